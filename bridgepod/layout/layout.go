@@ -1,0 +1,103 @@
+// Package layout is the contract between the manager, which writes a bridge pod's spec, and the
+// programs that run in it. Each container gets its settings as JSON in the variable ConfigVar.
+package layout
+
+const (
+	// ConfigVar holds Fetch, Sidecar or Shim as JSON. The bridge does not inherit it.
+	ConfigVar = "BOBBIN_POD_CONFIG"
+	// SecretPrefix starts the names of the shim's variables that repeat a value from a Secret. The
+	// shim reports those values for masking, and the bridge does not inherit the copies.
+	SecretPrefix = "BOBBIN_MASK_"
+	// DummyKey stands in for a credential that only the sidecar has.
+	DummyKey = "bobbin-proxy-adds-the-key"
+)
+
+// Manager says how to reach the manager.
+type Manager struct {
+	// URL is the base of its endpoints for pods.
+	URL string `json:"url"`
+	// ServerName is the name in its certificate.
+	ServerName string `json:"serverName"`
+	// CAFile and TokenFile are read for each connection, since both rotate.
+	CAFile    string `json:"caFile"`
+	TokenFile string `json:"tokenFile"`
+}
+
+// Fetch configures "bridgepod fetch", the init container. It downloads the artifact, checks it,
+// writes it to Artifact, and copies its own program to Shim.
+type Fetch struct {
+	Manager    Manager `json:"manager"`
+	Digest     string  `json:"digest"`
+	ByteLength int64   `json:"byteLength"`
+	Artifact   string  `json:"artifact"`
+	Shim       string  `json:"shim"`
+}
+
+// Sidecar configures "bridgepod sidecar".
+type Sidecar struct {
+	Manager Manager `json:"manager"`
+	// Socket is where the shim connects.
+	Socket string `json:"socket"`
+	// JournalDir is private to the sidecar, and outlives its restarts.
+	JournalDir string `json:"journalDir"`
+	// JournalBytes is how much unacknowledged output is kept before the bridge is slowed.
+	JournalBytes int64        `json:"journalBytes"`
+	Credentials  []Credential `json:"credentials,omitempty"`
+	// CABundle is a file of further roots that the proxy trusts.
+	CABundle string `json:"caBundle,omitempty"`
+}
+
+// Credential is a secret that the sidecar's proxy adds to requests under one URL prefix.
+type Credential struct {
+	Name string `json:"name"`
+	URL  string `json:"url"`
+	// File holds the value. It is read for each request, since it may rotate.
+	File string `json:"file"`
+
+	// Header gets Prefix followed by the value. It is unused with Git.
+	Header string `json:"header,omitempty"`
+	Prefix string `json:"prefix,omitempty"`
+	// URLVar is set, for the bridge, to the proxy's address for URL. KeyVar is set to DummyKey.
+	URLVar string `json:"urlVar,omitempty"`
+	KeyVar string `json:"keyVar,omitempty"`
+
+	Git *GitAccess `json:"git,omitempty"`
+}
+
+// GitAccess limits a credential to git's smart HTTP protocol, with basic authentication. Every git
+// in the bridge container is pointed at the proxy for the credential's URL.
+type GitAccess struct {
+	Username string `json:"username"`
+	// PushBranches are the branches that a push may create or update. A "*" matches any text.
+	PushBranches []string `json:"pushBranches,omitempty"`
+}
+
+// Shim configures "bridgepod shim", the first process of the bridge container.
+type Shim struct {
+	Socket   string `json:"socket"`
+	Artifact string `json:"artifact"`
+	// Digest is checked again before each run.
+	Digest string `json:"digest"`
+	// Node is set for a JavaScript artifact, which runs under the image's node.
+	Node     bool   `json:"node,omitzero"`
+	PluginID string `json:"pluginId"`
+	// Volume is the root of the claim. The shim keeps workspaces/, files/, data/ and home/ in it.
+	Volume string `json:"volume"`
+	// TempDir is writable, and private to the pod.
+	TempDir string `json:"tempDir"`
+	// SecretDirs are mounted Secrets, whose files' contents are masked.
+	SecretDirs []string `json:"secretDirs,omitempty"`
+	// KubernetesAPI lets the bridge inherit the KUBERNETES_* variables that the kubelet adds.
+	KubernetesAPI bool `json:"kubernetesAPI,omitzero"`
+	// CABundle is a file of further roots for git, Node, OpenSSL and the shim's own requests.
+	CABundle   string      `json:"caBundle,omitempty"`
+	MCPServers []MCPServer `json:"mcpServers,omitempty"`
+}
+
+// MCPServer is a source of tools: a URL, reached through the proxy if a credential is bound to
+// it, or a command in the bridge container. Its tools are offered as Name, "_", the tool's name.
+type MCPServer struct {
+	Name    string   `json:"name"`
+	URL     string   `json:"url,omitempty"`
+	Command []string `json:"command,omitempty"`
+}

@@ -1,0 +1,114 @@
+package stream
+
+import "github.com/go-json-experiment/json/jsontext"
+
+// Task is work that the pod does beside the bridge. Exactly one of its operations is set. Tasks
+// run concurrently.
+type Task struct {
+	// ID is echoed in the result.
+	ID string `json:"id"`
+	// Thread names the workspace. It is made of lower-case letters, digits and underscores.
+	Thread string `json:"thread"`
+
+	Prepare *Prepare `json:"prepare,omitempty"`
+	Finish  *Finish  `json:"finish,omitempty"`
+	// Remove deletes the thread's workspace and files.
+	Remove bool `json:"remove,omitzero"`
+	// Write stores files for the thread outside its workspace. The result has their Paths.
+	Write []File `json:"write,omitempty"`
+	// Locate resolves paths, absolute or relative to the workspace and existing or not, through
+	// symbolic links. The result has their Paths, and says whether all are Inside the workspace.
+	Locate []string `json:"locate,omitempty"`
+	// Export uploads, as the transfer of this id, the workspace, the agent's home and the bridge's
+	// data.
+	Export string    `json:"export,omitempty"`
+	Call   *ToolCall `json:"call,omitempty"`
+	// Cancel stops the task of this id, which then ends with an error. It has no result of its own.
+	Cancel string `json:"cancel,omitempty"`
+}
+
+// Prepare makes sure that the workspace exists, and comes before every session. A workspace that
+// was once prepared in full is left as it is; one that was cut short is made again. The result has
+// Path, Created, Commit and the Tools of the pod's MCP servers.
+type Prepare struct {
+	Git *Git `json:"git,omitempty"`
+	// CopyOf names a thread on this volume whose workspace is copied, in place of a clone.
+	CopyOf string `json:"copyOf,omitempty"`
+	// Import names a transfer to unpack, in place of a clone. Its workspace becomes this thread's.
+	Import string `json:"import,omitempty"`
+	// Setup is a command and its arguments, run in the workspace after a clone.
+	Setup []string `json:"setup,omitempty"`
+}
+
+// Git is a repository to clone.
+type Git struct {
+	URL string `json:"url"`
+	// Ref is a branch, tag or commit. Empty means the remote's default branch.
+	Ref string `json:"ref,omitempty"`
+}
+
+// Finish follows a turn in a git workspace. The result has Changes and Diff against the commit that
+// was cloned, untracked files included, and the Commit at HEAD. They are set even if the push fails.
+type Finish struct {
+	Push *Push `json:"push,omitempty"`
+}
+
+// Push commits all changes, if there are any, and pushes HEAD without force.
+type Push struct {
+	URL     string `json:"url"`
+	Branch  string `json:"branch"`
+	Message string `json:"message"`
+}
+
+// File is an attachment.
+type File struct {
+	Name    string `json:"name"`
+	Content []byte `json:"content"`
+}
+
+// ToolCall runs a tool that Prepare listed. The result has Output.
+type ToolCall struct {
+	Tool      string         `json:"tool"`
+	Arguments jsontext.Value `json:"arguments"`
+}
+
+// MaxDiff bounds TaskResult.Diff, and MaxChanges bounds TaskResult.Changes.
+const (
+	MaxDiff    = 4 << 20
+	MaxChanges = 1000
+)
+
+// TaskResult is the outcome of a Task. Each operation says which fields it sets.
+type TaskResult struct {
+	ID     string `json:"id"`
+	Thread string `json:"thread"`
+	// Error names the cause of a failure, with the end of the failed command's output.
+	Error string `json:"error,omitempty"`
+
+	// Path is the workspace's absolute path.
+	Path string `json:"path,omitempty"`
+	// Created is set if this task made the workspace.
+	Created bool   `json:"created,omitzero"`
+	Commit  string `json:"commit,omitempty"`
+	// Tools is an array of the bridge protocol's Tool.
+	Tools jsontext.Value `json:"tools,omitzero"`
+
+	Changes      []Change `json:"changes,omitempty"`
+	FilesChanged int      `json:"filesChanged,omitzero"`
+	Diff         string   `json:"diff,omitempty"`
+	DiffCut      bool     `json:"diffCut,omitzero"`
+	Pushed       bool     `json:"pushed,omitzero"`
+
+	Paths  []string `json:"paths,omitempty"`
+	Inside bool     `json:"inside,omitzero"`
+
+	// Output is the bridge protocol's result of item/tool/call.
+	Output jsontext.Value `json:"output,omitzero"`
+}
+
+// Change is one changed file.
+type Change struct {
+	Path    string `json:"path"`
+	Added   int    `json:"added"`
+	Removed int    `json:"removed"`
+}
