@@ -1,0 +1,127 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// ArtifactRuntime says how an artifact is started.
+// +kubebuilder:validation:Enum=Native;Node
+type ArtifactRuntime string
+
+// The runtimes.
+const (
+	RuntimeNative ArtifactRuntime = "Native"
+	RuntimeNode   ArtifactRuntime = "Node"
+)
+
+// BridgeArtifactSpec says which bytes a bridge is, and where to get them.
+type BridgeArtifactSpec struct {
+	// PluginID is the bridge's name for itself, such as "provider-codex".
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9][a-z0-9-]*$`
+	PluginID string `json:"pluginId"`
+	// Runtime is Native for a binary or a "#!" script, and Node for a bb plugin's dist/host.js, which
+	// needs node in the Provider's image.
+	// +kubebuilder:default=Native
+	// +optional
+	Runtime ArtifactRuntime `json:"runtime,omitempty"`
+	// Digest is "sha256:" and the SHA-256 of the file itself, in hex. No other bytes ever run.
+	// +kubebuilder:validation:MaxLength=71
+	// +kubebuilder:validation:XValidation:rule="self.matches('^(?i)sha256:[0-9a-f]{64}$')",message="must be sha256: followed by 64 hex digits"
+	Digest string `json:"digest"`
+	// ByteLength, if set, must be the file's size. The limit is 256 MiB.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=268435456
+	// +optional
+	ByteLength int64 `json:"byteLength,omitempty"`
+	// Platform, such as "linux/arm64", keeps the bridge's pods on nodes that can run it.
+	// +kubebuilder:validation:Pattern=`^linux/[a-z0-9]{1,16}$`
+	// +optional
+	Platform string `json:"platform,omitempty"`
+	// Source is where the manager fetches the file. Pods get it from the manager.
+	Source ArtifactSource `json:"source"`
+}
+
+// ArtifactSource has exactly one of its fields.
+// +kubebuilder:validation:XValidation:rule="[has(self.oci), has(self.http), has(self.configMap)].exists_one(x, x)",message="set exactly one of oci, http and configMap"
+type ArtifactSource struct {
+	// OCI is an artifact in a registry that holds the file.
+	// +optional
+	OCI *OCISource `json:"oci,omitempty"`
+	// HTTP is a URL that serves the file.
+	// +optional
+	HTTP *HTTPSource `json:"http,omitempty"`
+	// ConfigMap holds the file, in data or binaryData.
+	// +optional
+	ConfigMap *KeyRef `json:"configMap,omitempty"`
+}
+
+// OCISource is an artifact in a registry.
+type OCISource struct {
+	// Reference is a repository with a tag or a digest. A tag that moves changes nothing, since the
+	// file's own digest is checked.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=1024
+	Reference string `json:"reference"`
+	// PullSecretRef names a Secret of type kubernetes.io/dockerconfigjson. It never reaches a pod.
+	// +optional
+	PullSecretRef *LocalRef `json:"pullSecretRef,omitempty"`
+}
+
+// HTTPSource is a file on a web server.
+type HTTPSource struct {
+	// URL is http or https. Link-local addresses are refused, after redirects too.
+	// +kubebuilder:validation:MaxLength=4096
+	// +kubebuilder:validation:Pattern=`^https?://[^\s]+$`
+	URL string `json:"url"`
+}
+
+// VerifiedArtifact is a file whose bytes matched its digest, with what is needed to run it.
+type VerifiedArtifact struct {
+	// Digest of the file, in lower case.
+	Digest string `json:"digest"`
+	// ByteLength is the file's size.
+	ByteLength int64 `json:"byteLength"`
+	// PluginID is as in the spec that was verified.
+	PluginID string `json:"pluginId"`
+	// Runtime is as in the spec that was verified.
+	Runtime ArtifactRuntime `json:"runtime"`
+	// Platform is as in the spec that was verified.
+	// +optional
+	Platform string `json:"platform,omitempty"`
+}
+
+// BridgeArtifactStatus says whether the bytes were fetched and matched. Ready has the reason
+// Verified, or else DigestMismatch, LengthMismatch, SourceNotFound or FetchFailed.
+type BridgeArtifactStatus struct {
+	CommonStatus `json:",inline"`
+	// Verified is the last spec whose bytes matched. Providers run it, so a bad change to the spec
+	// displaces nothing.
+	// +optional
+	Verified *VerifiedArtifact `json:"verified,omitempty"`
+}
+
+// BridgeArtifact is the program that translates between Bobbin and one kind of agent, pinned by digest.
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:categories=bobbin,shortName=bridge
+// +kubebuilder:printcolumn:name="Plugin",type=string,JSONPath=`.spec.pluginId`
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Digest",type=string,JSONPath=`.status.verified.digest`,priority=1
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type BridgeArtifact struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec BridgeArtifactSpec `json:"spec"`
+	// +kubebuilder:default={observedGeneration:-1}
+	// +optional
+	Status BridgeArtifactStatus `json:"status,omitzero"`
+}
+
+// BridgeArtifactList is a list of BridgeArtifacts.
+// +kubebuilder:object:root=true
+type BridgeArtifactList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []BridgeArtifact `json:"items"`
+}

@@ -1,0 +1,125 @@
+package v1alpha1
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+// PodSettings shape a Provider's pods. After a change each pod finishes its turns and is replaced.
+type PodSettings struct {
+	// Resources are the bridge container's. The default requests 250m of CPU and 512Mi of memory, and
+	// limits memory to 4Gi.
+	// +optional
+	Resources *corev1.ResourceRequirements `json:"resources,omitempty"`
+	// Labels are added to the pods.
+	// +optional
+	Labels map[string]string `json:"labels,omitempty"`
+	// Annotations are added to the pods.
+	// +optional
+	Annotations map[string]string `json:"annotations,omitempty"`
+	// NodeSelector is the pod's.
+	// +optional
+	NodeSelector map[string]string `json:"nodeSelector,omitempty"`
+	// Affinity is the pod's.
+	// +optional
+	Affinity *corev1.Affinity `json:"affinity,omitempty"`
+	// Tolerations are the pod's.
+	// +listType=atomic
+	// +optional
+	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`
+	// TopologySpreadConstraints are the pod's.
+	// +listType=atomic
+	// +optional
+	TopologySpreadConstraints []corev1.TopologySpreadConstraint `json:"topologySpreadConstraints,omitempty"`
+	// PriorityClassName is the pod's.
+	// +optional
+	PriorityClassName string `json:"priorityClassName,omitempty"`
+	// RuntimeClassName selects a sandbox, such as gVisor or Kata.
+	// +optional
+	RuntimeClassName *string `json:"runtimeClassName,omitempty"`
+	// ServiceAccountName is the pod's; by default, the namespace's own.
+	// +optional
+	ServiceAccountName string `json:"serviceAccountName,omitempty"`
+	// KubernetesAPI gives the agent the service account's token.
+	// +optional
+	KubernetesAPI bool `json:"kubernetesAPI,omitempty"`
+	// ImagePullPolicy is the bridge container's.
+	// +kubebuilder:validation:Enum=Always;IfNotPresent;Never
+	// +optional
+	ImagePullPolicy corev1.PullPolicy `json:"imagePullPolicy,omitempty"`
+	// ImagePullSecrets are used for the Provider's image and for Bobbin's.
+	// +listType=atomic
+	// +optional
+	ImagePullSecrets []corev1.LocalObjectReference `json:"imagePullSecrets,omitempty"`
+	// RunAsUser is the user and group of the containers and the volume. The default is 1000.
+	// +kubebuilder:validation:Minimum=1
+	// +optional
+	RunAsUser *int64 `json:"runAsUser,omitempty"`
+	// Volumes are mounted in the bridge container.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=32
+	// +optional
+	Volumes []Volume `json:"volumes,omitempty"`
+}
+
+// Volume is a further mount of the bridge container. It has exactly one source.
+// +kubebuilder:validation:XValidation:rule="[has(self.configMap), has(self.secret), has(self.persistentVolumeClaim), has(self.emptyDir)].exists_one(x, x)",message="set exactly one of configMap, secret, persistentVolumeClaim and emptyDir"
+type Volume struct {
+	// Name tells the volume from the others.
+	// +kubebuilder:validation:MaxLength=50
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	Name string `json:"name"`
+	// MountPath is absolute, and outside /bobbin.
+	// +kubebuilder:validation:MaxLength=1024
+	// +kubebuilder:validation:XValidation:rule="self.startsWith('/') && !(self + '/').startsWith('/bobbin/') && !self.contains('..')",message="must be an absolute path outside /bobbin"
+	MountPath string `json:"mountPath"`
+	// ConfigMap is mounted read-only.
+	// +optional
+	ConfigMap *corev1.ConfigMapVolumeSource `json:"configMap,omitempty"`
+	// Secret is mounted read-only, and its values are masked.
+	// +optional
+	Secret *corev1.SecretVolumeSource `json:"secret,omitempty"`
+	// PersistentVolumeClaim is shared by all of the Provider's pods.
+	// +optional
+	PersistentVolumeClaim *corev1.PersistentVolumeClaimVolumeSource `json:"persistentVolumeClaim,omitempty"`
+	// EmptyDir lasts as long as the pod.
+	// +optional
+	EmptyDir *corev1.EmptyDirVolumeSource `json:"emptyDir,omitempty"`
+}
+
+// Storage describes new claims. Existing ones keep their class and size.
+type Storage struct {
+	// Size of each claim.
+	// +kubebuilder:default="10Gi"
+	// +optional
+	Size *resource.Quantity `json:"size,omitempty"`
+	// StorageClassName is by default the cluster's.
+	// +optional
+	StorageClassName *string `json:"storageClassName,omitempty"`
+}
+
+// Network says what a Provider's pods may reach. Its NetworkPolicy allows no ingress, and egress to
+// DNS, the manager and public addresses, but not to private ranges or cloud metadata.
+type Network struct {
+	// Egress adds rules, as in a NetworkPolicy, for private git servers, proxies and the like.
+	// +listType=atomic
+	// +optional
+	Egress []networkingv1.NetworkPolicyEgressRule `json:"egress,omitempty"`
+	// DenyPublic leaves only DNS, the manager and Egress.
+	// +optional
+	DenyPublic bool `json:"denyPublic,omitempty"`
+	// Proxy is the URL of an HTTP proxy, for the agent and for the sidecar's own requests.
+	// +kubebuilder:validation:MaxLength=1024
+	// +kubebuilder:validation:Pattern=`^https?://[^\s@]+$`
+	// +optional
+	Proxy string `json:"proxy,omitempty"`
+	// NoProxy lists the hosts, domains and ranges that are reached without Proxy.
+	// +listType=atomic
+	// +optional
+	NoProxy []string `json:"noProxy,omitempty"`
+	// CABundle is a ConfigMap key with further root certificates, in PEM.
+	// +optional
+	CABundle *KeyRef `json:"caBundle,omitempty"`
+}

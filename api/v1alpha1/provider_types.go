@@ -1,0 +1,368 @@
+package v1alpha1
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// ProviderSpec says which agent runs, where, and with what authority.
+type ProviderSpec struct {
+	// ArtifactRef names the BridgeArtifact that speaks to the agent.
+	ArtifactRef LocalRef `json:"artifactRef"`
+	// Image holds the agent and the team's toolchain, and git if Threads clone. Its entrypoint is not used.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=1024
+	Image string `json:"image"`
+	// BridgeOptions is handed to the bridge as providerOptions. The limit is 64 KiB.
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +kubebuilder:validation:Type=object
+	// +optional
+	BridgeOptions *runtime.RawExtension `json:"bridgeOptions,omitempty"`
+
+	// Env is the bridge container's environment. The agent can read it, so prefer credentials for
+	// keys. Values from Secrets are masked in everything that Bobbin stores or shows.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=256
+	// +optional
+	Env []corev1.EnvVar `json:"env,omitempty"`
+	// EnvFrom adds whole Secrets and ConfigMaps to Env.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=32
+	// +optional
+	EnvFrom []corev1.EnvFromSource `json:"envFrom,omitempty"`
+	// Credentials stay in the sidecar, whose proxy adds them to requests. The agent cannot read them.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=32
+	// +optional
+	Credentials []Credential `json:"credentials,omitempty"`
+
+	// Instructions are added to the agent's system prompt, before a Thread's own.
+	// +kubebuilder:validation:MaxLength=65536
+	// +optional
+	Instructions string `json:"instructions,omitempty"`
+	// EnvVars are set for the agent of every thread. Changing them restarts no pod.
+	// +kubebuilder:validation:MaxProperties=128
+	// +optional
+	EnvVars map[string]string `json:"envVars,omitempty"`
+	// Setup is a command and its arguments, such as ["npm", "ci"], run in a workspace after its clone.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=64
+	// +optional
+	Setup []string `json:"setup,omitempty"`
+	// MCPServers are offered to the agent as tools, which run from the pod.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=32
+	// +optional
+	MCPServers []MCPServer `json:"mcpServers,omitempty"`
+
+	// MaxPermissionMode is the ceiling. A Thread that asks for more runs with this.
+	// +kubebuilder:default=accept-edits
+	// +optional
+	MaxPermissionMode PermissionMode `json:"maxPermissionMode,omitempty"`
+	// Offers says what Threads may choose and set.
+	// +optional
+	Offers Offers `json:"offers,omitzero"`
+	// DefaultModel is used when a Thread names none. Without it the agent chooses.
+	// +kubebuilder:validation:MaxLength=256
+	// +optional
+	DefaultModel string `json:"defaultModel,omitempty"`
+	// MaxBudget is the ceiling of each Thread's budget, and its default.
+	// +optional
+	MaxBudget Budget `json:"maxBudget,omitzero"`
+	// ForbidSelfApproval stops the author of a turn from approving what it asks for. Every turn must
+	// then name its author in "by".
+	// +optional
+	ForbidSelfApproval bool `json:"forbidSelfApproval,omitempty"`
+	// Timeouts bound every wait.
+	// +kubebuilder:default={}
+	// +optional
+	Timeouts Timeouts `json:"timeouts,omitzero"`
+
+	// Pool says how many pods run, and how many threads share one.
+	// +kubebuilder:default={}
+	// +optional
+	Pool Pool `json:"pool,omitzero"`
+	// Pod has the settings of the bridge pods.
+	// +optional
+	Pod PodSettings `json:"pod,omitzero"`
+	// Storage describes each pod's claim, which holds workspaces and the agent's home.
+	// +kubebuilder:default={}
+	// +optional
+	Storage Storage `json:"storage,omitzero"`
+	// Network says what the pods may reach.
+	// +optional
+	Network Network `json:"network,omitzero"`
+}
+
+// Offers is what a Provider opens to its Threads. Anything else is refused.
+type Offers struct {
+	// Models that a Thread may name. If empty, those that the bridge lists, or any if it lists none.
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=256
+	// +optional
+	Models []string `json:"models,omitempty"`
+	// ReasoningLevels that a Thread may name. If empty, those of the models that the bridge lists.
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=32
+	// +optional
+	ReasoningLevels []string `json:"reasoningLevels,omitempty"`
+	// ServiceTiers that a Thread may name.
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=32
+	// +optional
+	ServiceTiers []string `json:"serviceTiers,omitempty"`
+	// PermissionModes that the agent can run in; all, if empty. A thread gets the highest of them that
+	// is above neither its own mode nor the ceiling.
+	// +listType=set
+	// +optional
+	PermissionModes []PermissionMode `json:"permissionModes,omitempty"`
+	// PlanMode says that the agent can plan without acting.
+	// +optional
+	PlanMode bool `json:"planMode,omitempty"`
+	// Compaction says that the agent can compact its context on request.
+	// +optional
+	Compaction bool `json:"compaction,omitempty"`
+	// EnvVars are the names that a Thread may set in envVars. A final "*" matches any ending.
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=128
+	// +optional
+	EnvVars []string `json:"envVars,omitempty"`
+	// BridgeOptions are the keys that a Thread may set in bridgeOptions.
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MaxLength=128
+	// +kubebuilder:validation:XValidation:rule="self.all(k, !(k in ['acpLaunchSpec', 'command', 'args', 'env']) && !k.contains('*'))",message="name each key; a Thread can never choose the agent's command"
+	// +optional
+	BridgeOptions []string `json:"bridgeOptions,omitempty"`
+	// SessionOptions are the ids of the agent's own settings that a turn may set. Some, such as a
+	// mode, can loosen what the agent asks about.
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=64
+	// +optional
+	SessionOptions []string `json:"sessionOptions,omitempty"`
+}
+
+// Credential is a key or token that is bound to a URL prefix.
+// +kubebuilder:validation:XValidation:rule="has(self.git) != has(self.urlVar)",message="set urlVar for an API, or git for a git server"
+type Credential struct {
+	// Name tells the credential from the others.
+	// +kubebuilder:validation:MaxLength=40
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	Name string `json:"name"`
+	// URL is the prefix, in whole path segments, of the requests that get the credential.
+	// +kubebuilder:validation:MaxLength=1024
+	// +kubebuilder:validation:Pattern=`^https?://[^\s@?#]+$`
+	URL string `json:"url"`
+	// SecretKeyRef holds the value. A change reaches running pods without a restart.
+	SecretKeyRef KeyRef `json:"secretKeyRef"`
+	// Header carries the value. Authorization, the default, gets "Bearer " before it.
+	// +kubebuilder:validation:Pattern=`^[-A-Za-z0-9]{1,64}$`
+	// +optional
+	Header string `json:"header,omitempty"`
+	// URLVar, such as OPENAI_BASE_URL, is set for the agent to the proxy's address for URL.
+	// +kubebuilder:validation:Pattern=`^[A-Za-z_][A-Za-z0-9_]{0,127}$`
+	// +optional
+	URLVar string `json:"urlVar,omitempty"`
+	// KeyVar, such as OPENAI_API_KEY, is set for the agent to a dummy.
+	// +kubebuilder:validation:Pattern=`^[A-Za-z_][A-Za-z0-9_]{0,127}$`
+	// +optional
+	KeyVar string `json:"keyVar,omitempty"`
+	// Git makes this a token for clone, fetch and push over HTTP(S), by Bobbin and by the agent.
+	// +optional
+	Git *GitCredential `json:"git,omitempty"`
+}
+
+// GitCredential limits what a git token is used for.
+type GitCredential struct {
+	// Username goes with the token.
+	// +kubebuilder:default=x-access-token
+	// +kubebuilder:validation:MaxLength=256
+	// +optional
+	Username string `json:"username,omitempty"`
+	// PushBranches are the branches that may be pushed, such as "agents/*". If empty, none.
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=64
+	// +optional
+	PushBranches []string `json:"pushBranches,omitempty"`
+}
+
+// MCPServer is a Model Context Protocol server.
+// +kubebuilder:validation:XValidation:rule="has(self.url) != has(self.command)",message="set either url or command"
+type MCPServer struct {
+	// Name, and "_", come before the names of its tools.
+	// +kubebuilder:validation:Pattern=`^[a-z][a-z0-9-]{0,23}$`
+	Name string `json:"name"`
+	// URL is its streamable HTTP endpoint. A credential that is bound to it is added.
+	// +kubebuilder:validation:MaxLength=1024
+	// +kubebuilder:validation:Pattern=`^https?://[^\s@]+$`
+	// +optional
+	URL string `json:"url,omitempty"`
+	// Command starts it in the bridge container, to speak over stdio.
+	// +listType=atomic
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=64
+	// +optional
+	Command []string `json:"command,omitempty"`
+}
+
+// Timeouts bound a thread's waits. Those on the agent do not run while the manager or its store is down.
+type Timeouts struct {
+	// Queue is how long a turn may wait for a pod before it fails as Unavailable.
+	// +kubebuilder:default="24h"
+	// +optional
+	Queue Duration `json:"queue,omitempty"`
+	// TurnStart is how long the agent may take to open a turn before it fails as StartTimeout.
+	// +kubebuilder:default="2m"
+	// +optional
+	TurnStart Duration `json:"turnStart,omitempty"`
+	// Silence is how long a running turn may say nothing before it fails as AgentSilent.
+	// +kubebuilder:default="30m"
+	// +optional
+	Silence Duration `json:"silence,omitempty"`
+	// Interaction is how long a person has to answer before the request is denied.
+	// +kubebuilder:default="24h"
+	// +optional
+	Interaction Duration `json:"interaction,omitempty"`
+	// IdleSession is how long a session that can be resumed stays open with nothing to do.
+	// +kubebuilder:default="30m"
+	// +optional
+	IdleSession Duration `json:"idleSession,omitempty"`
+	// IdlePod is how long a pod beyond minPods stays with nothing to do.
+	// +kubebuilder:default="5m"
+	// +optional
+	IdlePod Duration `json:"idlePod,omitempty"`
+}
+
+// Pool sizes a Provider's pods.
+// +kubebuilder:validation:XValidation:rule="self.minPods <= self.maxPods",message="minPods cannot exceed maxPods"
+type Pool struct {
+	// ThreadsPerPod is how many sessions one bridge process has open. Threads that share a pod can
+	// touch each other's files. With 1, no other thread ever uses a thread's claim.
+	// +kubebuilder:default=1
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=1000
+	// +optional
+	ThreadsPerPod int32 `json:"threadsPerPod,omitempty"`
+	// MinPods are kept running, so that a new thread need not wait for one.
+	// +kubebuilder:default=1
+	// +kubebuilder:validation:Minimum=0
+	// +optional
+	MinPods *int32 `json:"minPods,omitempty"`
+	// MaxPods is the most that run. Beyond it turns queue, oldest first.
+	// +kubebuilder:default=10
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=10000
+	// +optional
+	MaxPods int32 `json:"maxPods,omitempty"`
+}
+
+// Handshake is what a bridge said of itself when it started.
+type Handshake struct {
+	// ProtocolVersion is the version of the Provider Bridge Protocol.
+	ProtocolVersion int32 `json:"protocolVersion"`
+	// SessionRestore says that a released session can be resumed.
+	SessionRestore bool `json:"sessionRestore"`
+	// Fork is none, tip or checkpoint.
+	Fork string `json:"fork"`
+	// ApprovalEnforcedBy is runtime if Bobbin applies the permission mode, and provider if the bridge does.
+	ApprovalEnforcedBy string `json:"approvalEnforcedBy"`
+	// SteerMode is inject or queue.
+	SteerMode string `json:"steerMode"`
+	// ThreadArchive says that the agent can archive a session.
+	ThreadArchive bool `json:"threadArchive"`
+	// ThreadRename says that the agent takes a title.
+	ThreadRename bool `json:"threadRename"`
+	// ThreadGoalClear says that the agent has a goal that can be cleared.
+	ThreadGoalClear bool `json:"threadGoalClear"`
+}
+
+// Model is one that the bridge lists.
+type Model struct {
+	// ID is what a Thread names.
+	ID string `json:"id"`
+	// DisplayName is for people.
+	// +optional
+	DisplayName string `json:"displayName,omitempty"`
+	// Default marks the agent's own choice.
+	// +optional
+	Default bool `json:"default,omitempty"`
+	// ReasoningLevels are those that the model takes.
+	// +listType=atomic
+	// +optional
+	ReasoningLevels []string `json:"reasoningLevels,omitempty"`
+}
+
+// Health is the bridge's own check of its agent, made when a pod starts and when sign-in fails.
+type Health struct {
+	// Status is ready, not_installed, unauthenticated, expired, unsupported_version or unknown.
+	Status string `json:"status"`
+	// Message is the bridge's explanation.
+	// +optional
+	Message string `json:"message,omitempty"`
+	// Version is the agent's.
+	// +optional
+	Version string `json:"version,omitempty"`
+}
+
+// ProviderStatus says whether threads can run. Ready is true once a bridge has shaken hands.
+// Otherwise its reason names what stops a pod: the artifact, a Secret, the image, quota, scheduling,
+// the volume, a bridge that keeps exiting, or a refused handshake.
+type ProviderStatus struct {
+	CommonStatus `json:",inline"`
+	// Artifact is what new pods run. It outlasts a BridgeArtifact that is deleted or broken.
+	// +optional
+	Artifact *VerifiedArtifact `json:"artifact,omitempty"`
+	// Revision identifies the pod settings whose bridge made the handshake.
+	// +optional
+	Revision string `json:"revision,omitempty"`
+	// Handshake is the bridge's answer to initialize.
+	// +optional
+	Handshake *Handshake `json:"handshake,omitempty"`
+	// Models are the first 100 that the bridge lists.
+	// +listType=atomic
+	// +optional
+	Models []Model `json:"models,omitempty"`
+	// Health is present if the bridge checks its agent.
+	// +optional
+	Health *Health `json:"health,omitempty"`
+	// Pods is how many exist.
+	// +optional
+	Pods int32 `json:"pods"`
+	// ReadyPods is how many can take a turn.
+	// +optional
+	ReadyPods int32 `json:"readyPods"`
+}
+
+// Provider is one agent with its image, credentials and limits. It is the trust boundary: a Thread
+// can do only what its Provider allows.
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:categories=bobbin
+// +kubebuilder:validation:XValidation:rule="self.metadata.name.matches('^[a-z0-9]([-a-z0-9]{0,50}[a-z0-9])?$')",message="a Provider's name has at most 52 characters and no dots, since its pods are named after it"
+// +kubebuilder:printcolumn:name="Artifact",type=string,JSONPath=`.spec.artifactRef.name`
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Pods",type=integer,JSONPath=`.status.pods`
+// +kubebuilder:printcolumn:name="Ceiling",type=string,JSONPath=`.spec.maxPermissionMode`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type Provider struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec ProviderSpec `json:"spec"`
+	// +kubebuilder:default={observedGeneration:-1}
+	// +optional
+	Status ProviderStatus `json:"status,omitzero"`
+}
+
+// ProviderList is a list of Providers.
+// +kubebuilder:object:root=true
+type ProviderList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []Provider `json:"items"`
+}

@@ -1,0 +1,182 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// ThreadPhase sums a Thread up in a word.
+// +kubebuilder:validation:Enum=Pending;Running;AwaitingInput;Idle;Failed;Suspended;Archived
+type ThreadPhase string
+
+// The phases.
+const (
+	PhasePending       ThreadPhase = "Pending"
+	PhaseRunning       ThreadPhase = "Running"
+	PhaseAwaitingInput ThreadPhase = "AwaitingInput"
+	PhaseIdle          ThreadPhase = "Idle"
+	PhaseFailed        ThreadPhase = "Failed"
+	PhaseSuspended     ThreadPhase = "Suspended"
+	PhaseArchived      ThreadPhase = "Archived"
+)
+
+// TurnState is how far a turn has come.
+// +kubebuilder:validation:Enum=Queued;Held;Running;Completed;Failed;Interrupted;Withdrawn
+type TurnState string
+
+// The states of a turn.
+const (
+	TurnQueued      TurnState = "Queued"
+	TurnHeld        TurnState = "Held"
+	TurnRunning     TurnState = "Running"
+	TurnCompleted   TurnState = "Completed"
+	TurnFailed      TurnState = "Failed"
+	TurnInterrupted TurnState = "Interrupted"
+	TurnWithdrawn   TurnState = "Withdrawn"
+)
+
+// ThreadStatus is a view of the store, of at most 16 KiB. The Thread is Ready when it is Settled and
+// its last turn did not fail.
+type ThreadStatus struct {
+	CommonStatus `json:",inline"`
+	// Phase is Pending while a turn waits to be sent, and Idle when all are done.
+	// +optional
+	Phase ThreadPhase `json:"phase,omitempty"`
+	// ThreadID identifies the conversation in the store and in its events.
+	// +optional
+	ThreadID string `json:"threadId,omitempty"`
+	// Claim names the volume claim that holds the workspace, and the pod that mounts it.
+	// +optional
+	Claim string `json:"claim,omitempty"`
+	// PermissionMode is the one in effect, after the Provider's ceiling.
+	// +optional
+	PermissionMode PermissionMode `json:"permissionMode,omitempty"`
+	// Turns are the latest twenty that have begun or come next, oldest first.
+	// +listType=atomic
+	// +optional
+	Turns []TurnStatus `json:"turns,omitempty"`
+	// LastMessage is the agent's latest message, cut to 4 KiB.
+	// +optional
+	LastMessage string `json:"lastMessage,omitempty"`
+	// LastSequence is the number of the latest stored event.
+	// +optional
+	LastSequence int64 `json:"lastSequence,omitempty"`
+	// RecentEvents are the latest ten, without streamed text, oldest first.
+	// +listType=atomic
+	// +optional
+	RecentEvents []RecentEvent `json:"recentEvents,omitempty"`
+	// Interactions names those that wait for an answer.
+	// +listType=atomic
+	// +optional
+	Interactions []string `json:"interactions,omitempty"`
+	// Usage is the sum over all turns.
+	// +optional
+	Usage *Usage `json:"usage,omitempty"`
+	// ContextWindow says how full the model's context is.
+	// +optional
+	ContextWindow *ContextWindow `json:"contextWindow,omitempty"`
+	// RateLimit is the agent's latest report.
+	// +optional
+	RateLimit *RateLimit `json:"rateLimit,omitempty"`
+	// FallbackModel is set if the agent left the chosen model in the latest turn.
+	// +optional
+	FallbackModel string `json:"fallbackModel,omitempty"`
+	// ContextLost says why the agent no longer remembers some earlier turns.
+	// +optional
+	ContextLost string `json:"contextLost,omitempty"`
+	// Workspace is the state of a git workspace after the latest turn.
+	// +optional
+	Workspace *WorkspaceStatus `json:"workspace,omitempty"`
+	// Fork says what a fork has of its source.
+	// +optional
+	Fork *ForkStatus `json:"fork,omitempty"`
+}
+
+// TurnStatus is the state of one entry of turns or followUps.
+type TurnStatus struct {
+	// Name is the entry's.
+	Name string `json:"name"`
+	// State is Running from the moment that the entry may have reached the agent. Held means that it
+	// was queued behind a turn that failed.
+	State TurnState `json:"state"`
+	// Reason says why it did not simply complete.
+	// +optional
+	Reason string `json:"reason,omitempty"`
+	// Message explains Reason.
+	// +optional
+	Message string `json:"message,omitempty"`
+	// StartTime is when it was sent.
+	// +optional
+	StartTime *metav1.Time `json:"startTime,omitempty"`
+	// EndTime is when it ended.
+	// +optional
+	EndTime *metav1.Time `json:"endTime,omitempty"`
+	// TotalTokens is what it used.
+	// +optional
+	TotalTokens int64 `json:"totalTokens,omitempty"`
+}
+
+// RecentEvent is one line about a stored event.
+type RecentEvent struct {
+	// Sequence is its number in the timeline.
+	Sequence int64 `json:"sequence"`
+	// Type is such as "item/completed".
+	Type string `json:"type"`
+	// Summary is a few words of it.
+	// +optional
+	Summary string `json:"summary,omitempty"`
+}
+
+// Usage counts tokens in the same way for every agent.
+type Usage struct {
+	// InputTokens includes the cached ones.
+	InputTokens int64 `json:"inputTokens"`
+	// CachedInputTokens were read from the model's cache.
+	CachedInputTokens int64 `json:"cachedInputTokens"`
+	// OutputTokens includes reasoning.
+	OutputTokens int64 `json:"outputTokens"`
+	// TotalTokens is input and output together.
+	TotalTokens int64 `json:"totalTokens"`
+	// Cost is what the agent reported, such as "0.0312 USD".
+	// +optional
+	Cost string `json:"cost,omitempty"`
+}
+
+// ContextWindow is the model's context, in tokens.
+type ContextWindow struct {
+	// Used is what the conversation takes up.
+	Used int64 `json:"used"`
+	// Size is the most that fits, if the agent knows.
+	// +optional
+	Size int64 `json:"size,omitempty"`
+}
+
+// RateLimit is the state of the account that the agent uses.
+type RateLimit struct {
+	// Status is allowed, warning, blocked or unknown.
+	Status string `json:"status"`
+	// ResetTime is when the tightest window opens again.
+	// +optional
+	ResetTime *metav1.Time `json:"resetTime,omitempty"`
+}
+
+// WorkspaceStatus compares a workspace with the commit that was cloned.
+type WorkspaceStatus struct {
+	// Commit is at HEAD.
+	// +optional
+	Commit string `json:"commit,omitempty"`
+	// Branch is where Commit was pushed, if it was.
+	// +optional
+	Branch string `json:"branch,omitempty"`
+	// FilesChanged counts new files too.
+	FilesChanged int32 `json:"filesChanged"`
+	// Files are the first twenty of them.
+	// +listType=atomic
+	// +optional
+	Files []string `json:"files,omitempty"`
+}
+
+// ForkStatus says what a fork has of its source.
+type ForkStatus struct {
+	// ConversationAfter is the last turn of the source that the agent remembers.
+	ConversationAfter string `json:"conversationAfter"`
+	// FilesAfter is the turn of the source after which its files were copied.
+	FilesAfter string `json:"filesAfter"`
+}

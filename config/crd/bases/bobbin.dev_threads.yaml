@@ -1,0 +1,858 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: threads.bobbin.dev
+spec:
+  group: bobbin.dev
+  names:
+    categories:
+    - bobbin
+    kind: Thread
+    listKind: ThreadList
+    plural: threads
+    singular: thread
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.providerRef.name
+      name: Provider
+      type: string
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.usage.totalTokens
+      name: Tokens
+      type: integer
+    - jsonPath: .status.permissionMode
+      name: Mode
+      priority: 1
+      type: string
+    - jsonPath: .status.claim
+      name: Pod
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Thread is a conversation with an agent. Its history is in Bobbin's
+          store, and status summarises it.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: ThreadSpec is a conversation with an agent.
+            properties:
+              archived:
+                description: Archived is like Suspend, and also archives the session
+                  with an agent that can.
+                type: boolean
+              bridgeOptions:
+                description: BridgeOptions replace the Provider's, key by key. The
+                  Provider must offer each key.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              budget:
+                description: Budget bounds what the thread may spend, up to the Provider's
+                  ceiling.
+                properties:
+                  time:
+                    description: Time bounds how long turns run in all. Waiting for
+                      a person does not count.
+                    maxLength: 32
+                    pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be longer than zero
+                      rule: duration(self) > duration('0s')
+                  tokens:
+                    description: Tokens bounds input and output tokens together, cached
+                      ones included.
+                    format: int64
+                    minimum: 1
+                    type: integer
+                type: object
+              envVars:
+                additionalProperties:
+                  type: string
+                description: EnvVars are set for the agent. The Provider must offer
+                  each name.
+                maxProperties: 64
+                type: object
+              followUps:
+                description: |-
+                  FollowUps are like Turns, but added by people and tools, so that applying the manifest again
+                  keeps them. Each names its author in "by".
+                items:
+                  description: Turn is one thing said to the agent, or done to the
+                    conversation. It happens once.
+                  properties:
+                    action:
+                      description: |-
+                        Action is Prompt by default, which waits for the turns before it. Steer joins the running turn,
+                        or becomes the next one if it comes too late. Interrupt stops the running turn. Compact shortens
+                        the agent's context. ClearGoal drops its goal. Continue lets turns run that are held behind a
+                        failed one.
+                      enum:
+                      - Prompt
+                      - Steer
+                      - Interrupt
+                      - Compact
+                      - ClearGoal
+                      - Continue
+                      type: string
+                    attachments:
+                      description: Attachments are files and images that go with the
+                        text.
+                      items:
+                        description: Attachment is a file or an image. One whose name
+                          ends in .png, .jpg, .jpeg, .gif or .webp is an image.
+                        properties:
+                          configMap:
+                            description: 'ConfigMap holds the file, and has the label
+                              bobbin.dev/input: "true".'
+                            properties:
+                              key:
+                                description: Key within the object.
+                                maxLength: 253
+                                minLength: 1
+                                pattern: ^[-._a-zA-Z0-9]+$
+                                type: string
+                              name:
+                                description: Name of the object.
+                                maxLength: 253
+                                minLength: 1
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          imageURL:
+                            description: ImageURL is an image on the web.
+                            maxLength: 2048
+                            pattern: ^https://[^\s]+$
+                            type: string
+                          path:
+                            description: Path is a file in the workspace, relative
+                              to it.
+                            maxLength: 1024
+                            minLength: 1
+                            type: string
+                        type: object
+                        x-kubernetes-validations:
+                        - message: set exactly one of path, configMap and imageURL
+                          rule: '[has(self.path), has(self.configMap), has(self.imageURL)].exists_one(x,
+                            x)'
+                      maxItems: 8
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    by:
+                      description: By is the author, and must be the user name of
+                        whoever adds the entry.
+                      maxLength: 256
+                      type: string
+                    model:
+                      description: Model is the id of a model.
+                      maxLength: 256
+                      type: string
+                    name:
+                      description: Name identifies the entry for the life of the conversation,
+                        even after it is removed.
+                      maxLength: 63
+                      pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]*$
+                      type: string
+                    plan:
+                      description: Plan asks the agent to plan without acting.
+                      type: boolean
+                    prompt:
+                      description: Prompt is the text, of at most 64 KiB.
+                      maxLength: 65536
+                      minLength: 1
+                      type: string
+                      x-kubernetes-validations:
+                      - message: a prompt has at most 64 KiB; use promptFrom for more
+                        rule: size(bytes(self)) <= 65536
+                    promptFrom:
+                      description: 'PromptFrom takes the text from a ConfigMap that
+                        has the label bobbin.dev/input: "true".'
+                      properties:
+                        key:
+                          description: Key within the object.
+                          maxLength: 253
+                          minLength: 1
+                          pattern: ^[-._a-zA-Z0-9]+$
+                          type: string
+                        name:
+                          description: Name of the object.
+                          maxLength: 253
+                          minLength: 1
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                      required:
+                      - key
+                      - name
+                      type: object
+                    reasoningLevel:
+                      description: ReasoningLevel is such as "low" or "high".
+                      maxLength: 64
+                      type: string
+                    serviceTier:
+                      description: ServiceTier is such as "fast".
+                      maxLength: 64
+                      type: string
+                    sessionOptions:
+                      additionalProperties:
+                        description: OptionValue is the value of a session option.
+                        maxLength: 256
+                        type: string
+                      description: SessionOptions set the agent's own settings by
+                        id. "true" and "false" set a switch.
+                      maxProperties: 16
+                      type: object
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: an entry cannot be edited; add one with a new name
+                    rule: self == oldSelf
+                  - message: Prompt and Steer need either prompt or promptFrom, and
+                      other actions take no input
+                    rule: '!has(self.action) || self.action in [''Prompt'', ''Steer'']
+                      ? has(self.prompt) != has(self.promptFrom) : !has(self.prompt)
+                      && !has(self.promptFrom) && !has(self.attachments)'
+                maxItems: 256
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              forkFrom:
+                description: ForkFrom starts the thread as a copy of another one of
+                  the same Provider.
+                properties:
+                  threadRef:
+                    description: ThreadRef names the source. The fork waits until
+                      it has no turn to run.
+                    properties:
+                      name:
+                        description: Name of the object.
+                        maxLength: 253
+                        minLength: 1
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  turn:
+                    description: |-
+                      Turn is the last turn that the fork remembers; by default, the source's latest. The files are
+                      always the source's latest.
+                    maxLength: 63
+                    type: string
+                required:
+                - threadRef
+                type: object
+              id:
+                description: |-
+                  ID makes the conversation outlive this object: a later Thread with the same id in this
+                  namespace takes it up, and repeats no turn.
+                maxLength: 128
+                pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]{0,127}$
+                type: string
+              instructions:
+                description: Instructions are added to the agent's system prompt,
+                  after the Provider's.
+                maxLength: 32768
+                type: string
+              model:
+                description: Model is the id of a model.
+                maxLength: 256
+                type: string
+              permissionMode:
+                default: accept-edits
+                description: |-
+                  PermissionMode says what the agent may do without asking, up to the Provider's ceiling. A change
+                  applies from the next turn.
+                enum:
+                - accept-edits
+                - auto
+                - full
+                type: string
+              providerRef:
+                description: ProviderRef names the Provider that runs the thread.
+                properties:
+                  name:
+                    description: Name of the object.
+                    maxLength: 253
+                    minLength: 1
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
+                x-kubernetes-validations:
+                - message: providerRef cannot be changed
+                  rule: self == oldSelf
+              reasoningLevel:
+                description: ReasoningLevel is such as "low" or "high".
+                maxLength: 64
+                type: string
+              serviceTier:
+                description: ServiceTier is such as "fast".
+                maxLength: 64
+                type: string
+              suspend:
+                description: Suspend lets a running turn finish, then releases the
+                  session and starts no further turn.
+                type: boolean
+              title:
+                description: Title names the conversation for people, and for an agent
+                  that takes one.
+                maxLength: 256
+                type: string
+              turns:
+                description: |-
+                  Turns belong to the manifest. Each name is delivered once, in the order that Bobbin first saw
+                  it, however often it is applied. An entry cannot be edited. Removing one that was not delivered
+                  withdraws it.
+                items:
+                  description: Turn is one thing said to the agent, or done to the
+                    conversation. It happens once.
+                  properties:
+                    action:
+                      description: |-
+                        Action is Prompt by default, which waits for the turns before it. Steer joins the running turn,
+                        or becomes the next one if it comes too late. Interrupt stops the running turn. Compact shortens
+                        the agent's context. ClearGoal drops its goal. Continue lets turns run that are held behind a
+                        failed one.
+                      enum:
+                      - Prompt
+                      - Steer
+                      - Interrupt
+                      - Compact
+                      - ClearGoal
+                      - Continue
+                      type: string
+                    attachments:
+                      description: Attachments are files and images that go with the
+                        text.
+                      items:
+                        description: Attachment is a file or an image. One whose name
+                          ends in .png, .jpg, .jpeg, .gif or .webp is an image.
+                        properties:
+                          configMap:
+                            description: 'ConfigMap holds the file, and has the label
+                              bobbin.dev/input: "true".'
+                            properties:
+                              key:
+                                description: Key within the object.
+                                maxLength: 253
+                                minLength: 1
+                                pattern: ^[-._a-zA-Z0-9]+$
+                                type: string
+                              name:
+                                description: Name of the object.
+                                maxLength: 253
+                                minLength: 1
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          imageURL:
+                            description: ImageURL is an image on the web.
+                            maxLength: 2048
+                            pattern: ^https://[^\s]+$
+                            type: string
+                          path:
+                            description: Path is a file in the workspace, relative
+                              to it.
+                            maxLength: 1024
+                            minLength: 1
+                            type: string
+                        type: object
+                        x-kubernetes-validations:
+                        - message: set exactly one of path, configMap and imageURL
+                          rule: '[has(self.path), has(self.configMap), has(self.imageURL)].exists_one(x,
+                            x)'
+                      maxItems: 8
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    by:
+                      description: By is the author, and must be the user name of
+                        whoever adds the entry.
+                      maxLength: 256
+                      type: string
+                    model:
+                      description: Model is the id of a model.
+                      maxLength: 256
+                      type: string
+                    name:
+                      description: Name identifies the entry for the life of the conversation,
+                        even after it is removed.
+                      maxLength: 63
+                      pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]*$
+                      type: string
+                    plan:
+                      description: Plan asks the agent to plan without acting.
+                      type: boolean
+                    prompt:
+                      description: Prompt is the text, of at most 64 KiB.
+                      maxLength: 65536
+                      minLength: 1
+                      type: string
+                      x-kubernetes-validations:
+                      - message: a prompt has at most 64 KiB; use promptFrom for more
+                        rule: size(bytes(self)) <= 65536
+                    promptFrom:
+                      description: 'PromptFrom takes the text from a ConfigMap that
+                        has the label bobbin.dev/input: "true".'
+                      properties:
+                        key:
+                          description: Key within the object.
+                          maxLength: 253
+                          minLength: 1
+                          pattern: ^[-._a-zA-Z0-9]+$
+                          type: string
+                        name:
+                          description: Name of the object.
+                          maxLength: 253
+                          minLength: 1
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                      required:
+                      - key
+                      - name
+                      type: object
+                    reasoningLevel:
+                      description: ReasoningLevel is such as "low" or "high".
+                      maxLength: 64
+                      type: string
+                    serviceTier:
+                      description: ServiceTier is such as "fast".
+                      maxLength: 64
+                      type: string
+                    sessionOptions:
+                      additionalProperties:
+                        description: OptionValue is the value of a session option.
+                        maxLength: 256
+                        type: string
+                      description: SessionOptions set the agent's own settings by
+                        id. "true" and "false" set a switch.
+                      maxProperties: 16
+                      type: object
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: an entry cannot be edited; add one with a new name
+                    rule: self == oldSelf
+                  - message: Prompt and Steer need either prompt or promptFrom, and
+                      other actions take no input
+                    rule: '!has(self.action) || self.action in [''Prompt'', ''Steer'']
+                      ? has(self.prompt) != has(self.promptFrom) : !has(self.prompt)
+                      && !has(self.promptFrom) && !has(self.attachments)'
+                maxItems: 256
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              unattended:
+                description: Unattended denies at once whatever the mode does not
+                  allow, and makes no Interaction.
+                type: boolean
+              workspace:
+                description: Workspace is the agent's working directory. Without git
+                  it starts empty.
+                properties:
+                  git:
+                    description: Git is cloned before the first turn. A change after
+                      that has no effect.
+                    properties:
+                      ref:
+                        description: Ref is a branch, a tag or a commit. The default
+                          is the repository's default branch.
+                        maxLength: 256
+                        pattern: ^[^-\s][^\s]*$
+                        type: string
+                      url:
+                        description: URL has no password; the Provider's credentials
+                          are added where they are bound.
+                        maxLength: 1024
+                        pattern: ^[^-\s][^\s]*$
+                        type: string
+                        x-kubernetes-validations:
+                        - message: put credentials in the Provider, not in the URL
+                          rule: '!self.matches(''^https?://[^/]*@'')'
+                    required:
+                    - url
+                    type: object
+                  push:
+                    description: Push commits the work after each completed turn,
+                      and pushes it.
+                    properties:
+                      branch:
+                        description: Branch must be one that the Provider's credential
+                          allows. It is never forced.
+                        maxLength: 256
+                        pattern: ^[^-+\s:][^\s:]*$
+                        type: string
+                      message:
+                        description: Message is the commit's. The default is the first
+                          line of the turn's prompt.
+                        maxLength: 4096
+                        type: string
+                    required:
+                    - branch
+                    type: object
+                type: object
+            required:
+            - providerRef
+            type: object
+            x-kubernetes-validations:
+            - message: turns and followUps have at most 256 entries together; remove
+                delivered ones
+              rule: '(has(self.turns) ? self.turns.size() : 0) + (has(self.followUps)
+                ? self.followUps.size() : 0) <= 256'
+            - message: prompts have at most 200 KB together; remove delivered ones,
+                or use promptFrom
+              rule: '(has(self.turns) ? self.turns.map(t, has(t.prompt) ? size(bytes(t.prompt))
+                : 0).sum() : 0) + (has(self.followUps) ? self.followUps.map(t, has(t.prompt)
+                ? size(bytes(t.prompt)) : 0).sum() : 0) <= 200000'
+            - message: a name is used in both turns and followUps
+              rule: '!has(self.turns) || !has(self.followUps) || self.followUps.all(f,
+                self.turns.all(t, t.name != f.name))'
+            - message: id cannot be changed
+              rule: self.?id == oldSelf.?id
+            - message: forkFrom cannot be changed
+              rule: self.?forkFrom.threadRef.name == oldSelf.?forkFrom.threadRef.name
+                && self.?forkFrom.turn == oldSelf.?forkFrom.turn
+            - message: a fork copies its workspace, so it cannot have workspace.git
+              rule: '!has(self.forkFrom) || !has(self.workspace) || !has(self.workspace.git)'
+            - message: workspace.push needs workspace.git
+              rule: '!has(self.workspace) || !has(self.workspace.push) || has(self.workspace.git)
+                || has(self.forkFrom)'
+          status:
+            default:
+              observedGeneration: -1
+            description: |-
+              ThreadStatus is a view of the store, of at most 16 KiB. The Thread is Ready when it is Settled and
+              its last turn did not fail.
+            properties:
+              claim:
+                description: Claim names the volume claim that holds the workspace,
+                  and the pod that mounts it.
+                type: string
+              conditions:
+                description: |-
+                  Conditions always has Ready. Reconciling is present while Bobbin is working or waiting, and
+                  Stalled when it cannot go on until a person changes something. A Thread also has Settled: every
+                  turn has ended or is held behind a failed one. A Provider has Degraded while it serves, but not
+                  as its spec asks.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              contextLost:
+                description: ContextLost says why the agent no longer remembers some
+                  earlier turns.
+                type: string
+              contextWindow:
+                description: ContextWindow says how full the model's context is.
+                properties:
+                  size:
+                    description: Size is the most that fits, if the agent knows.
+                    format: int64
+                    type: integer
+                  used:
+                    description: Used is what the conversation takes up.
+                    format: int64
+                    type: integer
+                required:
+                - used
+                type: object
+              fallbackModel:
+                description: FallbackModel is set if the agent left the chosen model
+                  in the latest turn.
+                type: string
+              fork:
+                description: Fork says what a fork has of its source.
+                properties:
+                  conversationAfter:
+                    description: ConversationAfter is the last turn of the source
+                      that the agent remembers.
+                    type: string
+                  filesAfter:
+                    description: FilesAfter is the turn of the source after which
+                      its files were copied.
+                    type: string
+                required:
+                - conversationAfter
+                - filesAfter
+                type: object
+              interactions:
+                description: Interactions names those that wait for an answer.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+              lastMessage:
+                description: LastMessage is the agent's latest message, cut to 4 KiB.
+                type: string
+              lastSequence:
+                description: LastSequence is the number of the latest stored event.
+                format: int64
+                type: integer
+              observedGeneration:
+                description: ObservedGeneration is the generation of the spec that
+                  this status describes.
+                format: int64
+                type: integer
+              permissionMode:
+                description: PermissionMode is the one in effect, after the Provider's
+                  ceiling.
+                enum:
+                - accept-edits
+                - auto
+                - full
+                type: string
+              phase:
+                description: Phase is Pending while a turn waits to be sent, and Idle
+                  when all are done.
+                enum:
+                - Pending
+                - Running
+                - AwaitingInput
+                - Idle
+                - Failed
+                - Suspended
+                - Archived
+                type: string
+              rateLimit:
+                description: RateLimit is the agent's latest report.
+                properties:
+                  resetTime:
+                    description: ResetTime is when the tightest window opens again.
+                    format: date-time
+                    type: string
+                  status:
+                    description: Status is allowed, warning, blocked or unknown.
+                    type: string
+                required:
+                - status
+                type: object
+              recentEvents:
+                description: RecentEvents are the latest ten, without streamed text,
+                  oldest first.
+                items:
+                  description: RecentEvent is one line about a stored event.
+                  properties:
+                    sequence:
+                      description: Sequence is its number in the timeline.
+                      format: int64
+                      type: integer
+                    summary:
+                      description: Summary is a few words of it.
+                      type: string
+                    type:
+                      description: Type is such as "item/completed".
+                      type: string
+                  required:
+                  - sequence
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              threadId:
+                description: ThreadID identifies the conversation in the store and
+                  in its events.
+                type: string
+              turns:
+                description: Turns are the latest twenty that have begun or come next,
+                  oldest first.
+                items:
+                  description: TurnStatus is the state of one entry of turns or followUps.
+                  properties:
+                    endTime:
+                      description: EndTime is when it ended.
+                      format: date-time
+                      type: string
+                    message:
+                      description: Message explains Reason.
+                      type: string
+                    name:
+                      description: Name is the entry's.
+                      type: string
+                    reason:
+                      description: Reason says why it did not simply complete.
+                      type: string
+                    startTime:
+                      description: StartTime is when it was sent.
+                      format: date-time
+                      type: string
+                    state:
+                      description: |-
+                        State is Running from the moment that the entry may have reached the agent. Held means that it
+                        was queued behind a turn that failed.
+                      enum:
+                      - Queued
+                      - Held
+                      - Running
+                      - Completed
+                      - Failed
+                      - Interrupted
+                      - Withdrawn
+                      type: string
+                    totalTokens:
+                      description: TotalTokens is what it used.
+                      format: int64
+                      type: integer
+                  required:
+                  - name
+                  - state
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              usage:
+                description: Usage is the sum over all turns.
+                properties:
+                  cachedInputTokens:
+                    description: CachedInputTokens were read from the model's cache.
+                    format: int64
+                    type: integer
+                  cost:
+                    description: Cost is what the agent reported, such as "0.0312
+                      USD".
+                    type: string
+                  inputTokens:
+                    description: InputTokens includes the cached ones.
+                    format: int64
+                    type: integer
+                  outputTokens:
+                    description: OutputTokens includes reasoning.
+                    format: int64
+                    type: integer
+                  totalTokens:
+                    description: TotalTokens is input and output together.
+                    format: int64
+                    type: integer
+                required:
+                - cachedInputTokens
+                - inputTokens
+                - outputTokens
+                - totalTokens
+                type: object
+              workspace:
+                description: Workspace is the state of a git workspace after the latest
+                  turn.
+                properties:
+                  branch:
+                    description: Branch is where Commit was pushed, if it was.
+                    type: string
+                  commit:
+                    description: Commit is at HEAD.
+                    type: string
+                  files:
+                    description: Files are the first twenty of them.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  filesChanged:
+                    description: FilesChanged counts new files too.
+                    format: int32
+                    type: integer
+                required:
+                - filesChanged
+                type: object
+            type: object
+        required:
+        - spec
+        type: object
+    selectableFields:
+    - jsonPath: .spec.providerRef.name
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,44 @@
+# Holds "by" on new entries to the caller's name. Whoever may "restore" Threads can create one with
+# the authors it had.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: bobbin-authors
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - apiGroups: [bobbin.dev]
+      apiVersions: ["*"]
+      operations: [CREATE, UPDATE]
+      resources: [threads]
+  variables:
+  - name: caller
+    expression: request.userInfo.username
+  - name: oldTurns
+    expression: "oldObject == null ? [] : oldObject.spec.?turns.orValue([]).map(t, t.name)"
+  - name: oldFollowUps
+    expression: "oldObject == null ? [] : oldObject.spec.?followUps.orValue([]).map(t, t.name)"
+  - name: restoring
+    expression: >-
+      oldObject == null &&
+      authorizer.group('bobbin.dev').resource('threads').namespace(request.namespace).check('restore').allowed()
+  validations:
+  - expression: >-
+      object.spec.?followUps.orValue([]).all(t,
+        t.?by.orValue('') == variables.caller || t.name in variables.oldFollowUps || variables.restoring)
+    reason: Forbidden
+    messageExpression: "'a new follow-up must have by: ' + variables.caller"
+  - expression: >-
+      object.spec.?turns.orValue([]).all(t,
+        !has(t.by) || t.by == variables.caller || t.name in variables.oldTurns || variables.restoring)
+    reason: Forbidden
+    messageExpression: "'a new turn that names its author must have by: ' + variables.caller"
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: bobbin-authors
+spec:
+  policyName: bobbin-authors
+  validationActions: [Deny]

@@ -1,0 +1,22 @@
+# What the manager needs at cluster scope, even when it watches named namespaces only.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: bobbin-manager-cluster
+rules:
+# Checks the tokens of pods and readers.
+- apiGroups: [authentication.k8s.io]
+  resources: [tokenreviews]
+  verbs: [create]
+# Tells a namespace from an earlier one of the same name.
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: bobbin-manager-cluster
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bobbin-manager-cluster}
+subjects:
+- {kind: ServiceAccount, name: bobbin-manager, namespace: bobbin-system}

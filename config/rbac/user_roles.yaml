@@ -1,0 +1,76 @@
+# Roles for people. Bind them in an agent namespace, in place of the built-in edit and admin, which
+# also read Secrets and exec into pods.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: bobbin-viewer
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+- apiGroups: [bobbin.dev]
+  resources: [bridgeartifacts, providers, threads, interactions]
+  verbs: [get, list, watch]
+---
+# Prompts agents and reads timelines. It can neither approve nor change a Provider.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: bobbin-thread-editor
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules:
+- apiGroups: [bobbin.dev]
+  resources: [bridgeartifacts, providers, interactions]
+  verbs: [get, list, watch]
+- apiGroups: [bobbin.dev]
+  resources: [threads]
+  verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+- apiGroups: [""]
+  resources: [serviceaccounts/token]
+  resourceNames: [bobbin-reader]
+  verbs: [create]
+---
+# Answers Interactions and reads timelines. It cannot prompt.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: bobbin-approver
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+rules:
+- apiGroups: [bobbin.dev]
+  resources: [providers, threads]
+  verbs: [get, list, watch]
+- apiGroups: [bobbin.dev]
+  resources: [interactions]
+  verbs: [get, list, watch, update, patch]
+- apiGroups: [""]
+  resources: [serviceaccounts/token]
+  resourceNames: [bobbin-reader]
+  verbs: [create]
+---
+# Reads timelines, which hold prompts, code and command output.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: bobbin-timeline-reader
+rules:
+- apiGroups: [bobbin.dev]
+  resources: [providers, threads, interactions]
+  verbs: [get, list, watch]
+- apiGroups: [""]
+  resources: [serviceaccounts/token]
+  resourceNames: [bobbin-reader]
+  verbs: [create]
+---
+# Defines Providers. That is the power to run a pod with any Secret of the namespace.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: bobbin-provider-admin
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+rules:
+- apiGroups: [bobbin.dev]
+  resources: [bridgeartifacts, providers]
+  verbs: [get, list, watch, create, update, patch, delete, deletecollection]
