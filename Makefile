@@ -1,0 +1,61 @@
+SHELL := /usr/bin/env bash -o pipefail
+.SHELLFLAGS := -ec
+export CGO_ENABLED := 0
+
+# A bridge is a folder under bridges/ with a main.go.
+BRIDGES := $(patsubst %/main.go,./%,$(wildcard bridges/*/main.go))
+GO_BUILD := go build -ldflags='-s -w'
+
+.PHONY: all
+all: build
+
+##@ General
+
+.PHONY: help
+help: ## List the targets.
+	@awk -F ':.*## ' '/^##@/ {print "\n" substr($$0, 5)} /^[a-z0-9-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+##@ Development
+
+.PHONY: generate
+generate: ## Generate the API types' DeepCopy methods.
+	go tool controller-gen object paths=./api/...
+
+.PHONY: manifests
+manifests: ## Generate the CRDs and the manager's role.
+	go tool controller-gen crd rbac:roleName=bobbin-manager paths=./api/... paths=./controllers/... paths=./cmd/manager/... output:crd:dir=config/crd/bases output:rbac:dir=config/rbac
+
+.PHONY: fmt
+fmt: ## Format the code.
+	go fmt ./...
+
+.PHONY: vet
+vet: ## Run go vet.
+	go vet ./...
+
+.PHONY: lint
+lint: ## Run golangci-lint.
+	dir=$$(hack/tools.sh golangci-lint); "$$dir/golangci-lint" run
+
+.PHONY: test
+test: tools build ## Run the tests, against a real API server.
+	go test ./...
+
+.PHONY: dev
+dev: build ## Start the dev cluster in the background. Its kubeconfig is .dev/kubeconfig.
+	@go run ./hack/dev up
+
+.PHONY: dev-down
+dev-down: ## Stop the dev cluster and discard its state.
+	@go run ./hack/dev down
+
+##@ Build
+
+.PHONY: build
+build: tools ## Build the programs into bin/ and the bridges into bin/bridges/.
+	$(GO_BUILD) -o bin/ ./cmd/...
+	$(GO_BUILD) -o bin/bridges/ $(BRIDGES)
+
+.PHONY: tools
+tools: ## Install the control plane into .tools/, and link bin/kubectl.
+	@dir=$$(hack/tools.sh control-plane); mkdir -p bin; ln -sf "$$dir/kubectl" bin/kubectl

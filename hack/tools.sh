@@ -1,0 +1,77 @@
+#!/bin/sh
+# Installs a tool into .tools/ unless it is there, and prints the folder that holds it.
+#
+#   hack/tools.sh control-plane    etcd, kube-apiserver, kube-controller-manager and kubectl
+#   hack/tools.sh golangci-lint
+#   hack/tools.sh helm
+set -eu
+
+tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
+conda=$tools/conda
+kubernetes=1.34.3
+
+fail() {
+  echo "hack/tools.sh: $*" >&2
+  exit 1
+}
+
+# has DIR PROGRAM...
+has() {
+  dir=$1
+  shift
+  for program; do [ -x "$dir/$program" ] || return 1; done
+}
+
+has_control_plane() { has "$1" etcd kube-apiserver kube-controller-manager kubectl; }
+
+conda_install() {
+  command -v micromamba >/dev/null || fail "micromamba is needed to install $*; see https://mamba.readthedocs.io"
+  verb=create
+  [ -d "$conda/conda-meta" ] && verb=install
+  micromamba "$verb" --yes --quiet --prefix "$conda" --override-channels --channel conda-forge "$@" >&2
+}
+
+# setup-envtest's archives have no kube-controller-manager, so that comes from the Kubernetes release.
+envtest_install() {
+  mkdir -p "$tools/envtest"
+  assets=$(go run sigs.k8s.io/controller-runtime/tools/setup-envtest@latest use "${kubernetes%.*}.x" --bin-dir "$tools/envtest-store" -p path) ||
+    fail "setup-envtest could not download a control plane; install micromamba or set KUBEBUILDER_ASSETS"
+  cp -f "$assets"/* "$tools/envtest/"
+  url=https://dl.k8s.io/release/v$kubernetes/bin/$(go env GOOS)/$(go env GOARCH)/kube-controller-manager
+  part=$tools/envtest/download
+  { curl -fsSL -o "$part" "$url" && echo "$(curl -fsSL "$url.sha256")  $part" | sha256sum -c - >&2; } ||
+    fail "setup-envtest has no kube-controller-manager, and $url could not be downloaded; install micromamba or set KUBEBUILDER_ASSETS"
+  chmod +x "$part"
+  mv "$part" "$tools/envtest/kube-controller-manager"
+}
+
+control_plane() {
+  if [ -n "${KUBEBUILDER_ASSETS:-}" ]; then
+    has_control_plane "$KUBEBUILDER_ASSETS" ||
+      fail "KUBEBUILDER_ASSETS ($KUBEBUILDER_ASSETS) must hold etcd, kube-apiserver, kube-controller-manager and kubectl (setup-envtest has no kube-controller-manager); add what is missing, or unset it"
+    (cd "$KUBEBUILDER_ASSETS" && pwd)
+  elif has_control_plane "$conda/bin"; then
+    echo "$conda/bin"
+  elif has_control_plane "$tools/envtest"; then
+    echo "$tools/envtest"
+  elif command -v micromamba >/dev/null; then
+    conda_install "kubernetes-server=$kubernetes" "kubernetes-client=$kubernetes" etcd=3.4.16
+    echo "$conda/bin"
+  else
+    envtest_install
+    echo "$tools/envtest"
+  fi
+}
+
+# conda_tool PROGRAM PACKAGE
+conda_tool() {
+  has "$conda/bin" "$1" || conda_install "$2"
+  echo "$conda/bin"
+}
+
+case ${1:-} in
+control-plane) control_plane ;;
+golangci-lint) conda_tool golangci-lint golangci-lint=2.12.2 ;;
+helm) conda_tool helm kubernetes-helm=4.2.0 ;;
+*) fail "usage: hack/tools.sh control-plane|golangci-lint|helm" ;;
+esac
