@@ -1,0 +1,142 @@
+// Package fetch is a bridge pod's init container. It puts the artifact and the shim in place.
+package fetch
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"log/slog"
+	"net/http"
+	"os"
+	"path/filepath"
+	"time"
+
+	"bobbin.dev/bobbin/bridgepod/layout"
+	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/bridgepod/uplink"
+)
+
+const (
+	// patience is how long the manager may be away before the kubelet's back-off takes over.
+	patience = 5 * time.Minute
+	// refusalPatience lets a manager's cache learn of a pod that was just created.
+	refusalPatience = 10 * time.Second
+)
+
+// mismatch is a fault in the bytes, which asking again will not mend.
+type mismatch struct{ error }
+
+// refused is an answer that says the pod may not have the artifact.
+type refused struct{ error }
+
+// Run downloads and checks the artifact, and copies this program for the bridge container.
+func Run(ctx context.Context, config layout.Fetch) error {
+	if err := os.Remove(config.Artifact); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := downloadPatiently(ctx, config); err != nil {
+		return fmt.Errorf("fetching the artifact: %w", err)
+	}
+	path, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	self, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer self.Close()
+	return install(config.Shim, func(file io.Writer) error {
+		_, err := io.Copy(file, self)
+		return err
+	})
+}
+
+func downloadPatiently(ctx context.Context, config layout.Fetch) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	began, reported := time.Now(), ""
+	for delay := 50 * time.Millisecond; ; delay = min(2*delay, time.Second) {
+		err := download(ctx, config)
+		_, local := errors.AsType[*fs.PathError](err)
+		if err == nil || errors.As(err, &mismatch{}) || (local || errors.As(err, &refused{})) && time.Since(began) > refusalPatience {
+			return err
+		}
+		if err.Error() != reported {
+			reported = err.Error()
+			slog.Info("waiting for the artifact", "cause", err)
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("gave up after %s: %w", time.Since(began).Round(time.Second), err)
+		case <-time.After(delay):
+		}
+	}
+}
+
+func download(ctx context.Context, config layout.Fetch) error {
+	manager := uplink.Transport{Manager: config.Manager}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, manager.URL(stream.ArtifactPath+config.Digest), nil)
+	if err != nil {
+		return err
+	}
+	response, err := manager.Client().Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	switch status := response.StatusCode; {
+	case status == http.StatusOK:
+		return install(config.Artifact, func(file io.Writer) error { return copyChecked(file, response, config) })
+	case status == http.StatusNotFound, status == http.StatusTooManyRequests, status >= 500:
+		return uplink.Refusal(response)
+	default:
+		return refused{uplink.Refusal(response)}
+	}
+}
+
+func copyChecked(file io.Writer, response *http.Response, config layout.Fetch) error {
+	body := io.Reader(response.Body)
+	if config.ByteLength > 0 {
+		body = io.LimitReader(body, config.ByteLength+1)
+	}
+	hash := sha256.New()
+	length, err := io.Copy(io.MultiWriter(file, hash), body)
+	if err != nil {
+		return err
+	}
+	if config.ByteLength > 0 && length != config.ByteLength {
+		got := fmt.Sprint(max(length, response.ContentLength))
+		if length > config.ByteLength && response.ContentLength < 0 {
+			got += " or more"
+		}
+		return mismatch{fmt.Errorf("its length is %s bytes, but %d was expected", got, config.ByteLength)}
+	}
+	if digest := fmt.Sprintf("sha256:%x", hash.Sum(nil)); digest != config.Digest {
+		return mismatch{fmt.Errorf("its digest is %s, but %s was expected", digest, config.Digest)}
+	}
+	return nil
+}
+
+// install makes path a program only once fill has succeeded.
+func install(path string, fill func(io.Writer) error) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), ".partial-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+	if err := fill(file); err != nil {
+		return err
+	}
+	if err := errors.Join(file.Chmod(0o555), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}

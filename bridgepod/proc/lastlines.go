@@ -1,0 +1,39 @@
+package proc
+
+import (
+	"bytes"
+	"fmt"
+	"sync"
+)
+
+const lastLinesSize = 4000
+
+// LastLines keeps the end of a command's output. It cuts only between lines, because the rest of a
+// secret that was cut in two would not be masked.
+type LastLines struct {
+	mu   sync.Mutex
+	text []byte
+	// skipping is set while the rest of a line that lost its start is still to come.
+	skipping bool
+}
+
+func (l *LastLines) Write(text []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.text = append(l.text, text...)
+	if excess := len(l.text) - lastLinesSize; excess > 0 || l.skipping {
+		_, rest, found := bytes.Cut(l.text[max(excess, 0):], []byte("\n"))
+		l.text, l.skipping = append(l.text[:0], rest...), !found
+	}
+	return len(text), nil
+}
+
+// Explain adds the output, if there is any, to an error.
+func (l *LastLines) Explain(err error) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if text := bytes.TrimSpace(l.text); len(text) > 0 {
+		return fmt.Errorf("%w: %s", err, text)
+	}
+	return err
+}

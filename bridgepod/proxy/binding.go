@@ -1,0 +1,138 @@
+package proxy
+
+import (
+	"cmp"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"bobbin.dev/bobbin/bridgepod/layout"
+	"bobbin.dev/bobbin/bridgepod/secret"
+)
+
+var (
+	methods = []string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
+	// strippedHeaders would authenticate the caller, or have a server take the request for another.
+	strippedHeaders = []string{
+		"Authorization", "Cookie", "X-Api-Key", "Api-Key", "X-Goog-Api-Key", "Private-Token",
+		"X-Http-Method-Override", "X-Http-Method", "X-Method-Override", "X-Original-Url", "X-Rewrite-Url",
+	}
+	// ambiguous finds, in a decoded path, what some server reads as a way out of the prefix: dot
+	// segments, with path parameters or padding too, backslashes, controls and a second encoding.
+	ambiguous = regexp.MustCompile(`/\.[. ]*(/|;|$)|[\\\x00-\x1f\x7f\x{fffd}\x{ff0e}\x{ff0f}]|%[0-9a-fA-Fu]`)
+)
+
+// binding serves one credential.
+type binding struct {
+	layout.Credential
+	target    *url.URL
+	transport http.RoundTripper
+	mask      func(...string) error
+}
+
+func newBinding(credential layout.Credential, transport http.RoundTripper, mask func(...string) error) (*binding, error) {
+	target, err := url.Parse(strings.TrimSpace(credential.URL))
+	if err != nil || target.Scheme != "https" && target.Scheme != "http" || target.Host == "" ||
+		target.User != nil || target.RawQuery != "" || ambiguous.MatchString(target.Path) {
+		return nil, fmt.Errorf("credential %s: its URL must be http or https, with a host and no user, query or dot segment", credential.Name)
+	}
+	if credential.Git != nil || credential.Header == "" {
+		credential.Header = "Authorization"
+	}
+	return &binding{Credential: credential, target: target, transport: transport, mask: mask}, nil
+}
+
+func (b *binding) origin() string { return b.target.Scheme + "://" + b.target.Host }
+
+// Under reports whether a path or URL is prefix, or lies below it by whole segments.
+func Under(path, prefix string) bool {
+	return strings.HasPrefix(path+"/", strings.TrimSuffix(prefix, "/")+"/")
+}
+
+func (b *binding) headerValue() (string, error) {
+	value, err := secret.ReadFile(b.File)
+	switch {
+	case err != nil:
+		return "", err
+	case value == "":
+		return "", errors.New("its value is empty")
+	case !httpguts.ValidHeaderFieldValue(value):
+		return "", errors.Join(errors.New("its value has a line break or control character in it"), b.mask(value))
+	case b.Git == nil:
+		return b.Prefix + value, b.mask(value)
+	}
+	basic := base64.StdEncoding.EncodeToString([]byte(cmp.Or(b.Git.Username, "git") + ":" + value))
+	return "Basic " + basic, b.mask(value, basic)
+}
+
+// refuse answers in plain text, which git shows too.
+func (b *binding) refuse(w http.ResponseWriter, status int, reason string) {
+	http.Error(w, fmt.Sprintf("Bobbin's proxy for credential %s: %s", b.Name, reason), status)
+}
+
+func (b *binding) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	inside := Under(r.URL.EscapedPath(), b.target.EscapedPath())
+	switch {
+	case !slices.Contains(methods, r.Method):
+		b.refuse(w, http.StatusMethodNotAllowed, "this method is not forwarded")
+	case !strings.HasPrefix(r.URL.Path, "/") || ambiguous.MatchString(r.URL.Path):
+		b.refuse(w, http.StatusBadRequest, "the path has a dot segment or an ambiguous encoding")
+	case b.Git != nil:
+		b.serveGit(w, r, inside)
+	case !inside:
+		b.refuse(w, http.StatusForbidden, "the path is outside "+b.target.String())
+	default:
+		b.forward(w, r)
+	}
+}
+
+// forward sends one request. A redirect goes back to the caller, who follows it without the credential.
+func (b *binding) forward(w http.ResponseWriter, r *http.Request) {
+	value, err := b.headerValue()
+	if err != nil {
+		b.refuse(w, http.StatusBadGateway, err.Error())
+		return
+	}
+	// Otherwise the server closes the request's body when the answer begins, which cuts the stream
+	// short if the transport has not yet seen the body's end.
+	_ = http.NewResponseController(w).EnableFullDuplex()
+	relay := httputil.ReverseProxy{
+		Transport:     b.transport,
+		FlushInterval: -1,
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.Out.URL.Scheme, r.Out.URL.Host, r.Out.URL.User, r.Out.Host = b.target.Scheme, b.target.Host, nil, ""
+			for _, name := range strippedHeaders {
+				r.Out.Header.Del(name)
+			}
+			// Any other upgrade, such as h2c, would be a tunnel for requests that nobody checks.
+			if b.Git != nil || !strings.EqualFold(r.Out.Header.Get("Upgrade"), "websocket") {
+				r.Out.Header.Del("Upgrade")
+				r.Out.Header.Del("Connection")
+			}
+			r.Out.Header.Set(b.Header, value)
+		},
+		ModifyResponse: b.checkResponse,
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
+			b.refuse(w, http.StatusBadGateway, err.Error())
+		},
+	}
+	relay.ServeHTTP(w, r)
+}
+
+func (b *binding) checkResponse(response *http.Response) error {
+	// A session cookie could stand in for the credential.
+	response.Header.Del("Set-Cookie")
+	if b.Git != nil && response.StatusCode == http.StatusUnauthorized {
+		// Git would ask for a user name, and blame the missing terminal.
+		return fmt.Errorf("%s rejected the credential", b.target.Host)
+	}
+	return nil
+}

@@ -1,0 +1,101 @@
+package shim
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"bobbin.dev/bobbin/bridgepod/layout"
+	"bobbin.dev/bobbin/bridgepod/link"
+	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/bridgepod/tools"
+	"bobbin.dev/bobbin/bridgepod/workspace"
+)
+
+// tasks does one run's tasks, concurrently.
+type tasks struct {
+	run    context.Context
+	conn   *link.Conn
+	volume *workspace.Volume
+	tools  *tools.Set
+
+	mu      sync.Mutex
+	cancels map[string]context.CancelCauseFunc
+	running sync.WaitGroup
+}
+
+func newTasks(run context.Context, config layout.Shim, place place, setup link.Setup, conn *link.Conn) *tasks {
+	env := place.env.list()
+	return &tasks{
+		run:     run,
+		conn:    conn,
+		volume:  &workspace.Volume{Root: config.Volume, TempDir: place.runDir, Env: env},
+		tools:   tools.New(run, config.MCPServers, tools.Options{Env: env, Dir: place.dataDir, Routes: setup.Routes, CABundle: config.CABundle}),
+		cancels: map[string]context.CancelCauseFunc{},
+	}
+}
+
+func (t *tasks) start(task stream.Task, transferURL string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.run.Err() != nil {
+		return
+	}
+	if task.Cancel != "" {
+		if cancel := t.cancels[task.Cancel]; cancel != nil {
+			cancel(errors.New("the task was cancelled"))
+		}
+		return
+	}
+	ctx, cancel := context.WithCancelCause(t.run)
+	t.cancels[task.ID] = cancel
+	t.running.Go(func() {
+		defer cancel(nil)
+		result, err := t.do(ctx, task, transferURL)
+		t.mu.Lock()
+		delete(t.cancels, task.ID)
+		t.mu.Unlock()
+		if err != nil && t.run.Err() != nil {
+			return // The run's exit record gives the real cause.
+		}
+		result.ID, result.Thread = task.ID, task.Thread
+		if err != nil {
+			result.Error = err.Error()
+		}
+		_ = t.conn.Send(link.Message{Result: &result})
+	})
+}
+
+func (t *tasks) do(ctx context.Context, task stream.Task, transferURL string) (result stream.TaskResult, err error) {
+	if task.Call != nil {
+		result.Output, err = t.tools.Call(ctx, *task.Call)
+		return result, err
+	}
+	// Tools come first, so that a failure to list them does not hide that a workspace was created.
+	var offered []byte
+	if task.Prepare != nil {
+		if offered, err = t.tools.List(ctx); err != nil {
+			return result, err
+		}
+	}
+	result, err = t.volume.Do(ctx, task, transferURL)
+	result.Tools = offered
+	return result, err
+}
+
+// close waits, once the run is over, for its tasks to notice.
+func (t *tasks) close() {
+	done := make(chan struct{})
+	t.mu.Lock()
+	go func() {
+		t.running.Wait()
+		close(done)
+	}()
+	t.mu.Unlock()
+	select {
+	case <-done:
+	case <-time.After(stopGrace):
+	}
+	go t.tools.Close()
+}

@@ -1,0 +1,149 @@
+package sidecar
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/binary"
+	"log/slog"
+	"strings"
+	"sync"
+	"time"
+
+	"bobbin.dev/bobbin/bridgepod/link"
+	"bobbin.dev/bobbin/bridgepod/stream"
+)
+
+const (
+	greetingPatience = 30 * time.Second
+	// drainPatience is how long a pipe may stay open after the bridge has exited.
+	drainPatience = time.Second
+)
+
+// run is one connection of the shim.
+type run struct {
+	id string
+	// ctx is done once the bridge is gone.
+	ctx        context.Context
+	lastNumber uint64
+	stdin      *queue[[]byte]
+	shim       *queue[link.Message]
+}
+
+func (s *sidecar) serveRun(conn *link.Conn) error {
+	defer conn.Close()
+	stdio, err := s.greet(conn)
+	if err != nil {
+		return err
+	}
+	defer stdio.Close()
+
+	ctx, end := context.WithCancel(context.Background())
+	defer end()
+	r := &run{
+		id:    strings.ToLower(rand.Text()),
+		ctx:   ctx,
+		shim:  newQueue(ctx, conn.Send),
+		stdin: newQueue(ctx, func(line []byte) error { _, err := stdio.In.Write(line); return err }),
+	}
+	s.mu.Lock()
+	s.run = r
+	s.recordJSON(stream.KindRunStarted, stream.RunStarted{Run: r.id})
+	s.mu.Unlock()
+	slog.Info("run started", "run", r.id)
+
+	var readers sync.WaitGroup
+	var lastStderr []byte
+	readers.Go(func() { s.journalOutput(ctx, s.newPipe(ctx, stdio.Out)) })
+	readers.Go(func() { lastStderr = s.journalStderr(ctx, s.newPipe(ctx, stdio.Err)) })
+	exit := s.followShim(conn)
+
+	s.mu.Lock()
+	end()
+	s.mu.Unlock()
+	readers.Wait()
+	s.transfers.revokeAll()
+	exit.Stderr = string(lastStderr)
+	s.mu.Lock()
+	s.recordJSON(stream.KindRunExited, exit)
+	s.run = nil
+	s.mu.Unlock()
+	slog.Info("run ended", "run", r.id, "cause", exit.Cause)
+	return nil
+}
+
+// greet takes the bridge's pipes, and stores the run's secret values before anything can hold one.
+func (s *sidecar) greet(conn *link.Conn) (link.Stdio, error) {
+	_ = conn.SetDeadline(time.Now().Add(greetingPatience))
+	defer func() { _ = conn.SetDeadline(time.Time{}) }()
+	if err := conn.Send(link.Message{Setup: &s.setup}); err != nil {
+		return link.Stdio{}, err
+	}
+	stdio, err := conn.ReceiveStdio()
+	if err != nil {
+		return stdio, err
+	}
+	first, err := conn.Receive()
+	if err == nil {
+		err = s.secrets.Add(first.Secrets...)
+	}
+	if err != nil {
+		stdio.Close()
+	}
+	return stdio, err
+}
+
+// followShim journals what the shim reports, up to the end of the run.
+func (s *sidecar) followShim(conn *link.Conn) stream.RunExited {
+	for {
+		message, err := conn.Receive()
+		if err != nil {
+			return stream.RunExited{Cause: "the bridge container stopped abruptly"}
+		}
+		if err := s.secrets.Add(message.Secrets...); err != nil {
+			s.fail(err)
+		}
+		if message.Result != nil {
+			s.recordJSON(stream.KindTaskDone, message.Result)
+		}
+		if message.Exit != nil {
+			return *message.Exit
+		}
+	}
+}
+
+func (s *sidecar) currentRun() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.run == nil {
+		return ""
+	}
+	return s.run.id
+}
+
+// take journals a new command of the current run and sets it going. It never waits for the bridge.
+func (s *sidecar) take(command stream.Command) {
+	if bytes.ContainsAny(command.Line, "\r\n") {
+		_ = command.Line.Compact() // The decoder has checked the value.
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	r := s.run
+	if r == nil || r.ctx.Err() != nil || command.Run != r.id || command.Number <= r.lastNumber {
+		return
+	}
+	data := binary.BigEndian.AppendUint64(make([]byte, 0, 8+len(command.Line)+1), command.Number)
+	data = append(data, command.Line...)
+	if !s.record(stream.KindCommand, data) {
+		return
+	}
+	r.lastNumber = command.Number
+	switch {
+	case len(command.Line) > 0:
+		r.stdin.push(append(data[8:], '\n'))
+	case command.Task != nil:
+		r.shim.push(link.Message{Task: command.Task, TransferURL: s.transfers.grant(command.Task)})
+	case command.Stop:
+		r.shim.push(link.Message{Stop: true})
+	}
+}

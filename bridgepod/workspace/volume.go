@@ -1,0 +1,165 @@
+// Package workspace keeps threads' workspaces and files on a pod's volume.
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"sync"
+	"time"
+
+	"bobbin.dev/bobbin/bridgepod/stream"
+)
+
+// The directories of a volume.
+const (
+	DataDir       = "data"
+	HomeDir       = "home"
+	workspacesDir = "workspaces"
+	filesDir      = "files"
+)
+
+// Beside each workspace, out of the agent's way, are the commit that was cloned and, until it has
+// been prepared in full, a marker.
+const (
+	baseSuffix       = ".base"
+	unfinishedSuffix = ".unfinished"
+)
+
+const (
+	cloneLimit    = 15 * time.Minute
+	setupLimit    = 30 * time.Minute
+	finishLimit   = 10 * time.Minute
+	transferLimit = 30 * time.Minute
+)
+
+var threadName = regexp.MustCompile(`^[a-z0-9_]{1,200}$`)
+
+// Volume does the tasks that concern files. It is safe for concurrent use.
+type Volume struct {
+	Root    string
+	TempDir string
+	// Env is the environment of git and of set-up commands.
+	Env []string
+
+	// busy maps a thread to a channel that is closed when its workspace is free.
+	busy sync.Map
+}
+
+// Do carries out a task. transferURL serves its export or import, if it has one.
+func (v *Volume) Do(ctx context.Context, task stream.Task, transferURL string) (result stream.TaskResult, err error) {
+	if err := checkThread(task.Thread); err != nil {
+		return result, err
+	}
+	switch {
+	case task.Write != nil:
+		return v.write(task.Thread, task.Write)
+	case task.Locate != nil:
+		return v.locate(task.Thread, task.Locate)
+	}
+	unlock, err := v.lock(ctx, task.Thread)
+	if err != nil {
+		return result, err
+	}
+	defer unlock()
+	switch {
+	case task.Prepare != nil:
+		return v.prepare(ctx, task.Thread, *task.Prepare, transferURL)
+	case task.Finish != nil:
+		return v.finish(ctx, task.Thread, task.Finish.Push)
+	case task.Export != "":
+		return result, v.export(ctx, task.Thread, transferURL)
+	case task.Remove:
+		return result, v.remove(task.Thread)
+	default:
+		return result, errors.New("the task has no operation that this pod knows")
+	}
+}
+
+func checkThread(thread string) error {
+	if !threadName.MatchString(thread) {
+		return fmt.Errorf("%q cannot name a workspace", thread)
+	}
+	return nil
+}
+
+func (v *Volume) path(thread string) string { return filepath.Join(v.Root, workspacesDir, thread) }
+
+func (v *Volume) lock(ctx context.Context, thread string) (unlock func(), err error) {
+	free := make(chan struct{})
+	for {
+		other, taken := v.busy.LoadOrStore(thread, free)
+		if !taken {
+			return func() { v.busy.Delete(thread); close(free) }, nil
+		}
+		select {
+		case <-other.(chan struct{}):
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+// prepared reports whether a workspace is there in full. In doubt it fails, since the answer "no"
+// has the workspace made again.
+func (v *Volume) prepared(thread string) (bool, error) {
+	if _, err := os.Lstat(v.path(thread) + unfinishedSuffix); !errors.Is(err, fs.ErrNotExist) {
+		return false, err
+	}
+	_, err := os.Lstat(v.path(thread))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func (v *Volume) requirePrepared(thread string) error {
+	ok, err := v.prepared(thread)
+	if err == nil && !ok {
+		return fmt.Errorf("thread %s has no workspace on this volume", thread)
+	}
+	return err
+}
+
+// clear marks a workspace as unfinished, and then deletes it.
+func (v *Volume) clear(thread string) error {
+	dir := v.path(thread)
+	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
+		return err
+	}
+	if err := os.WriteFile(dir+unfinishedSuffix, nil, 0o644); err != nil {
+		return err
+	}
+	return errors.Join(RemoveAll(dir), RemoveAll(dir+baseSuffix))
+}
+
+// remove writes nothing, so it works on a full volume.
+func (v *Volume) remove(thread string) error {
+	dir := v.path(thread)
+	if err := errors.Join(RemoveAll(dir), RemoveAll(filepath.Join(v.Root, filesDir, thread))); err != nil {
+		return err
+	}
+	return errors.Join(RemoveAll(dir+baseSuffix), RemoveAll(dir+unfinishedSuffix))
+}
+
+// RemoveAll is os.RemoveAll for trees with read-only directories, such as Go's module cache.
+func RemoveAll(path string) error {
+	if err := os.RemoveAll(path); !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	_ = filepath.WalkDir(path, func(path string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(path)
+}
+
+func within(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("it took longer than the limit of %.0f minutes", limit.Minutes()))
+}

@@ -1,0 +1,103 @@
+// Drives a bridge module: node bootstrap.mjs MODULE PLUGIN_ID DATA_DIR
+import { mkdtempSync, rmSync, writeSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { isAbsolute, join } from "node:path";
+import { pathToFileURL } from "node:url";
+
+/**
+ * @typedef {object} Bridge
+ * @property {number} experimental_apiVersion
+ * @property {(line: string) => unknown} handleLine
+ * @property {(context: {pluginId: string, dataDir: string, tempDir: string}) => unknown} [start]
+ * @property {() => unknown} [onSigterm]
+ * @property {() => unknown} [onSigint]
+ * @property {() => unknown} [onClose]
+ */
+
+const MAX_LINE = 64 * 1024 * 1024;
+const LF = 0x0a;
+const CR = 0x0d;
+
+/**
+ * @param {string} reason
+ * @returns {never}
+ */
+function fail(reason) {
+  writeSync(2, `${reason.replace(/\s*\n\s*/g, " ")}\n`);
+  process.exit(1);
+}
+
+/**
+ * @param {string} path
+ * @returns {Promise<Bridge>}
+ */
+async function load(path) {
+  const module = await import(pathToFileURL(path).href).catch((error) =>
+    fail(`cannot import the bridge ${path}: ${error}`),
+  );
+  /** @type {Bridge | undefined} */
+  const bridge = module.experimental_providerBridge;
+  if (!bridge) fail(`${path} does not export experimental_providerBridge`);
+  if (bridge.experimental_apiVersion !== 1) {
+    fail(`the bridge has experimental_apiVersion ${bridge.experimental_apiVersion}, and only 1 is supported`);
+  }
+  if (typeof bridge.handleLine !== "function") fail("the bridge has no handleLine function");
+  return bridge;
+}
+
+/**
+ * Splits stdin at line feeds only, as readline would not, and discards lines over the limit.
+ * @param {(line: string) => void} onLine
+ * @param {() => void} onEnd
+ */
+function readLines(onLine, onEnd) {
+  /** @type {Buffer[]} */
+  let pieces = [];
+  let length = 0;
+  /** @param {Buffer} piece */
+  const hold = (piece) => {
+    length += piece.length;
+    if (length > MAX_LINE) pieces = [];
+    else pieces.push(piece);
+  };
+  const deliver = () => {
+    const line = length > MAX_LINE ? null : Buffer.concat(pieces, length);
+    pieces = [];
+    length = 0;
+    if (line) onLine(line.toString("utf8", 0, line.at(-1) === CR ? line.length - 1 : line.length));
+  };
+  process.stdin.on("data", (/** @type {Buffer} */ chunk) => {
+    let start = 0;
+    for (let end; (end = chunk.indexOf(LF, start)) >= 0; start = end + 1) {
+      hold(chunk.subarray(start, end));
+      deliver();
+    }
+    hold(chunk.subarray(start));
+  });
+  process.stdin.on("end", () => {
+    if (length > 0) deliver();
+    onEnd();
+  });
+}
+
+const [modulePath = "", pluginId = "", dataDir = ""] = process.argv.slice(2);
+if (!isAbsolute(modulePath) || !pluginId || !isAbsolute(dataDir)) {
+  fail("usage: node bootstrap.mjs MODULE PLUGIN_ID DATA_DIR, with both paths absolute");
+}
+
+// Under the run's own directory, it is cleared even after SIGKILL.
+const tempDir = mkdtempSync(join(process.env.BOBBIN_TEMP_DIR || tmpdir(), "bridge-"));
+const removeTempDir = () => rmSync(tempDir, { recursive: true, force: true });
+process.on("exit", removeTempDir);
+
+const bridge = await load(modulePath);
+bridge.start?.({ pluginId, dataDir, tempDir });
+if (bridge.onSigterm) process.once("SIGTERM", () => bridge.onSigterm?.());
+if (bridge.onSigint) process.once("SIGINT", () => bridge.onSigint?.());
+readLines(
+  (line) => bridge.handleLine(line),
+  () => {
+    removeTempDir();
+    bridge.onClose?.();
+  },
+);
