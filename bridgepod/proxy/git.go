@@ -18,11 +18,13 @@ import (
 const (
 	// maxCommands bounds the part of a push that is held in memory.
 	maxCommands = 1 << 20
+	// maxPacket is far above any command of git's, and keeps each line of a report in one packet.
+	maxPacket   = 8 << 10
 	flushPacket = "0000"
 )
 
 var (
-	updatePacket  = regexp.MustCompile(`^(?:[0-9a-f]{40}|[0-9a-f]{64}) ([0-9a-f]{40}|[0-9a-f]{64}) ([^\x00-\x20\x7f]{1,1024})(?:\x00([^\x00\n]*))?\n?$`)
+	updatePacket  = regexp.MustCompile(`^(?:[0-9a-f]{40}|[0-9a-f]{64}) ([0-9a-f]{40}|[0-9a-f]{64}) ([^\x00-\x20\x7f]+)(?:\x00([^\x00\n]*))?\n?$`)
 	shallowPacket = regexp.MustCompile(`^shallow [0-9a-f]{40,64}\n?$`)
 )
 
@@ -105,7 +107,7 @@ func readPush(r io.Reader) (p push, err error) {
 			return p, nil
 		}
 		length, err := strconv.ParseUint(string(prefix[:]), 16, 16)
-		if err != nil || length <= 4 {
+		if err != nil || length <= 4 || length > maxPacket {
 			return p, errors.New("a packet has a bad length")
 		}
 		packet := make([]byte, length-4)
