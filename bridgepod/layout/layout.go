@@ -61,7 +61,7 @@ type Credential struct {
 	URLVar string `json:"urlVar,omitempty"`
 	KeyVar string `json:"keyVar,omitempty"`
 
-	Git *GitAccess `json:"git,omitempty"`
+	Git *GitAccess `json:"git,omitzero"`
 }
 
 // GitAccess limits a credential to git's smart HTTP protocol, with basic authentication. Every git

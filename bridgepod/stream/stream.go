@@ -89,7 +89,7 @@ type Command struct {
 	// Line goes to the bridge's stdin, followed by a newline.
 	Line jsontext.Value `json:"line,omitzero"`
 	// Task is answered by one KindTaskDone record, unless the run exits first.
-	Task *Task `json:"task,omitempty"`
+	Task *Task `json:"task,omitzero"`
 	// Stop ends the run: SIGTERM to the bridge, then to its group, then SIGKILL after five
 	// seconds. A new run follows at once.
 	Stop bool `json:"stop,omitzero"`

@@ -10,8 +10,8 @@ type Task struct {
 	// Thread names the workspace. It is made of lower-case letters, digits and underscores.
 	Thread string `json:"thread"`
 
-	Prepare *Prepare `json:"prepare,omitempty"`
-	Finish  *Finish  `json:"finish,omitempty"`
+	Prepare *Prepare `json:"prepare,omitzero"`
+	Finish  *Finish  `json:"finish,omitzero"`
 	// Remove deletes the thread's workspace and files.
 	Remove bool `json:"remove,omitzero"`
 	// Write stores files for the thread outside its workspace. The result has their Paths.
@@ -22,7 +22,7 @@ type Task struct {
 	// Export uploads, as the transfer of this id, the workspace, the agent's home and the bridge's
 	// data.
 	Export string    `json:"export,omitempty"`
-	Call   *ToolCall `json:"call,omitempty"`
+	Call   *ToolCall `json:"call,omitzero"`
 	// Cancel stops the task of this id, which then ends with an error. It has no result of its own.
 	Cancel string `json:"cancel,omitempty"`
 }
@@ -31,7 +31,7 @@ type Task struct {
 // was once prepared in full is left as it is; one that was cut short is made again. The result has
 // Path, Created, Commit and the Tools of the pod's MCP servers.
 type Prepare struct {
-	Git *Git `json:"git,omitempty"`
+	Git *Git `json:"git,omitzero"`
 	// CopyOf names a thread on this volume whose workspace is copied, in place of a clone.
 	CopyOf string `json:"copyOf,omitempty"`
 	// Import names a transfer to unpack, in place of a clone. Its workspace becomes this thread's.
@@ -50,7 +50,7 @@ type Git struct {
 // Finish follows a turn in a git workspace. The result has Changes and Diff against the commit that
 // was cloned, untracked files included, and the Commit at HEAD. They are set even if the push fails.
 type Finish struct {
-	Push *Push `json:"push,omitempty"`
+	Push *Push `json:"push,omitzero"`
 }
 
 // Push commits all changes, if there are any, and pushes HEAD without force.

@@ -1,0 +1,247 @@
+package proxy_test
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/pem"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/cgi"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/coder/websocket"
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"bobbin.dev/bobbin/bridgepod/layout"
+	"bobbin.dev/bobbin/bridgepod/link"
+	"bobbin.dev/bobbin/bridgepod/proxy"
+	"bobbin.dev/bobbin/bridgepod/secret"
+)
+
+func must[T any](value T, err error) T {
+	ExpectWithOffset(1, err).NotTo(HaveOccurred())
+	return value
+}
+
+// host is a TLS server that remembers its requests.
+type host struct {
+	*httptest.Server
+	mu       sync.Mutex
+	requests []*http.Request
+}
+
+func newHost(handler http.HandlerFunc) *host {
+	h := &host{}
+	h.Server = httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		h.mu.Lock()
+		h.requests = append(h.requests, r.Clone(context.Background()))
+		h.mu.Unlock()
+		handler(w, r)
+	}))
+	DeferCleanup(h.Close)
+	return h
+}
+
+func (h *host) seen() []*http.Request {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Clone(h.requests)
+}
+
+var _ = Describe("The proxy", func() {
+	var dir string
+	var masked *secret.Set
+	write := func(name, content string) { Expect(os.WriteFile(dir+"/"+name, []byte(content), 0o600)).To(Succeed()) }
+	start := func(upstream *host, credential layout.Credential) link.Setup {
+		write("ca.pem", "\ufeff"+string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: upstream.Certificate().Raw})))
+		credential.Name, credential.URL, credential.File = "test", upstream.URL+credential.URL, dir+"/token"
+		ctx, cancel := context.WithCancel(context.Background())
+		DeferCleanup(cancel)
+		return must(proxy.Start(ctx, []layout.Credential{credential}, dir+"/ca.pem", masked.Add))
+	}
+	request := func(method, url string, body io.Reader, headers ...string) (int, string) {
+		r := must(http.NewRequest(method, url, body))
+		for pair := range slices.Chunk(headers, 2) {
+			r.Header.Set(pair[0], pair[1])
+		}
+		response, err := http.DefaultTransport.RoundTrip(r)
+		Expect(err).NotTo(HaveOccurred())
+		defer response.Body.Close()
+		return response.StatusCode, string(must(io.ReadAll(response.Body)))
+	}
+	credentialFree := HaveField("Header", Not(HaveKey("Authorization")))
+	BeforeEach(func() {
+		dir = GinkgoT().TempDir()
+		masked = must(secret.OpenSet(dir + "/masked"))
+		write("token", "\ufefffirst-token\r\n")
+	})
+
+	Describe("for an API", func() {
+		var upstream *host
+		var base string
+		serve := func(handler http.HandlerFunc) {
+			upstream = newHost(handler)
+			base = start(upstream, layout.Credential{URL: "/v1/", Header: "Authorization", Prefix: "Bearer ", URLVar: "URL"}).Env["URL"]
+		}
+
+		It("replaces the caller's key with the current one", func() {
+			serve(func(w http.ResponseWriter, r *http.Request) {
+				fmt.Fprint(w, r.RequestURI, r.Header["Authorization"], r.Header["X-Api-Key"])
+			})
+			_, body := request("POST", base+"/a%2Fb?beta=true", nil, "Authorization", "dummy", "X-Api-Key", "dummy", "Connection", "Authorization")
+			Expect(body).To(Equal("/v1/a%2Fb?beta=true[Bearer first-token] []"))
+			write("token", "second-token")
+			_, body = request("GET", base, nil)
+			Expect(body).To(Equal("/v1[Bearer second-token] []"))
+			Expect(masked.Values()).To(ConsistOf("first-token", "second-token"))
+		})
+
+		It("forwards nothing outside the prefix", func() {
+			serve(http.NotFound)
+			for _, suffix := range []string{"0/x", "/../admin", "/..", "/%2e%2E/admin", "/..%2fadmin", "%2f..%2fadmin", "%2fx", "/%252e%252e/admin", "/..;/admin", "/..%5cadmin", "/%c0%ae%c0%ae/admin", "/x%00", "/..%20/admin"} {
+				_, body := request("GET", base+suffix, nil)
+				Expect(body).To(HavePrefix("Bobbin's proxy"), suffix)
+			}
+			status, _ := request("TRACE", base, nil)
+			Expect(status).To(Equal(http.StatusMethodNotAllowed))
+			Expect(upstream.seen()).To(BeEmpty())
+		})
+
+		It("leaves a redirect to the caller", func() {
+			other := newHost(http.NotFound)
+			serve(http.RedirectHandler(other.URL, http.StatusTemporaryRedirect).ServeHTTP)
+			response, err := other.Client().Get(base)
+			Expect(err).NotTo(HaveOccurred())
+			defer response.Body.Close()
+			Expect(other.seen()).To(ConsistOf(credentialFree))
+		})
+
+		It("passes on an event before the stream ends", func() {
+			serve(func(w http.ResponseWriter, r *http.Request) {
+				_, _ = io.Copy(io.Discard, r.Body)
+				fmt.Fprint(w, "data: first\n\n")
+				w.(http.Flusher).Flush()
+				<-r.Context().Done()
+			})
+			response, err := http.Post(base, "application/json", strings.NewReader("{}"))
+			Expect(err).NotTo(HaveOccurred())
+			defer response.Body.Close()
+			Expect(bufio.NewReader(response.Body).ReadString('\n')).To(Equal("data: first\n"))
+		})
+
+		It("carries a WebSocket", func(ctx context.Context) {
+			serve(func(w http.ResponseWriter, r *http.Request) {
+				socket := must(websocket.Accept(w, r, nil))
+				defer func() { _ = socket.CloseNow() }()
+				kind, message, _ := socket.Read(ctx)
+				_ = socket.Write(ctx, kind, append(message, r.Header.Get("Authorization")...))
+			})
+			socket, _, err := websocket.Dial(ctx, base+"/responses", nil) //nolint:bodyclose // Dial owns the body.
+			Expect(err).NotTo(HaveOccurred())
+			defer func() { _ = socket.CloseNow() }()
+			Expect(socket.Write(ctx, websocket.MessageText, []byte("echo "))).To(Succeed())
+			_, message, err := socket.Read(ctx)
+			Expect(string(message), err).To(Equal("echo Bearer first-token"))
+		})
+	})
+
+	Describe("for git", func() {
+		var upstream *host
+		var route link.Route
+		sh := func(script string) (string, error) {
+			cmd := exec.Command("sh", "-ec", script)
+			cmd.Dir, cmd.Env = dir, []string{
+				"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "HOST=" + upstream.URL, "GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0", "GIT_SSL_CAINFO=" + dir + "/plain.pem",
+				"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url." + route.Proxy + ".insteadOf", "GIT_CONFIG_VALUE_0=" + route.URL,
+			}
+			output, err := cmd.CombinedOutput()
+			GinkgoWriter.Println(string(output))
+			return string(output), err
+		}
+		refs := func() string { return must(sh("git -C team/shop.git for-each-ref --format='%(refname)'")) }
+
+		BeforeEach(func() {
+			write("accepted", "first-token")
+			backend := &cgi.Handler{
+				Path: must(exec.LookPath("git")), Args: []string{"http-backend"},
+				Env: []string{"GIT_PROJECT_ROOT=" + dir, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=bot"},
+			}
+			upstream = newHost(func(w http.ResponseWriter, r *http.Request) {
+				if user, token, _ := r.BasicAuth(); user != "bot" || token != must(secret.ReadFile(dir+"/accepted")) {
+					w.WriteHeader(http.StatusUnauthorized)
+					return
+				}
+				body := must(io.ReadAll(r.Body)) // CGI takes no chunked body.
+				r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
+				backend.ServeHTTP(w, r)
+			})
+			route = start(upstream, layout.Credential{URL: "/team", Git: &layout.GitAccess{Username: "bot", PushBranches: []string{"bobbin/*"}}}).Routes[0]
+			write("plain.pem", must(secret.ReadFile(dir+"/ca.pem")))
+			must(sh(`git config --global user.name Test; git config --global user.email test@example.com
+				git init -q -b main seed; git -C seed commit -q --allow-empty -m one; git -C seed branch bobbin/old
+				git clone -q --bare seed team/shop.git; git clone -q $HOST/team/shop.git work; git -C work commit -q --allow-empty -m two`))
+		})
+
+		It("clones, and pushes a large commit after the token rotates", func() {
+			Expect(sh("git -C work config remote.origin.url")).To(Equal(upstream.URL + "/team/shop.git\n"))
+			write("accepted", "second-token")
+			output, _ := sh("git -C work fetch")
+			Expect(output).To(ContainSubstring("rejected the credential"))
+			write("token", "second-token")
+			must(sh("cd work; head -c 3000000 /dev/urandom > big; git add big; git commit -qm big; git push -q origin HEAD:refs/heads/bobbin/a/b; git fetch"))
+			Expect(refs()).To(ContainSubstring("refs/heads/bobbin/a/b"))
+		})
+
+		DescribeTable("refuses a push, in words that git shows", func(refspecs, message string) {
+			before := refs()
+			output, err := sh("git -C work push origin " + refspecs)
+			Expect(err).To(HaveOccurred())
+			Expect(output).To(ContainSubstring(message))
+			Expect(refs()).To(Equal(before))
+			Expect(upstream.seen()).NotTo(ContainElement(HaveField("URL.Path", HaveSuffix("/git-receive-pack"))))
+		},
+			Entry("to another branch", "main", "only to the branches bobbin/*"),
+			Entry("of a tag", "HEAD:refs/tags/bobbin/x", "only to the branches"),
+			Entry("that deletes", ":bobbin/old", "no deletion"),
+			Entry("with one bad ref", "HEAD:refs/heads/bobbin/new main", "another ref of this push was refused"),
+		)
+
+		It("reads a compressed push", func() {
+			commit := strings.TrimSpace(must(sh("git -C seed rev-parse HEAD")))
+			emptyPack := must(sh("git -C seed pack-objects -q --stdout </dev/null"))
+			send := func(branch string) string {
+				var body bytes.Buffer
+				compressor := gzip.NewWriter(&body)
+				line := strings.Repeat("0", 40) + " " + commit + " refs/heads/" + branch + "\x00 report-status"
+				fmt.Fprintf(compressor, "%04x%s0000%s", len(line)+4, line, emptyPack)
+				Expect(compressor.Close()).To(Succeed())
+				_, answer := request("POST", route.Proxy+"/shop.git/git-receive-pack", &body, "Content-Encoding", "gzip", "Content-Type", "application/x-git-receive-pack-request")
+				return answer
+			}
+			Expect(send("release")).To(ContainSubstring("ng refs/heads/release"))
+			Expect(send("bobbin/zipped")).To(ContainSubstring("ok refs/heads/bobbin/zipped"))
+			Expect(refs()).NotTo(ContainSubstring("release"))
+		})
+
+		It("gives no credential to another host, another prefix or another kind of request", func() {
+			other, before := newHost(http.NotFound), len(upstream.seen())
+			must(sh("! git ls-remote " + other.URL + "/team/shop.git"))
+			Expect(other.seen()).To(HaveEach(credentialFree))
+			must(sh("! git ls-remote $HOST/team-two/shop.git"))
+			for _, path := range []string{"/shop.git/HEAD", "/shop/settings", "/shop.git/info/refs", "/shop.git/info/refs?service=git-upload-pack&x=1"} {
+				status, _ := request("GET", route.Proxy+path, nil)
+				Expect(status).To(Equal(http.StatusForbidden), path)
+			}
+			Expect(upstream.seen()[before:]).To(HaveEach(credentialFree))
+		})
+	})
+})

@@ -1,0 +1,224 @@
+package workspace_test
+
+import (
+	"archive/tar"
+	"compress/gzip"
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/bridgepod/workspace"
+)
+
+var _ = Describe("A volume", func() {
+	var dir, origin, work string
+	var volume *workspace.Volume
+
+	sh := func(in, script string) string {
+		GinkgoHelper()
+		cmd := exec.Command("sh", "-ec", script)
+		cmd.Dir, cmd.Env = in, volume.Env
+		output, err := cmd.CombinedOutput()
+		Expect(err).NotTo(HaveOccurred(), string(output))
+		return strings.TrimSpace(string(output))
+	}
+	try := func(task stream.Task) (stream.TaskResult, error) {
+		if task.Thread == "" {
+			task.Thread = "t"
+		}
+		return volume.Do(context.Background(), task, "")
+	}
+	do := func(task stream.Task) stream.TaskResult {
+		GinkgoHelper()
+		result, err := try(task)
+		Expect(err).NotTo(HaveOccurred())
+		return result
+	}
+	clone := func(ref string, setup ...string) stream.Task {
+		return stream.Task{Prepare: &stream.Prepare{Git: &stream.Git{URL: origin, Ref: ref}, Setup: setup}}
+	}
+	push := func(branch string) stream.Task {
+		return stream.Task{Finish: &stream.Finish{Push: &stream.Push{URL: origin, Branch: branch, Message: "--amend $(id)\n\n# kept"}}}
+	}
+	finish := stream.Task{Finish: &stream.Finish{}}
+
+	BeforeEach(func() {
+		dir = GinkgoT().TempDir()
+		origin, work = dir+"/origin", dir+"/volume/workspaces/t"
+		volume = &workspace.Volume{Root: dir + "/volume", TempDir: GinkgoT().TempDir(), Env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "GIT_CONFIG_NOSYSTEM=1"}}
+		sh(dir, `mkdir -p volume/home volume/data; git config --global user.name Test; git config --global user.email test@example.com
+			git init -q -b main origin; cd origin
+			echo one > file; git add .; git commit -qm one; git tag -a -m v1 v1
+			git checkout -q --detach; echo pull > file; git commit -qam pull; git update-ref refs/pull/1/head HEAD
+			git checkout -qb topic main; echo topic > file; git commit -qam topic
+			git checkout -q main; echo two > file; git commit -qam two`)
+	})
+
+	DescribeTable("clones", func(ref, content, head string) {
+		if name, ok := strings.CutPrefix(ref, "id of "); ok {
+			ref = sh(origin, "git rev-parse "+name)
+		}
+		result := do(clone(ref))
+		Expect(result).To(Equal(stream.TaskResult{Path: work, Created: true, Commit: sh(work, "git rev-parse HEAD")}))
+		Expect(sh(work, "cat file; git rev-parse --abbrev-ref HEAD; git status --short")).To(Equal(content + "\n" + head))
+	},
+		Entry("the default branch", "", "two", "main"),
+		Entry("it by name", "main", "two", "main"),
+		Entry("a branch", " topic\r\n", "topic", "topic"),
+		Entry("a tag", "v1", "one", "HEAD"),
+		Entry("a commit", "id of main~1", "one", "HEAD"),
+		Entry("a pull request", "refs/pull/1/head", "pull", "HEAD"),
+	)
+
+	DescribeTable("refuses", func(url, ref, message string) {
+		task := clone(ref)
+		if url != "" {
+			task.Prepare.Git.URL = strings.ReplaceAll(url, "DIR", dir)
+		}
+		Expect(try(task)).Error().To(MatchError(ContainSubstring(message)))
+		Expect(dir + "/ran").NotTo(BeAnExistingFile())
+		Expect(work).NotTo(BeAnExistingFile())
+	},
+		Entry("an option as URL", "--upload-pack=touch DIR/ran", "", "not a git URL"),
+		Entry("a command as URL", "ext::touch DIR/ran", "", "transport 'ext' not allowed"),
+		Entry("an option as ref", "", "--orphan=x", "not a valid name"),
+		Entry("a refspec as ref", "", "main:other", "not a valid name"),
+		Entry("a missing ref", "", "nope", `finding "nope"`),
+		Entry("a missing repository", "DIR/nope", "", "does not exist"),
+	)
+
+	It("refuses a thread's name that is a path", func() {
+		Expect(try(stream.Task{Thread: "../home", Remove: true})).Error().To(MatchError(ContainSubstring("cannot name a workspace")))
+	})
+
+	It("makes an unfinished workspace again, and leaves a finished one alone", func() {
+		Expect(try(clone("", "sh", "-c", "echo no registry; exit 7"))).Error().To(MatchError(HaveSuffix("exit status 7: no registry")))
+		sh(dir, "mkdir -p "+work+"/half")
+		Expect(do(clone("", "touch", "$(id) *")).Created).To(BeTrue())
+		Expect(do(clone("", "false")).Created).To(BeFalse())
+		Expect(sh(work, "LC_ALL=C ls")).To(Equal("$(id) *\nfile"))
+	})
+
+	It("reports all changes without touching the index or running a hook", func() {
+		do(clone(""))
+		sh(work, `echo committed > a; git add a; git commit -qm a; echo edited > file; echo new > 'né w'; echo '*.log' > .git/info/exclude; touch x.log
+			git config color.ui always; git config diff.noprefix true
+			printf '#!/bin/sh\ntouch ~/ran' > .git/hooks/post-index-change; chmod +x .git/hooks/post-index-change`)
+		index := sh(work, "cksum .git/index")
+		result := do(finish)
+		Expect(result.Changes).To(Equal([]stream.Change{{Path: "a", Added: 1}, {Path: "file", Added: 1, Removed: 1}, {Path: "né w", Added: 1}}))
+		Expect(result.Diff).To(ContainSubstring("--- a/file\n+++ b/file\n@@ -1 +1 @@\n-two\n+edited\n"))
+		Expect(result.DiffCut).To(BeFalse())
+		Expect(sh(work, "cksum .git/index")).To(Equal(index))
+		Expect(dir + "/ran").NotTo(BeAnExistingFile())
+	})
+
+	It("cuts a result at its bounds", func() {
+		do(clone(""))
+		sh(work, "seq 700000 > big; seq 1001 | xargs touch")
+		result := do(finish)
+		Expect(result.FilesChanged).To(Equal(1002))
+		Expect(result.Changes).To(HaveLen(stream.MaxChanges))
+		Expect(len(result.Diff)).To(BeNumerically("~", stream.MaxDiff-50, 50))
+		Expect(result.DiffCut).To(BeTrue())
+	})
+
+	It("pushes to the given URL, whatever the repository says", func() {
+		do(clone(""))
+		sh(work, `git init -q --bare ~/decoy; git remote set-url origin ~/decoy; git config url.$HOME/decoy.pushInsteadOf $HOME/origin; echo new > new
+			for hook in pre-commit post-commit pre-push; do printf '#!/bin/sh\ntouch ~/ran' > .git/hooks/$hook; chmod +x .git/hooks/$hook; done`)
+		result := do(push("bobbin/t"))
+		Expect(result.Pushed).To(BeTrue())
+		Expect(sh(origin, "git log -1 --format=%H%n%B bobbin/t")).To(Equal(result.Commit + "\n--amend $(id)\n\n# kept"))
+		Expect(do(push("bobbin/t")).Commit).To(Equal(result.Commit))
+		Expect(sh(dir+"/decoy", "git for-each-ref")).To(BeEmpty())
+		Expect(dir + "/ran").NotTo(BeAnExistingFile())
+	})
+
+	It("never forces a push, and reports the changes all the same", func() {
+		do(clone(""))
+		sh(work, "echo new > new")
+		result, err := try(push("topic"))
+		Expect(err).To(MatchError(ContainSubstring("rejected")))
+		Expect(result).To(And(HaveField("Pushed", false), HaveField("FilesChanged", 1), HaveField("Commit", HaveLen(40))))
+	})
+
+	It("does not push conflict markers", func() {
+		do(clone(""))
+		sh(work, "! git merge origin/topic")
+		_, err := try(push("merged"))
+		Expect(err).To(MatchError(ContainSubstring("merge conflicts")))
+	})
+
+	It("works from an empty repository", func() {
+		sh(dir, "rm -rf origin; git init -q --bare origin")
+		Expect(do(clone("")).Commit).To(BeEmpty())
+		sh(work, "echo first > file")
+		Expect(do(push("main"))).To(And(HaveField("Pushed", true), HaveField("FilesChanged", 1)))
+	})
+
+	It("does not take a repository above the workspace for its own", func() {
+		do(clone(""))
+		sh(work, "rm -rf .git; git init -q ~/volume")
+		Expect(try(push("x"))).Error().To(MatchError(ContainSubstring("not a git repository")))
+	})
+
+	It("copies modes, links and the base, and removes read-only directories", func() {
+		do(clone(""))
+		sh(work, "mkdir locked; echo x > locked/tool; chmod 750 locked/tool; chmod 555 locked; ln -s /nowhere link; mkfifo .git/pipe")
+		Expect(do(stream.Task{Thread: "u", Prepare: &stream.Prepare{CopyOf: "t"}}).Created).To(BeTrue())
+		Expect(sh(work+"/../u", "stat -c %a locked locked/tool; readlink link")).To(Equal("555\n750\n/nowhere"))
+		Expect(do(stream.Task{Thread: "u", Finish: &stream.Finish{}})).To(Equal(do(finish)))
+		do(stream.Task{Write: []stream.File{{Name: "note"}}})
+		do(stream.Task{Remove: true})
+		do(stream.Task{Thread: "u", Remove: true})
+		Expect(filepath.Glob(volume.Root + "/*/*")).To(BeEmpty())
+	})
+
+	DescribeTable("unpacks nothing outside its place", func(entries ...tar.Header) {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			compressor := gzip.NewWriter(w)
+			defer compressor.Close()
+			archive := tar.NewWriter(compressor)
+			defer archive.Close()
+			for _, entry := range entries {
+				_ = archive.WriteHeader(&entry)
+			}
+		}))
+		defer server.Close()
+		Expect(volume.Do(context.Background(), stream.Task{Thread: "t", Prepare: &stream.Prepare{Import: "x"}}, server.URL)).Error().To(MatchError(ContainSubstring("unpacking")))
+		Expect(sh(dir, "find . -name escaped")).To(BeEmpty())
+	},
+		Entry("by dots", tar.Header{Name: "workspace/../escaped"}),
+		Entry("by another part", tar.Header{Name: "escaped"}),
+		Entry("by a link", tar.Header{Name: "workspace/up", Typeflag: tar.TypeSymlink, Linkname: ".."}, tar.Header{Name: "workspace/up/escaped"}),
+	)
+
+	It("keeps attachments apart, and outside the workspace", func() {
+		paths := do(stream.Task{Write: []stream.File{{Name: "../../a.png", Content: []byte("1")}, {Name: "a.png", Content: []byte("2")}}}).Paths
+		Expect(paths).To(HaveEach(And(HavePrefix(volume.Root+"/files/t/"), HaveSuffix("/a.png"))))
+		Expect(sh(dir, "cat "+strings.Join(paths, " "))).To(Equal("12"))
+	})
+
+	It("locates paths as the kernel would", func() {
+		do(stream.Task{Prepare: &stream.Prepare{}})
+		sh(work, "mkdir src; ln -s src in; ln -s ../../home out; ln -s ~/missing dangling; ln -s .git/hooks hooks; ln -s loop loop")
+		for path, inside := range map[string]bool{
+			"new/file": true, work + "/in/x": true, ".": true, ".gitignore": true, "out/../workspaces/t/x": true,
+			"../t2/x": false, "out/x": false, "out/../x": false, "dangling": false, "new/../out/x": false, "/": false,
+			".git": false, ".git/config": false, "hooks/pre-commit": false, "src/.GIT/config": false,
+		} {
+			Expect(do(stream.Task{Locate: []string{"src", path}}).Inside).To(Equal(inside), path)
+		}
+		Expect(do(stream.Task{Locate: []string{"in/x"}}).Paths).To(ConsistOf(work + "/src/x"))
+		Expect(try(stream.Task{Locate: []string{"loop"}})).Error().To(MatchError(ContainSubstring("too many symbolic links")))
+	})
+})
