@@ -1,0 +1,106 @@
+package event
+
+import "github.com/go-json-experiment/json/jsontext"
+
+// The types that Bobbin adds around a bridge's own, each with its body.
+const (
+	TypeTurnRequested Type = "client/turn/requested"        // TurnRequested
+	TypeTurnSettled   Type = "system/turn/settled"          // TurnSettled
+	TypeInteraction   Type = "system/interaction/lifecycle" // Interaction
+	TypeSession       Type = "system/session"               // Session
+	TypeRecovery      Type = "system/recovery"              // Recovery
+	TypeWorkspace     Type = "system/workspace/updated"     // Workspace
+)
+
+// TurnRequested says that an entry of a Thread was sent to the agent, or acted on. An entry that
+// the bridge rejected and that is sent again has a second one, with the same Name.
+type TurnRequested struct {
+	Name   string `json:"name"`
+	Action string `json:"action"`
+	By     string `json:"by,omitzero"`
+	// ClientRequestID ties it to turn/input/accepted.
+	ClientRequestID string   `json:"clientRequestId,omitzero"`
+	Prompt          string   `json:"prompt,omitzero"`
+	Attachments     []string `json:"attachments,omitzero"`
+	Model           string   `json:"model,omitzero"`
+	PermissionMode  string   `json:"permissionMode,omitzero"`
+}
+
+// TurnSettled says how an entry of a Thread ended.
+type TurnSettled struct {
+	Name    string `json:"name"`
+	State   string `json:"state"`
+	Reason  string `json:"reason,omitzero"`
+	Message string `json:"message,omitzero"`
+}
+
+// The statuses of an Interaction.
+const (
+	InteractionPending  = "pending"
+	InteractionResolved = "resolved"
+	// InteractionExpired is a denial at the deadline.
+	InteractionExpired = "expired"
+	// InteractionInterrupted means that the turn ended, or the agent withdrew the request.
+	InteractionInterrupted = "interrupted"
+)
+
+// Interaction is one change of a request from the agent.
+type Interaction struct {
+	// ID is the name of the Interaction object, if a person is asked.
+	ID     string `json:"id"`
+	Status string `json:"status"`
+	// ItemID is the item that an approval is about.
+	ItemID  string `json:"itemId,omitzero"`
+	Summary string `json:"summary"`
+	// Payload is the ask, without its available decisions or a plugin form's data.
+	Payload jsontext.Value `json:"payload"`
+	// Resolution is the answer that the bridge got.
+	Resolution jsontext.Value `json:"resolution,omitzero"`
+	// By is the person who answered. Without one, Reason says what decided.
+	By     string `json:"by,omitzero"`
+	Reason string `json:"reason,omitzero"`
+}
+
+// The changes of a Session.
+const (
+	SessionStarted    = "started"
+	SessionResumed    = "resumed"
+	SessionForked     = "forked"
+	SessionReplaced   = "replaced"
+	SessionReleased   = "released"
+	SessionArchived   = "archived"
+	SessionUnarchived = "unarchived"
+)
+
+// Session says that the agent's session was opened, closed or replaced.
+type Session struct {
+	Change string `json:"change"`
+	Reason string `json:"reason,omitzero"`
+	// ContextLost says that the agent no longer remembers the earlier turns.
+	ContextLost bool `json:"contextLost,omitzero"`
+}
+
+// Recovery is a bridge's hint.
+type Recovery struct {
+	Kind      string `json:"kind"`
+	Message   string `json:"message"`
+	Retryable bool   `json:"retryable"`
+}
+
+// Workspace compares a git workspace, after a turn, with the commit that was cloned.
+type Workspace struct {
+	Commit string `json:"commit,omitzero"`
+	// Branch is where Commit was pushed, if it was.
+	Branch       string            `json:"branch,omitzero"`
+	FilesChanged int               `json:"filesChanged"`
+	Changes      []WorkspaceChange `json:"changes,omitzero"`
+	Diff         string            `json:"diff,omitzero"`
+	DiffCut      bool              `json:"diffCut,omitzero"`
+}
+
+// WorkspaceChange counts the changed lines of one file.
+type WorkspaceChange struct {
+	Path    string `json:"path"`
+	Added   int    `json:"added"`
+	Removed int    `json:"removed"`
+}

@@ -1,0 +1,97 @@
+package mask
+
+import (
+	"crypto/sha256"
+	"slices"
+	"strings"
+)
+
+// minHeld is the shortest tail that a stream holds back. Shorter ones are so
+// common that holding them would delay ordinary text.
+const minHeld = 4
+
+// Stream is the state of one stream of text: how much of a value its tail
+// matches. The zero value is a new stream. The exported fields are all that
+// has to be saved, and hold no byte of the value.
+type Stream struct {
+	// Tag picks the value out of a Masker's.
+	Tag uint32 `json:"tag"`
+	// Matched is the length of the tail, of which Sent bytes have gone out.
+	Matched int `json:"n"`
+	Sent    int `json:"sent"`
+
+	value string
+}
+
+// tag is short, so that many possible values share it.
+func tag(value string) uint32 {
+	sum := sha256.Sum256([]byte(value))
+	return uint32(sum[0])<<16 | uint32(sum[1])<<8 | uint32(sum[2])
+}
+
+// Write takes the stream's next piece and returns what can be shown now.
+func (m *Masker) Write(s *Stream, piece string) string { return m.write(s, piece, false) }
+
+// Release returns the text that the stream holds back. Should the stream go on
+// after all, the rest of the value is still masked.
+func (m *Masker) Release(s *Stream) string { return m.write(s, "", true) }
+
+func (m *Masker) write(s *Stream, piece string, release bool) string {
+	lost := ""
+	if s.Matched > 0 && s.value == "" && !m.resolve(s) {
+		// Restored without its value, the held text can only be marked.
+		if s.Sent < s.Matched {
+			lost = Marker
+		}
+		*s = Stream{}
+	}
+	if m == nil && s.Matched == 0 {
+		return lost + piece
+	}
+	text := s.value[:s.Matched] + piece
+	spans := m.find(text)
+	tail, value := m.tail(text)
+	cut := len(text)
+	if cut-tail >= minHeld && !release {
+		cut = tail
+		spans = slices.DeleteFunc(spans, func(sp span) bool { return sp.start >= tail })
+	}
+	out, sent := replace(text, spans, s.Sent, cut)
+	*s = Stream{}
+	if tail < len(text) {
+		*s = Stream{Tag: m.tags[value], Matched: len(text) - tail, Sent: sent - tail, value: m.values[value]}
+	}
+	return lost + out
+}
+
+func (m *Masker) resolve(s *Stream) bool {
+	if m == nil {
+		return false
+	}
+	i := slices.Index(m.tags, s.Tag)
+	if i < 0 || slices.Contains(m.tags[i+1:], s.Tag) || s.Matched >= len(m.values[i]) || s.Sent < 0 || s.Sent > s.Matched {
+		return false
+	}
+	s.value = m.values[i]
+	return true
+}
+
+// tail finds the longest end of text that starts a value without completing it.
+func (m *Masker) tail(text string) (start, value int) {
+	if m == nil {
+		return len(text), 0
+	}
+	for i := max(0, len(text)-m.longest+1); i < len(text); i++ {
+		if !m.startBytes[text[i]] || i+1 < len(text) && !m.startPairs.has(pair(text, i)) {
+			continue
+		}
+		next, whole := slices.BinarySearch(m.values, text[i:])
+		if whole {
+			next++
+		}
+		if next < len(m.values) && strings.HasPrefix(m.values[next], text[i:]) {
+			return i, next
+		}
+	}
+	return len(text), 0
+}
