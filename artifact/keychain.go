@@ -1,0 +1,62 @@
+package artifact
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
+)
+
+// keychain maps a registry, with or without a path, to its login.
+type keychain map[string]authn.AuthConfig
+
+// Keychain returns the logins in the .dockerconfigjson values of pull Secrets.
+// The most specific entry for a repository wins, and then the first Secret.
+// Credential helpers are never run.
+func Keychain(dockerConfigs ...[]byte) (authn.Keychain, error) {
+	logins := keychain{}
+	for i, data := range dockerConfigs {
+		var config struct {
+			Auths map[string]authn.AuthConfig `json:"auths"`
+		}
+		// The decoder's own error could quote a password.
+		if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &config); err != nil || config.Auths == nil {
+			return nil, fmt.Errorf(`%w: pull secret %d is not a Docker config with "auths"`, ErrInvalid, i+1)
+		}
+		for server, login := range config.Auths {
+			if _, taken := logins[normalizeServer(server)]; !taken {
+				logins[normalizeServer(server)] = login
+			}
+		}
+	}
+	return logins, nil
+}
+
+func normalizeServer(server string) string {
+	server = strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(server), "https://"), "http://")
+	host, path, _ := strings.Cut(strings.TrimSuffix(server, "/"), "/")
+	if host = strings.ToLower(host); host == "docker.io" || host == "registry-1.docker.io" {
+		host = name.DefaultRegistry
+	}
+	if path == "" || path == "v1" || path == "v2" {
+		return host
+	}
+	return host + "/" + path
+}
+
+// Resolve implements authn.Keychain.
+func (k keychain) Resolve(target authn.Resource) (authn.Authenticator, error) {
+	for scope := target.String(); ; {
+		if login, ok := k[scope]; ok {
+			return authn.FromConfig(login), nil
+		}
+		i := strings.LastIndexByte(scope, '/')
+		if i < 0 {
+			return authn.Anonymous, nil
+		}
+		scope = scope[:i]
+	}
+}
