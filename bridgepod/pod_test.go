@@ -271,10 +271,11 @@ var _ = Describe("A bridge pod", func() {
 				{Name: "model", URL: "https://127.0.0.1:1/v1", File: p.write("key", "model-key\n"), URLVar: "BASE_URL", KeyVar: "API_KEY"},
 				{Name: "git", URL: "https://127.0.0.1:1/team/", File: p.write("git", "git-token"), Git: &layout.GitAccess{Username: "bot"}},
 			}
-			p.start().sh("env; git var GIT_AUTHOR_IDENT; git ls-remote --get-url https://127.0.0.1:1/team/shop; cat $SSL_CERT_FILE; echo end")
+			p.start().sh("env; git var GIT_AUTHOR_IDENT; git ls-remote --get-url https://127.0.0.1:1/team/shop; cat $SSL_CERT_FILE; " +
+				"git init -q; GIT_TEST_ASSUME_DIFFERENT_OWNER=1 git status && echo trusted; echo end")
 			Eventually(p.output).Should(HaveSuffix("end\n"))
 			Expect(strings.Split(p.output(), "\n")).To(ContainElements(
-				"OWN=kept", "HOME="+p.path("volume/home"), "PWD="+p.path("volume/data"), "TMPDIR="+p.path("tmp"), "BOBBIN_PLUGIN_ID=test",
+				"trusted", "OWN=kept", "HOME="+p.path("volume/home"), "PWD="+p.path("volume/data"), "TMPDIR="+p.path("tmp"), "BOBBIN_PLUGIN_ID=test",
 				"API_KEY="+layout.DummyKey, MatchRegexp(`^BASE_URL=http://127.0.0.1:\d+/v1$`), "no_proxy=.corp,localhost,127.0.0.1,::1",
 				MatchRegexp(`^.+ <.+@.+> \d+`), MatchRegexp(`^http://127.0.0.1:\d+/team/shop$`)))
 			Expect(p.output()).To(ContainSubstring(string(must(os.ReadFile(p.shim.CABundle)))))

@@ -138,7 +138,7 @@ func (c *Conn) SendStdio(stdio Stdio) error {
 	return err
 }
 
-// ReceiveStdio takes the pipes, which then obey deadlines.
+// ReceiveStdio takes the pipes, of which In does not block a thread, so that closing it ends a write.
 func (c *Conn) ReceiveStdio() (Stdio, error) {
 	control := make([]byte, unix.CmsgSpace(3*4))
 	_, length, _, _, err := c.ReadMsgUnix(make([]byte, 1), control)
@@ -148,8 +148,8 @@ func (c *Conn) ReceiveStdio() (Stdio, error) {
 	var files []*os.File
 	if messages, _ := unix.ParseSocketControlMessage(control[:length]); len(messages) == 1 {
 		descriptors, _ := unix.ParseUnixRights(&messages[0])
-		for _, descriptor := range descriptors {
-			err = errors.Join(err, unix.SetNonblock(descriptor, true))
+		for i, descriptor := range descriptors {
+			err = errors.Join(err, unix.SetNonblock(descriptor, i == 0))
 			files = append(files, os.NewFile(uintptr(descriptor), "bridge pipe"))
 		}
 	}

@@ -11,8 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"golang.org/x/net/http/httpguts"
+	"unicode"
 
 	"bobbin.dev/bobbin/bridgepod/layout"
 	"bobbin.dev/bobbin/bridgepod/secret"
@@ -64,7 +63,7 @@ func (b *binding) headerValue() (string, error) {
 		return "", err
 	case value == "":
 		return "", errors.New("its value is empty")
-	case !httpguts.ValidHeaderFieldValue(value):
+	case strings.ContainsFunc(value, unicode.IsControl):
 		return "", errors.Join(errors.New("its value has a line break or control character in it"), b.mask(value))
 	case b.Git == nil:
 		return b.Prefix + value, b.mask(value)

@@ -1,75 +1,89 @@
 package sidecar
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
 
 const (
+	// drainPatience is how long a pipe may stay open after the bridge has exited.
+	drainPatience = time.Second
+
 	// A reader that finds a few bytes, streakToNap times running and each within busyGap, naps so
 	// that they gather. A busy bridge then costs a wake-up a millisecond, and a quiet one no delay.
 	busyGap     = 200 * time.Microsecond
 	streakToNap = 8
-	fewBytes    = 32 << 10
+	fewBytes    = 128 << 10
 	nap         = time.Millisecond
 )
 
 // pipe reads one of the bridge's outputs. After the run's end it yields all that was written, and
 // ends even if some process keeps the pipe open.
+//
+// It waits in poll, since Go's own poller would wake for every write of the bridge, even in a nap.
 type pipe struct {
-	file *os.File
-	// overrun says that the run has ended and the journal has no room for a straggler's output.
-	overrun func() bool
-	rest    io.Reader
-	streak  int
+	file        *os.File
+	journalFull func() bool
+	// deadline is set when the run ends.
+	deadline atomic.Pointer[time.Time]
+	// few is fewBytes, or less for a pipe so small that a nap would fill it.
+	few    int
+	streak int
+	rest   io.Reader
 }
 
-func (s *sidecar) newPipe(run context.Context, file *os.File) *pipe {
-	context.AfterFunc(run, func() { _ = file.SetReadDeadline(time.Now().Add(drainPatience)) })
-	return &pipe{file: file, overrun: func() bool { return run.Err() != nil && s.journal.Full() }}
+func newPipe(run context.Context, file *os.File, journalFull func() bool) *pipe {
+	capacity, _ := unix.FcntlInt(file.Fd(), unix.F_GETPIPE_SZ, 0)
+	p := &pipe{file: file, journalFull: journalFull, few: min(fewBytes, capacity/2)}
+	context.AfterFunc(run, func() { p.deadline.Store(new(time.Now().Add(drainPatience))) })
+	return p
 }
 
 func (p *pipe) Read(buffer []byte) (int, error) {
-	if p.rest == nil && !p.overrun() {
-		if p.streak >= streakToNap {
-			time.Sleep(nap)
-		}
-		began := time.Now()
-		n, err := p.file.Read(buffer)
-		switch {
-		case time.Since(began) > busyGap:
-			p.streak = 0
-		case n >= fewBytes || n == len(buffer):
-			p.streak = min(p.streak, streakToNap-1)
-		default:
-			p.streak++
-		}
-		if !errors.Is(err, os.ErrDeadlineExceeded) {
-			return n, err
-		}
+	if p.rest != nil {
+		return p.rest.Read(buffer)
 	}
-	if p.rest == nil {
-		p.rest = p.buffered()
+	if p.streak >= streakToNap {
+		time.Sleep(nap)
 	}
-	return p.rest.Read(buffer)
+	began := time.Now()
+	if !p.await() {
+		buffered, _ := unix.IoctlGetUint32(int(p.file.Fd()), unix.TIOCINQ)
+		p.rest = io.LimitReader(p.file, int64(buffered))
+		return p.rest.Read(buffer)
+	}
+	waited := time.Since(began)
+	n, err := p.file.Read(buffer)
+	switch {
+	case waited > busyGap:
+		p.streak = 0
+	case n >= min(p.few, len(buffer)):
+		p.streak = min(p.streak, streakToNap-1)
+	default:
+		p.streak++
+	}
+	return n, err
 }
 
-// buffered takes what the pipe holds now, whatever its deadline.
-func (p *pipe) buffered() io.Reader {
-	var content []byte
-	if raw, err := p.file.SyscallConn(); err == nil {
-		_ = raw.Control(func(descriptor uintptr) {
-			size, _ := unix.IoctlGetUint32(int(descriptor), unix.TIOCINQ)
-			content = make([]byte, size)
-			n, _ := unix.Read(int(descriptor), content)
-			content = content[:max(n, 0)]
-		})
+// await waits until a read would not block. It reports false if the run has ended, and there is no
+// more time or room for what a straggler writes.
+func (p *pipe) await() bool {
+	for {
+		patience := drainPatience
+		if deadline := p.deadline.Load(); deadline != nil {
+			if patience = time.Until(*deadline); patience <= 0 || p.journalFull() {
+				return false
+			}
+		}
+		ready, err := unix.Poll([]unix.PollFd{{Fd: int32(p.file.Fd()), Events: unix.POLLIN}}, int(patience.Milliseconds())+1)
+		if ready > 0 || err != nil && !errors.Is(err, unix.EINTR) {
+			return true
+		}
 	}
-	return bytes.NewReader(content)
 }

@@ -14,11 +14,7 @@ import (
 	"bobbin.dev/bobbin/bridgepod/stream"
 )
 
-const (
-	greetingPatience = 30 * time.Second
-	// drainPatience is how long a pipe may stay open after the bridge has exited.
-	drainPatience = time.Second
-)
+const greetingPatience = 30 * time.Second
 
 // run is one connection of the shim.
 type run struct {
@@ -54,8 +50,8 @@ func (s *sidecar) serveRun(conn *link.Conn) error {
 
 	var readers sync.WaitGroup
 	var lastStderr []byte
-	readers.Go(func() { s.journalOutput(ctx, s.newPipe(ctx, stdio.Out)) })
-	readers.Go(func() { lastStderr = s.journalStderr(ctx, s.newPipe(ctx, stdio.Err)) })
+	readers.Go(func() { s.journalOutput(ctx, newPipe(ctx, stdio.Out, s.journal.Full)) })
+	readers.Go(func() { lastStderr = s.journalStderr(ctx, newPipe(ctx, stdio.Err, s.journal.Full)) })
 	exit := s.followShim(conn)
 
 	s.mu.Lock()

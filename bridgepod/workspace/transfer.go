@@ -1,14 +1,13 @@
 package workspace
 
 import (
+	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"path/filepath"
-
-	"github.com/klauspost/compress/gzip"
 
 	"bobbin.dev/bobbin/bridgepod/stream"
 	"bobbin.dev/bobbin/bridgepod/uplink"

@@ -37,7 +37,7 @@ const (
 	transferLimit = 30 * time.Minute
 )
 
-var threadName = regexp.MustCompile(`^[a-z0-9_]{1,200}$`)
+var threadName = regexp.MustCompile(`^[a-z0-9_]+$`)
 
 // Volume does the tasks that concern files. It is safe for concurrent use.
 type Volume struct {
