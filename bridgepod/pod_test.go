@@ -73,7 +73,7 @@ var _ = Describe("A bridge pod", func() {
 			Expect(exec.Command("git", "init", "-q", p.path("origin")).Run()).To(Succeed())
 			slow := &stream.Prepare{Git: &stream.Git{URL: p.path("origin")}, Setup: []string{"sh", "-c", "touch ../began; sleep 600"}}
 			p.start().command(stream.Command{Task: &stream.Task{ID: "slow", Thread: "t", Prepare: slow}})
-			Eventually(p.path("volume/workspaces/began")).Should(BeAnExistingFile())
+			Eventually(p.path).WithArguments("volume/workspaces/began").Should(BeAnExistingFile())
 			Expect(p.task(stream.Task{Cancel: "slow"})).To(And(HaveField("ID", "slow"), HaveField("Error", ContainSubstring("cancelled"))))
 		})
 
@@ -107,7 +107,7 @@ var _ = Describe("A bridge pod", func() {
 				time.Sleep(90 * time.Millisecond)
 			}
 			Eventually(p.output).Should(HaveSuffix("\n200000\n"))
-			Expect(p.output() == sequence(200000)).To(BeTrue())
+			Expect(p.output()).To(Equal(sequence(200000)))
 		})
 
 		It("ticks in silence", func() {
@@ -118,7 +118,7 @@ var _ = Describe("A bridge pod", func() {
 		It("keeps a bounded amount unacknowledged", func() {
 			p.withholdAcks.Store(true)
 			p.start().sh("seq 2000000; touch finished")
-			Eventually(p.path("volume/data/finished")).Should(BeAnExistingFile())
+			Eventually(p.path).WithArguments("volume/data/finished").Should(BeAnExistingFile())
 			Expect(len(p.output())).To(BeNumerically("<", 5<<20))
 			p.resumeAcks()
 			Eventually(p.output).Should(HaveSuffix("\n2000000\n"))
@@ -128,7 +128,7 @@ var _ = Describe("A bridge pod", func() {
 			p.sidecar.JournalBytes = 1 << 20
 			p.start().sh("head -c 67108864 /dev/zero; echo; head -c 67108865 /dev/zero; echo; echo after; exit")
 			p.exit(1)
-			Expect(len(p.output())).To(Equal(64<<20 + len("\nafter\n")))
+			Expect(p.output()).To(HaveLen(64<<20 + len("\nafter\n")))
 			Expect(p.text(stream.KindLineDropped)).To(ContainSubstring("67108865 bytes"))
 		})
 	})
@@ -146,12 +146,12 @@ var _ = Describe("A bridge pod", func() {
 			fill()
 			p.write("volume/data/raw", strings.Repeat(`{"jsonrpc":"2.0","method":"provider/raw","params":{}}`+"\n", 50000))
 			p.sh("cat raw; touch dropped; echo provider/raw; seq 500000; touch finished")
-			Eventually(p.path("volume/data/dropped")).Should(BeAnExistingFile())
+			Eventually(p.path).WithArguments("volume/data/dropped").Should(BeAnExistingFile())
 			Expect(p.task(stream.Task{Thread: "t", Prepare: &stream.Prepare{}}).Created).To(BeTrue())
-			Consistently(p.path("volume/data/finished"), "300ms").ShouldNot(BeAnExistingFile())
+			Consistently(p.path, "300ms").WithArguments("volume/data/finished").ShouldNot(BeAnExistingFile())
 			p.resumeAcks()
 			Eventually(p.output).Should(HaveSuffix("\n500000\n"))
-			Expect(p.output()[70001:] == "provider/raw\n"+sequence(500000)).To(BeTrue())
+			Expect(p.output()[70001:]).To(Equal("provider/raw\n" + sequence(500000)))
 			records := p.of(stream.KindOutput)
 			Expect(records[len(records)-1].Paused).To(BeNumerically(">", 0))
 		})
@@ -160,7 +160,7 @@ var _ = Describe("A bridge pod", func() {
 			fill()
 			p.sh("seq 9000; printf last; echo why >&2; exit 3")
 			Expect(p.exit(1)).To(Equal(stream.RunExited{Cause: "the bridge exited with status 3", Stderr: "why\n"}))
-			Expect(p.output()[70001:] == sequence(9000)+"last\n").To(BeTrue())
+			Expect(p.output()[70001:]).To(Equal(sequence(9000) + "last\n"))
 		})
 	})
 

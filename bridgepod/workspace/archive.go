@@ -144,11 +144,7 @@ func (u *unpacker) entry(header *tar.Header, content io.Reader) error {
 	if err != nil {
 		return err
 	}
-	// SQLite would apply one database's log to another.
-	database := header.Name[:max(0, strings.LastIndexByte(header.Name, '-'))]
-	orphanLog := u.kept[database] && slices.Contains([]string{"-wal", "-shm", "-journal"}, header.Name[len(database):])
-	if existing, err := root.Lstat(name); err == nil || orphanLog || u.kept[filepath.Dir(header.Name)] {
-		u.kept[header.Name] = err != nil || !existing.IsDir() || header.Typeflag != tar.TypeDir
+	if u.occupied(header, root, name) {
 		return nil
 	}
 	mode := fs.FileMode(header.Mode).Perm()
@@ -177,4 +173,19 @@ func (u *unpacker) entry(header *tar.Header, content io.Reader) error {
 	default:
 		return errors.New("it is not a file, directory or symbolic link")
 	}
+}
+
+// occupied reports whether an entry must yield to what is there. Two directories are merged.
+func (u *unpacker) occupied(header *tar.Header, root *os.Root, name string) bool {
+	existing, _ := root.Lstat(name)
+	if existing != nil && existing.IsDir() && header.Typeflag == tar.TypeDir {
+		return true
+	}
+	// SQLite would apply one database's log to another.
+	database := header.Name[:max(0, strings.LastIndexByte(header.Name, '-'))]
+	orphanLog := u.kept[database] && slices.Contains([]string{"-wal", "-shm", "-journal"}, header.Name[len(database):])
+	if existing != nil || orphanLog || u.kept[filepath.Dir(header.Name)] {
+		u.kept[header.Name] = true
+	}
+	return u.kept[header.Name]
 }
