@@ -1,0 +1,95 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+)
+
+// Claim is a volume claim of a Provider. Its pod has the same name.
+type Claim struct {
+	ID                        int64
+	Namespace, Name, Provider string
+	// Exclusive claims serve one thread in their life. Used says that a thread was placed.
+	Exclusive, Used bool
+}
+
+const selectClaims = `SELECT id, namespace, name, provider, exclusive, used FROM claims `
+
+func scanClaim(rows *sql.Rows) (c Claim, err error) {
+	err = rows.Scan(&c.ID, &c.Namespace, &c.Name, &c.Provider, &c.Exclusive, &c.Used)
+	return c, err
+}
+
+// Claims lists them all.
+func (s *Store) Claims(ctx context.Context) ([]Claim, error) {
+	return query(ctx, s, scanClaim, selectClaims+`ORDER BY namespace, name`)
+}
+
+// CreateClaim records a claim, before its Kubernetes objects are made.
+func (s *Store) CreateClaim(ctx context.Context, c Claim) (Claim, error) {
+	c.ID = randomID()
+	return c, s.write(ctx, func(t *tx) error {
+		t.exec(`INSERT INTO claims (id, namespace, name, provider, exclusive, used, epoch) VALUES ($1, $2, $3, $4, $5, $6, 0)`,
+			c.ID, c.Namespace, c.Name, c.Provider, c.Exclusive, c.Used)
+		return nil
+	})
+}
+
+// ClaimNeeded reports whether a thread that is not deleted lives on the claim.
+func (s *Store) ClaimNeeded(ctx context.Context, c Claim) (bool, error) {
+	return first(query(ctx, s, column[bool],
+		`SELECT EXISTS (SELECT 1 FROM threads WHERE namespace = $1 AND claim = $2 AND deleted_at = 0)`, c.Namespace, c.Name))
+}
+
+// DeleteClaim forgets a claim whose volume is gone, and takes its threads off it.
+func (s *Store) DeleteClaim(ctx context.Context, c Claim) error {
+	return s.write(ctx, func(t *tx) error {
+		t.exec(`UPDATE threads SET claim = '', active = FALSE WHERE namespace = $1 AND claim = $2`, c.Namespace, c.Name)
+		t.exec(`DELETE FROM commands WHERE claim = $1`, c.ID)
+		t.exec(`DELETE FROM claims WHERE id = $1`, c.ID)
+		return nil
+	})
+}
+
+// Lease is the right to commit for a claim and its threads. It lasts until the next Acquire.
+type Lease struct {
+	Claim int64
+	Epoch int64
+}
+
+// ErrFenced refuses a commit whose writer no longer has the right to make it.
+var ErrFenced = errors.New("another writer has taken over")
+
+// Command is a committed command for a pod.
+type Command struct {
+	Number uint64
+	Data   []byte
+}
+
+// Acquired is a claim's lease, with what its earlier holders committed.
+type Acquired struct {
+	Lease
+	State    []byte
+	Commands []Command
+}
+
+// Acquire fences every earlier writer of a claim.
+func (s *Store) Acquire(ctx context.Context, c Claim) (Acquired, error) {
+	acquired := Acquired{Lease: Lease{Claim: c.ID}}
+	err := s.write(ctx, func(t *tx) error {
+		return t.conn.QueryRowContext(context.WithoutCancel(ctx),
+			`UPDATE claims SET epoch = epoch + 1 WHERE id = $1 RETURNING epoch, state`, c.ID).Scan(&acquired.Epoch, &acquired.State)
+	})
+	if errors.Is(err, sql.ErrNoRows) {
+		err = ErrNotFound
+	}
+	if err != nil {
+		return acquired, err
+	}
+	acquired.Commands, err = query(ctx, s, func(rows *sql.Rows) (c Command, err error) {
+		err = rows.Scan(&c.Number, &c.Data)
+		return c, err
+	}, `SELECT number, data FROM commands WHERE claim = $1 ORDER BY number`, c.ID)
+	return acquired, err
+}
