@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"bobbin.dev/bobbin/assembler/event"
+	"bobbin.dev/bobbin/protocol"
 )
 
 // CheckpointVersion is the format of the pieces that Checkpoint writes.
@@ -66,6 +67,11 @@ func (t *Thread) Checkpoint() (data []byte, full bool) {
 	for _, named := range t.tables() {
 		if saved := named.table.save(full); saved != nil {
 			p.Tables[named.name] = saved
+			if open, ok := saved.(*changes[protocol.Key, *openItem]); ok {
+				for _, r := range open.Rows {
+					t.maskInlineText(r.Value)
+				}
+			}
 		}
 	}
 	if full || t.head != t.log.head {

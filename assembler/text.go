@@ -145,6 +145,18 @@ func (t *Thread) keepTextInline(o *openItem) {
 	t.open.touch(o.key)
 }
 
+// maskInlineText comes before the text is saved: several streams can spell a
+// value between them, and a value can be newer than the text.
+func (t *Thread) maskInlineText(o *openItem) {
+	if o.Inline == nil {
+		return
+	}
+	for index, text := range o.text {
+		o.text[index] = []byte(t.cfg.Masker.String(string(text)))
+		t.textBytes += len(o.text[index]) - len(text)
+	}
+}
+
 func (t *Thread) textClose(d *protocol.Delta) {
 	turn := t.turn(d, t.head.CurrentTurn)
 	if t.missing(turn, d) {

@@ -85,7 +85,7 @@ var _ = Describe("Limits", func() {
 		s.events = s.Fold(s.events, huge, s.now)
 		s.restart()
 		s.fold(endText(a))
-		Expect(len(s.events[3].Delta)).To(Equal(assembler.MaxTextBytes))
+		Expect(strings.Count(s.events[3].Delta, "x")).To(Equal(assembler.MaxTextBytes))
 		Expect(render(s.events[4:])).To(HaveExactElements(ContainSubstring("only in its delta events"), HaveSuffix("text:start}")))
 	})
 })
@@ -123,6 +123,14 @@ var _ = Describe("Masking", func() {
 		Expect(streamed(s.events)).To(Equal("sk-li[masked]"))
 	})
 
+	It("does not give a value away in messages of one byte each", func() {
+		s := masked().fold(turnOpen)
+		for _, c := range secret {
+			s.fold(say(anon, string(c)), open(a, tool)).restart()
+		}
+		Expect(streamed(s.events)).To(MatchRegexp(`^sk-l(\[masked\])+$`))
+	})
+
 	It("masks growing snapshots", func() {
 		s := masked().fold(turnOpen, open(a, command), snap("> sk-live"), snap("> "+secret+"!"), done(a, command))
 		Expect(streamed(s.events)).To(Equal("> [masked]!"))
@@ -145,6 +153,11 @@ var _ = Describe("Masking", func() {
 		s.commit()
 		Expect(s.pieces).To(ConsistOf(Not(ContainSubstring(secret))))
 		Expect(s.fold("session.ended").shown()[2]).To(ContainSubstring("path:[masked]"))
+	})
+
+	It("saves no value that two streams spell between them", func() {
+		s := masked().fold(turnOpen, open(a, task), say(a, secret[:1]), strings.Replace(say(a, secret[1:]), "agentMessage", "plan", 1))
+		Expect(string(s.commit())).To(And(ContainSubstring("[masked]"), Not(ContainSubstring(secret))))
 	})
 
 	It("marks held text when a restart has lost the values", func() {

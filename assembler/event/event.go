@@ -97,7 +97,7 @@ func (e *Event) fillHints() {
 		Parent string `json:"parentToolCallId"`
 	}
 	var body struct {
-		Own  hints `json:",embed"`
+		Own  hints `json:",embed"` //nolint:staticcheck // the option is newer than the linter
 		Item hints `json:"item"`
 	}
 	switch {
@@ -157,7 +157,7 @@ func (e *Event) UnmarshalJSON(b []byte) error {
 		Scope            struct {
 			TurnID string `json:"turnId"`
 		} `json:"scope"`
-		Rest jsontext.Value `json:",embed"`
+		Rest jsontext.Value `json:",embed"` //nolint:staticcheck // the option is newer than the linter
 	}
 	if err := json.Unmarshal(b, &line); err != nil {
 		return err

@@ -19,6 +19,8 @@ type Stream struct {
 	// Matched is the length of the tail, of which Sent bytes have gone out.
 	Matched int `json:"n"`
 	Sent    int `json:"sent"`
+	// Released is set once held bytes of this match have been given out.
+	Released bool `json:"released,omitzero"`
 
 	value string
 }
@@ -33,8 +35,17 @@ func tag(value string) uint32 {
 func (m *Masker) Write(s *Stream, piece string) string { return m.write(s, piece, false) }
 
 // Release returns the text that the stream holds back. Should the stream go on
-// after all, the rest of the value is still masked.
-func (m *Masker) Release(s *Stream) string { return m.write(s, "", true) }
+// after all, the rest of the value is still masked, and cannot be had by
+// releasing it bit by bit.
+func (m *Masker) Release(s *Stream) string {
+	again := s.Released
+	held := m.write(s, "", true)
+	if held != "" && again {
+		held = Marker
+	}
+	s.Released = s.Matched >= minHeld
+	return held
+}
 
 func (m *Masker) write(s *Stream, piece string, release bool) string {
 	lost := ""
@@ -57,9 +68,13 @@ func (m *Masker) write(s *Stream, piece string, release bool) string {
 		spans = slices.DeleteFunc(spans, func(sp span) bool { return sp.start >= tail })
 	}
 	out, sent := replace(text, spans, s.Sent, cut)
-	*s = Stream{}
-	if tail < len(text) {
-		*s = Stream{Tag: m.tags[value], Matched: len(text) - tail, Sent: sent - tail, value: m.values[value]}
+	if tail == len(text) {
+		*s = Stream{}
+	} else {
+		*s = Stream{
+			Tag: m.tags[value], Matched: len(text) - tail, Sent: sent - tail,
+			Released: s.Released && tail == 0, value: m.values[value],
+		}
 	}
 	return lost + out
 }
