@@ -35,7 +35,7 @@ const startTimeout = 2 * time.Minute
 
 // Options configure a Cluster. The zero value starts everything.
 type Options struct {
-	// Dir holds the cluster's files. The default is a temporary folder, which Stop removes.
+	// Dir holds the cluster's files, and must not hold another's. The default is a temporary folder, which Stop removes.
 	Dir string
 	// BinDir holds manager, bridgepod and bridges/. The default is the checkout's bin/.
 	BinDir string

@@ -29,7 +29,7 @@ func (n *Node) addStorageClass(ctx context.Context) error {
 func volumeName(claim *corev1.PersistentVolumeClaim) string { return "pvc-" + string(claim.UID) }
 
 func (n *Node) claimDir(claim *corev1.PersistentVolumeClaim) string {
-	return filepath.Join(n.opts.Dir, "claims", volumeName(claim))
+	return filepath.Join(n.scratch, "claims", volumeName(claim))
 }
 
 func (n *Node) claimChanged(ctx context.Context, claim *corev1.PersistentVolumeClaim, gone bool) {

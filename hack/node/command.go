@@ -66,7 +66,7 @@ func (n *Node) findProgram(command reaper.Command) (string, error) {
 	name := command.Args[0]
 	var candidates []string
 	switch {
-	case strings.HasPrefix(name, n.scratch+"/") || strings.HasPrefix(name, filepath.Join(n.opts.Dir, "claims")+"/"):
+	case strings.HasPrefix(name, n.scratch+"/"):
 		return name, nil
 	case filepath.IsAbs(name):
 		candidates = []string{name}

@@ -36,7 +36,7 @@ const address = "127.0.0.1"
 
 // Options configure a Node.
 type Options struct {
-	// Dir gets pods/NAMESPACE/POD/CONTAINER.{log,pid} and claims/.
+	// Dir gets pods/NAMESPACE/POD/CONTAINER.{log,pid}, and claims, a link to the claims' folders.
 	Dir string
 	// BinDir stands in for the images: a command that the host lacks is looked up here by base name.
 	BinDir string
@@ -50,7 +50,8 @@ type Node struct {
 	opts   Options
 	client kubernetes.Interface
 	claims corelisters.PersistentVolumeClaimLister
-	// scratch holds the pods' own volumes. It is short, because socket paths are limited to 108 bytes.
+	// scratch holds all volumes. It is short, because socket paths are limited to 108 bytes, and outside
+	// the checkout, which an agent would otherwise take for its workspace's repository.
 	scratch string
 
 	cancel    context.CancelFunc
@@ -79,7 +80,7 @@ func Start(ctx context.Context, config *rest.Config, opts Options) (*Node, error
 	}
 	life, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	n.cancel = cancel
-	if err := n.watch(life); err != nil {
+	if err := errors.Join(os.Symlink(filepath.Join(n.scratch, "claims"), filepath.Join(opts.Dir, "claims")), n.watch(life)); err != nil {
 		return nil, errors.Join(err, n.Stop())
 	}
 	n.informers.Start(life.Done())
@@ -87,12 +88,12 @@ func Start(ctx context.Context, config *rest.Config, opts Options) (*Node, error
 	return n, nil
 }
 
-// Stop kills every container and waits for it. Logs and claims stay.
+// Stop kills every container, waits for it, and removes every volume. Logs stay.
 func (n *Node) Stop() error {
 	n.cancel()
 	n.informers.Shutdown()
 	n.running.Wait()
-	return RemoveAll(n.scratch)
+	return errors.Join(RemoveAll(n.scratch), os.RemoveAll(filepath.Join(n.opts.Dir, "claims")))
 }
 
 func (n *Node) watch(ctx context.Context) error {

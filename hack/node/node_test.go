@@ -138,7 +138,7 @@ containers:
 		secret.Data = map[string][]byte{"a": []byte("changed")}
 		Expect(kube.Update(ctx, secret)).To(Succeed())
 		Eventually(os.ReadFile).WithArguments(filepath.Join(dir, "a")).Should(BeEquivalentTo("changed"))
-		Eventually(filepath.Join(dir, "b")).ShouldNot(BeAnExistingFile())
+		Eventually(func() error { _, err := os.Stat(filepath.Join(dir, "b")); return err }).Should(MatchError(os.ErrNotExist))
 		remove("files")
 		Eventually(dir).ShouldNot(BeAnExistingFile())
 	})
