@@ -1,0 +1,181 @@
+package session
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"bobbin.dev/bobbin/assembler"
+	"bobbin.dev/bobbin/assembler/event"
+	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/protocol"
+)
+
+// prepare takes the thread's slot, and has the pod check its workspace.
+func (t *Thread) prepare() {
+	t.state.Session = &liveSession{}
+	if t.state.Cwd == "" && t.state.Fork == nil {
+		t.state.Git = t.spec.Git
+	}
+	task := &stream.Prepare{Git: t.state.Git, Setup: t.spec.Setup}
+	if fork := t.state.Fork; fork.pending() {
+		task = &stream.Prepare{Import: fork.Transfer}
+		if fork.Transfer == "" {
+			task.CopyOf = fork.Source
+		}
+	}
+	t.runTask(taskPrepare, "", stream.Task{Prepare: task})
+}
+
+func (t *Thread) prepared(result stream.TaskResult) {
+	if result.Error != "" {
+		t.detach()
+		t.failNext(Problem{ReasonWorkspaceFailed, result.Error})
+		return
+	}
+	if result.Created && t.state.Cwd != "" {
+		const message = "the workspace was missing from its volume, and was made again"
+		t.emit(event.TypeWarning, "", event.Warning{Category: event.WarningGeneral, Summary: message})
+		t.notify(true, "WorkspaceLost", message)
+	}
+	t.state.Cwd, t.state.Session.tools = result.Path, append(jsontext.Value{}, result.Tools...)
+}
+
+// construct starts, resumes or forks the session.
+func (t *Thread) construct() {
+	s, fork := t.state.Session, t.state.Fork
+	var entry *Entry
+	if next := t.firstOpen(Queued); next != nil {
+		entry = t.entries[next.Name]
+	}
+	if fork.pending() {
+		if problem := fork.Unsupported(t.pod.capabilities().Fork); problem.Reason != "" {
+			t.detach()
+			t.failNext(problem)
+			return
+		}
+	}
+	s.Authority, s.Instructions = t.specAuthority(), hashText(t.spec.Instructions)
+	build := protocol.Build{ThreadID: t.id, Cwd: t.state.Cwd, InstructionMode: protocol.InstructionsAppend, Options: t.options(entry, s.Authority)}
+	// The list is the pod's own encoding; without one there are no tools.
+	_ = protocol.Unmarshal(s.tools, &build.DynamicTools)
+
+	// The bridge may speak for the thread before it answers.
+	t.state.Sessions++
+	s.Fold, s.tools, t.state.Spent.SessionTokens = true, nil, Usage{}
+	t.fold = assembler.NewThread(t.foldConfig())
+	t.fold.SetProviderThreadID(t.state.ProviderThreadID)
+	switch {
+	case fork.pending():
+		t.request(protocol.MethodThreadFork, "",
+			protocol.ThreadForkParams{Build: build, SourceProviderThreadID: fork.ProviderThreadID, SourceProviderCheckpointID: fork.Checkpoint})
+	case t.state.ProviderThreadID != "":
+		t.request(protocol.MethodThreadResume, "", protocol.ThreadResumeParams{Build: build, ProviderThreadID: t.state.ProviderThreadID})
+	default:
+		t.state.Spent.SessionCost = 0
+		t.request(protocol.MethodThreadStart, "", protocol.ThreadStartParams{Build: build})
+	}
+}
+
+func (t *Thread) foldConfig() assembler.Config {
+	return assembler.Config{
+		ThreadID: t.id, ProviderID: t.pod.provider, Prefix: "s" + strconv.Itoa(t.state.Sessions),
+		Masker: t.pod.masker,
+	}
+}
+
+func (t *Thread) constructed(method string, result jsontext.Value, rejection *protocol.Error) {
+	var identity protocol.Identity
+	if rejection == nil {
+		if err := protocol.Unmarshal(result, &identity); err != nil || identity.ProviderThreadID == "" {
+			rejection = protocol.Errorf(protocol.CodeBridgeError, "the result of %s has no providerThreadId", method)
+		} else if other := t.pod.byProviderID(identity.ProviderThreadID); other != nil && other != t && other.state.Session.Open && method != protocol.MethodThreadStart {
+			rejection = protocol.Errorf(protocol.CodeBridgeError, "%s gave the session that thread %s has open", method, other.id)
+		}
+	}
+	if rejection != nil {
+		t.constructionFailed(method, rejection)
+		return
+	}
+	s, capabilities := t.state.Session, t.pod.capabilities()
+	s.Open, s.IdleSince, s.Restorable = true, t.pod.now, capabilities.SessionRestore
+	if identity.SessionRestorable != nil {
+		s.Restorable = *identity.SessionRestorable
+	}
+	t.setProviderThreadID(identity.ProviderThreadID)
+	t.state.CanArchive, t.state.Archived = capabilities.ThreadArchive, false
+	change := map[string]string{
+		protocol.MethodThreadStart: event.SessionStarted, protocol.MethodThreadResume: event.SessionResumed, protocol.MethodThreadFork: event.SessionForked,
+	}[method]
+	if method == protocol.MethodThreadFork {
+		t.state.Fork.Done, t.state.Fork.Failure, t.state.Used = true, Problem{}, true
+	}
+	t.emit(event.TypeSession, "", event.Session{Change: change})
+}
+
+func (t *Thread) constructionFailed(method string, rejection *protocol.Error) {
+	// The bridge may hold half a session. Nothing waits for the answer.
+	if id := t.state.ProviderThreadID; id != "" || t.announcedID != "" {
+		ref := protocol.Ref{ThreadID: t.id, ProviderThreadID: id}
+		if t.announcedID != "" {
+			ref.ProviderThreadID = t.announcedID
+		}
+		t.pod.request(protocol.MethodThreadStop, protocol.NewThreadStopParams(ref, ""))
+	}
+	t.detach()
+	problem, again := t.recoverFrom(method, rejection, ReasonSessionFailed)
+	switch {
+	case again:
+	case method == protocol.MethodThreadResume && rejection.Hint() == nil && rejection.Code != codeTimeout &&
+		(!t.state.Used || rejection.Code == protocol.CodeSessionNotRestorable || rejection.Code == protocol.CodeMethodNotFound):
+		t.forgetSession("the session could not be resumed: " + rejection.Message)
+	default:
+		t.failNext(problem)
+	}
+}
+
+// forgetSession makes the next construction a fresh start.
+func (t *Thread) forgetSession(why string) {
+	if t.state.Used {
+		t.replaced(why, true)
+	}
+	t.state.ProviderThreadID, t.state.Used, t.state.Title, t.state.Archived = "", false, "", false
+}
+
+func (t *Thread) replaced(why string, contextLost bool) {
+	t.emit(event.TypeSession, "", event.Session{Change: event.SessionReplaced, Reason: why, ContextLost: contextLost})
+	if contextLost {
+		t.state.Summary.ContextLost = headline(why)
+		t.notify(true, "ContextLost", why)
+	}
+	t.touch()
+}
+
+// failNext fails what a session was wanted for.
+func (t *Thread) failNext(problem Problem) {
+	if t.state.Fork.pending() {
+		t.state.Fork.Failure = Problem{problem.Reason, Clip(problem.Message, maxMessage)}
+	}
+	t.state.Retry = retry{}
+	if next := t.firstOpen(Queued); next != nil {
+		t.end(next, Outcome{Failed, problem})
+	}
+	t.touch()
+}
+
+func (t *Thread) setProviderThreadID(id string) {
+	t.state.ProviderThreadID, t.announcedID = id, ""
+	t.fold.SetProviderThreadID(id)
+	t.touch()
+}
+
+func (t *Thread) ref() protocol.Ref {
+	return protocol.Ref{ThreadID: t.id, ProviderThreadID: t.state.ProviderThreadID}
+}
+
+func hashText(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:8])
+}

@@ -1,0 +1,102 @@
+package session
+
+import (
+	"strings"
+	"time"
+
+	"bobbin.dev/bobbin/assembler/event"
+	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/protocol"
+)
+
+const (
+	// maxCrashes is how often a run may end while a session is being built for one entry.
+	maxCrashes = 3
+	// explanationWindow is how long the cluster has to say why a run ended.
+	explanationWindow = time.Minute
+	// clockSlack is how far apart the pod's and the kubelet's accounts of one exit can be.
+	clockSlack = 10 * time.Second
+)
+
+// crash remembers the entries that a run's end failed, until the cluster has had time to explain it.
+type crash struct {
+	Pod string `json:"pod"`
+	// At is by the pod's clock, and Noticed by the manager's.
+	At      time.Time `json:"at"`
+	Noticed time.Time `json:"noticed"`
+	Turns   []string  `json:"turns"`
+}
+
+// runEnded settles all that the thread had in the run. If the journal is whole, an entry that it does
+// not show never reached the bridge, and goes back to the queue.
+func (t *Thread) runEnded(exit stream.RunExited, journalWhole bool) {
+	step := t.currentStep()
+	if t.state.Session == nil && step == nil {
+		return
+	}
+	t.state.Calls = nil
+	for _, turn := range t.delivered() {
+		if turn.Attempt != 0 && journalWhole {
+			t.requeue(turn)
+		}
+	}
+	cut, working, activeTurn := t.delivered(), t.working(), ""
+	if t.state.Session != nil {
+		activeTurn = t.state.Session.ActiveTurn
+	}
+	if t.state.Stop == nil {
+		outcome := failure(ReasonOutcomeUnknown, withStderr(exit))
+		t.state.Stop = &outcome
+	}
+	outcome := *t.state.Stop
+	if ending := t.state.Ending; ending != nil && !ending.Push {
+		t.endEnding()
+	}
+	t.settle(protocol.StatusFailed, exit.Cause)
+	if working {
+		t.emit(event.TypeSystemError, activeTurn, event.SystemError{Code: codeProcessExited, Message: exit.Cause, Detail: exit.Stderr})
+	}
+	t.conclude(t.delivered(), outcome)
+	t.detach()
+
+	if len(cut) > 0 && outcome.Reason == ReasonOutcomeUnknown {
+		t.state.Crash = &crash{Pod: t.pod.state.UID, At: t.pod.journalNow, Noticed: t.pod.now}
+		for _, turn := range cut {
+			t.state.Crash.Turns = append(t.state.Crash.Turns, turn.Name)
+		}
+	}
+	if step != nil && step.Written && !exit.Requested && len(cut) == 0 && t.state.Ending == nil {
+		if t.state.Retry.Crashes++; t.state.Retry.Crashes >= maxCrashes {
+			t.failNext(Problem{ReasonSessionFailed, "the bridge keeps ending during " + step.Method + ": " + withStderr(exit)})
+		}
+	}
+}
+
+func withStderr(exit stream.RunExited) string {
+	stderr := strings.TrimSpace(exit.Stderr)
+	if stderr == "" {
+		return exit.Cause
+	}
+	return exit.Cause + ": " + headline(stderr[strings.LastIndexByte(stderr, '\n')+1:])
+}
+
+// explainCrash adds the cluster's account, such as OOMKilled, which the pod itself cannot give.
+func (t *Thread) explainCrash() {
+	c, why := t.state.Crash, t.pod.explanation
+	switch {
+	case c == nil:
+		return
+	case why.Pod == c.Pod && (why.At.IsZero() || why.At.Sub(c.At).Abs() < clockSlack):
+		for _, name := range c.Turns {
+			if turn := t.turns[name]; !strings.Contains(turn.Message, why.Cause) {
+				turn.Message = Clip(why.Cause+": "+turn.Message, maxMessage)
+				t.save(turn)
+				t.announce(turn)
+			}
+		}
+	case !t.passed(c.Noticed, explanationWindow):
+		return
+	}
+	t.state.Crash = nil
+	t.touch()
+}

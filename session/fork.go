@@ -1,0 +1,110 @@
+package session
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+
+	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/protocol"
+)
+
+// Fork says where a thread starts from.
+type Fork struct {
+	// Source is the id of the thread that is copied. Transfer names its exported volume, if it lives
+	// on another claim.
+	Source   string `json:"source"`
+	Transfer string `json:"transfer,omitzero"`
+	// ProviderThreadID is the source's session. Checkpoint is empty for its tip.
+	ProviderThreadID string      `json:"providerThreadId"`
+	Checkpoint       string      `json:"checkpoint,omitzero"`
+	Git              *stream.Git `json:"git,omitzero"`
+	// ConversationAfter and FilesAfter name turns of the source.
+	ConversationAfter string `json:"conversationAfter"`
+	FilesAfter        string `json:"filesAfter"`
+	// Version changes whenever the source takes a turn.
+	Version string `json:"version"`
+
+	Done    bool    `json:"done,omitzero"`
+	Failure Problem `json:"failure,omitzero"`
+}
+
+func (f *Fork) pending() bool { return f != nil && !f.Done }
+
+// Unsupported says why a bridge with this fork capability cannot make the fork, if it cannot.
+func (f *Fork) Unsupported(capability string) Problem {
+	switch {
+	case capability != protocol.ForkTip && capability != protocol.ForkCheckpoint:
+		return Problem{ReasonForkFailed, "the agent cannot fork a session"}
+	case f.Checkpoint != "" && capability != protocol.ForkCheckpoint:
+		return Problem{ReasonForkFailed, "the agent can fork only from the latest turn, which is " + f.FilesAfter}
+	}
+	return Problem{}
+}
+
+// Why a fork cannot start.
+const (
+	WaitForkSource   = "WaitingForSource"
+	ReasonForkFailed = "ForkFailed"
+)
+
+// ForkPoint says how to fork the thread after one of its turns, or after the latest if none is named.
+func (t *Thread) ForkPoint(after string) (Fork, Problem) {
+	latest := t.turns[t.state.LastStarted]
+	named := cmp.Or(t.turns[after], latest)
+	switch {
+	case t.firstOpen(Running) != nil || !t.state.WaitingSince.IsZero() || latest == nil || t.state.ProviderThreadID == "":
+		return Fork{}, Problem{WaitForkSource, "the source has a turn to run, or has not run one yet"}
+	case after != "" && (t.turns[after] == nil || named.StartedAt.IsZero()):
+		return Fork{}, Problem{ReasonForkFailed, fmt.Sprintf("the source has not run a turn named %q", after)}
+	}
+	fork := Fork{
+		Source: t.id, ProviderThreadID: t.state.ProviderThreadID, Git: t.state.Git,
+		ConversationAfter: named.Name, FilesAfter: latest.Name, Version: strconv.Itoa(latest.Ordinal),
+	}
+	if named.TurnID != latest.TurnID {
+		if named.Checkpoint == "" {
+			return Fork{}, Problem{ReasonForkFailed, fmt.Sprintf("the agent gave no checkpoint for turn %q, so only the latest turn can be forked", after)}
+		}
+		fork.ProviderThreadID, fork.Checkpoint = named.ProviderThreadID, named.Checkpoint
+	}
+	return fork, Problem{}
+}
+
+// BeginAsFork makes a thread that has had no session start as a copy.
+func (t *Thread) BeginAsFork(fork Fork) {
+	t.state.Fork, t.state.Git = &fork, fork.Git
+	t.touch()
+}
+
+// Forking reports whether the thread has begun as a fork that is not made yet.
+func (t *Thread) Forking() bool { return t.state.Fork.pending() }
+
+// Fresh reports whether the thread has never had a session.
+func (t *Thread) Fresh() bool { return t.state.Sessions == 0 }
+
+// Export is a copy of the thread's volume, for a fork on another claim.
+type Export struct {
+	Transfer string `json:"transfer"`
+	Done     bool   `json:"done,omitzero"`
+	Error    string `json:"error,omitzero"`
+}
+
+func (e *Export) pending() bool { return e != nil && !e.Done }
+
+// RequestExport has the pod upload the volume, unless it is doing so or has failed to.
+func (t *Thread) RequestExport(transfer string) {
+	if e := t.state.Export; e == nil || e.Done && (e.Transfer != transfer || e.Error == "") {
+		t.state.Export = &Export{Transfer: transfer}
+		t.touch()
+	}
+}
+
+func (t *Thread) export() {
+	transfer := t.state.Export.Transfer
+	t.runTask(taskExport, transfer, stream.Task{Export: transfer})
+}
+
+func (t *Thread) exported(transfer string, result stream.TaskResult) {
+	t.state.Export = &Export{Transfer: transfer, Done: true, Error: result.Error}
+}

@@ -1,0 +1,51 @@
+package session
+
+import (
+	"fmt"
+
+	"bobbin.dev/bobbin/assembler/event"
+)
+
+// Shown is what a Thread's status has said. If it is ahead of the store, the store has lost history.
+type Shown struct {
+	LastSequence int64
+	// States has each entry that the status shows, or that is known to have ended before those.
+	States map[string]TurnState
+}
+
+var doubtful = Problem{ReasonHistoryLost, "the store lost history, so this may have run already; add a Continue entry to run it"}
+
+// recoverFromShown keeps delivered entries delivered, and makes the doubtful ones wait for a person.
+func (t *Thread) recoverFromShown() {
+	shown := t.spec.Shown
+	t.flush()
+	message := fmt.Sprintf("events %d to %d are missing: status has shown them, but the store does not have them", t.lastSequence+1, shown.LastSequence)
+	t.lastSequence = shown.LastSequence
+	t.reportGap(message)
+	var known []*Turn
+	for i := range t.spec.Entries {
+		entry := &t.spec.Entries[i]
+		turn := t.turns[entry.Name]
+		if turn == nil {
+			turn = t.enter(entry)
+		}
+		known = append(known, turn)
+	}
+	t.holdQueued(doubtful)
+	for _, turn := range known {
+		switch state := shown.States[turn.Name]; {
+		case turn.State.Ended():
+		case state.Ended():
+			t.end(turn, Outcome{state, Problem{ReasonHistoryLost, "the store lost this turn's history"}})
+		case state == Running:
+			t.end(turn, failure(ReasonOutcomeUnknown, "the store lost history while this turn was running"))
+		case !turn.Action.forAgent():
+			t.end(turn, Outcome{Completed, Problem{ReasonHistoryLost, "the store lost history, so this was not acted on"}})
+		}
+	}
+}
+
+func (t *Thread) reportGap(message string) {
+	t.emit(event.TypeSystemError, "", event.SystemError{Code: codeHistoryGap, Message: message})
+	t.notify(true, ReasonHistoryLost, message)
+}

@@ -1,0 +1,94 @@
+package session
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/protocol"
+)
+
+// located holds the absolute paths of an entry's attachments: first those in the workspace, then
+// the files that the pod wrote.
+type located struct {
+	entry          string
+	paths, written []string
+}
+
+// input builds an entry's input, or asks the pod for what is missing.
+func (t *Thread) input(entry *Entry) (input []protocol.Input, ready bool) {
+	if entry.Action == Compact {
+		return protocol.CompactInput(), true
+	}
+	if t.inputs == nil || t.inputs.entry != entry.Name {
+		t.inputs = &located{entry: entry.Name}
+	}
+	var task stream.Task
+	for _, attachment := range entry.Attachments {
+		if attachment.Path != "" && t.inputs.paths == nil {
+			task.Locate = append(task.Locate, attachment.Path)
+		} else if attachment.File != nil && t.inputs.written == nil {
+			task.Write = append(task.Write, *attachment.File)
+		}
+	}
+	if task.Locate != nil {
+		task.Write = nil
+	}
+	if task.Locate != nil || task.Write != nil {
+		t.runTask(taskAttach, entry.Name, task)
+		return nil, false
+	}
+	input = protocol.TextInput(entry.Prompt)
+	paths, written := t.inputs.paths, t.inputs.written
+	for _, attachment := range entry.Attachments {
+		switch {
+		case attachment.Path != "":
+			input, paths = append(input, localInput(paths[0], attachment.name())), paths[1:]
+		case attachment.File != nil:
+			input, written = append(input, localInput(written[0], attachment.name())), written[1:]
+		default:
+			input = append(input, protocol.Input{Type: protocol.InputImage, URL: attachment.ImageURL})
+		}
+	}
+	return input, true
+}
+
+func (t *Thread) attached(turn *Turn, result stream.TaskResult) {
+	entry := t.entries[turn.Name]
+	if turn.State != Queued || t.inputs == nil || entry == nil {
+		return
+	}
+	var paths, files int
+	for _, attachment := range entry.Attachments {
+		if attachment.Path != "" {
+			paths++
+		} else if attachment.File != nil {
+			files++
+		}
+	}
+	switch locating := paths > 0 && t.inputs.paths == nil; {
+	case result.Error == "" && locating && result.Inside && len(result.Paths) == paths:
+		t.inputs.paths = result.Paths
+	case result.Error == "" && !locating && len(result.Paths) == files:
+		t.inputs.written = result.Paths
+	default:
+		t.end(turn, failure(ReasonInvalidInput, cmp.Or(result.Error, "an attachment's path is outside the workspace")))
+	}
+}
+
+func (a Attachment) name() string {
+	if a.File != nil {
+		return a.File.Name
+	}
+	return cmp.Or(a.Path, a.ImageURL)
+}
+
+func localInput(file, name string) protocol.Input {
+	extension := strings.ToLower(path.Ext(name))
+	if slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp"}, extension) {
+		return protocol.Input{Type: protocol.InputLocalImage, Path: file}
+	}
+	return protocol.Input{Type: protocol.InputLocalFile, Path: file, Name: path.Base(name)}
+}

@@ -1,0 +1,113 @@
+package session
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"bobbin.dev/bobbin/protocol"
+)
+
+// choices gives what an entry runs with. The entry is nil for a fork that has no turn yet.
+func (t *Thread) choices(entry *Entry) Choices {
+	chosen := t.spec.Choices
+	if entry != nil {
+		chosen = Choices{cmp.Or(entry.Model, chosen.Model), cmp.Or(entry.ReasoningLevel, chosen.ReasoningLevel), cmp.Or(entry.ServiceTier, chosen.ServiceTier)}
+	}
+	chosen.Model = cmp.Or(chosen.Model, t.spec.DefaultModel)
+	return chosen
+}
+
+// awaitsCatalog reports whether the entry can be judged only once the bridge has listed its models.
+func (t *Thread) awaitsCatalog(entry *Entry) bool {
+	chosen, offers := t.choices(entry), t.spec.Offers
+	return !t.pod.state.Bridge.Listed &&
+		(chosen.Model != t.spec.DefaultModel && len(offers.Models) == 0 || chosen.ReasoningLevel != "" && len(offers.ReasoningLevels) == 0)
+}
+
+// refusal says why an entry must not be sent, if there is a reason.
+func (t *Thread) refusal(entry *Entry) Problem {
+	if message := t.overBudget(); message != "" && entry.Action != ClearGoal {
+		return Problem{ReasonBudgetExceeded, message}
+	}
+	if message := t.notOffered(entry); message != "" {
+		return Problem{ReasonNotOffered, message}
+	}
+	return Problem{}
+}
+
+func (t *Thread) notOffered(entry *Entry) string {
+	offers, chosen, catalog := t.spec.Offers, t.choices(entry), t.pod.state.Bridge.Models
+	switch {
+	case t.spec.ForbidSelfApproval && entry.By == "":
+		return `the Provider forbids self-approval, so each turn must name its author in "by"`
+	case entry.Action == Compact && !offers.Compaction:
+		return "the Provider does not offer compaction"
+	case entry.Action == ClearGoal && !t.pod.capabilities().Allows(protocol.MethodThreadGoalClear):
+		return "the agent has no goal to clear"
+	case entry.Plan && !offers.PlanMode:
+		return "the Provider does not offer plan mode"
+	}
+	models, levels := offers.Models, offers.ReasoningLevels
+	for _, model := range catalog {
+		if len(offers.Models) == 0 {
+			models = append(models, model.ID)
+		}
+		if len(offers.ReasoningLevels) == 0 && (model.ID == chosen.Model || chosen.Model == "" && model.Default) {
+			levels = model.ReasoningLevels
+		}
+	}
+	var problems []string
+	if chosen.Model != t.spec.DefaultModel && len(models) > 0 {
+		problems = append(problems, outside("model", chosen.Model, models))
+	}
+	problems = append(problems, outside("reasoning level", chosen.ReasoningLevel, levels), outside("service tier", chosen.ServiceTier, offers.ServiceTiers))
+	for _, id := range slices.Sorted(maps.Keys(entry.SessionOptions)) {
+		problems = append(problems, outside("session option", id, offers.SessionOptions))
+	}
+	return cmp.Or(problems...)
+}
+
+func outside(what, choice string, offered []string) string {
+	if choice == "" || slices.Contains(offered, choice) {
+		return ""
+	}
+	return fmt.Sprintf("the Provider does not offer the %s %q; it offers %s", what, choice, cmp.Or(strings.Join(offered, ", "), "none"))
+}
+
+// options are sent in full with each construction and turn.
+func (t *Thread) options(entry *Entry, granted authority) protocol.Options {
+	escalation := protocol.EscalationAsk
+	if granted.Unattended {
+		escalation = protocol.EscalationDeny
+	}
+	// The mode comes from the API's enum, so it is one of the three.
+	options, _ := protocol.NewOptions(granted.Mode, escalation)
+	chosen := t.choices(entry)
+	options.Model, options.ReasoningLevel, options.ServiceTier = chosen.Model, chosen.ReasoningLevel, chosen.ServiceTier
+	options.Instructions, options.EnvVars = t.spec.Instructions, t.spec.EnvVars
+	options.ProviderOptions = t.pod.config.Options
+	if len(t.spec.Options) > 0 {
+		options.ProviderOptions = maps.Collect(maps.All(t.pod.config.Options))
+		maps.Copy(options.ProviderOptions, t.spec.Options)
+	}
+	if entry == nil {
+		return options
+	}
+	if entry.Plan {
+		options.PromptMode = protocol.PromptModePlan
+	}
+	options.SessionOptions = map[string]any{}
+	for id, value := range entry.SessionOptions {
+		if options.SessionOptions[id] = value; value == "true" || value == "false" {
+			options.SessionOptions[id] = value == "true"
+		}
+	}
+	return options
+}
+
+func (t *Thread) specAuthority() authority {
+	return authority{Mode: t.spec.Mode, Unattended: t.spec.Unattended, ForbidSelfApproval: t.spec.ForbidSelfApproval}
+}

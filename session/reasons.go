@@ -1,0 +1,62 @@
+package session
+
+// Why a turn ended as it did.
+const (
+	// ReasonOutcomeUnknown: the run ended while the agent had the turn. It is not sent again.
+	ReasonOutcomeUnknown  = "OutcomeUnknown"
+	ReasonAgentFailed     = "AgentFailed"
+	ReasonRejected        = "Rejected"
+	ReasonAuthRequired    = "AuthRequired"
+	ReasonRateLimited     = "RateLimited"
+	ReasonNotOffered      = "NotOffered"
+	ReasonInvalidInput    = "InvalidInput"
+	ReasonWorkspaceFailed = "WorkspaceFailed"
+	ReasonSessionFailed   = "SessionFailed"
+	ReasonPushFailed      = "PushFailed"
+	ReasonRequestTimeout  = "RequestTimeout"
+	ReasonStartTimeout    = "StartTimeout"
+	ReasonAgentSilent     = "AgentSilent"
+	ReasonBudgetExceeded  = "BudgetExceeded"
+	ReasonUnavailable     = "Unavailable"
+	ReasonHistoryLost     = "HistoryLost"
+	ReasonInterrupted     = "Interrupted"
+	ReasonNothingToDo     = "NothingToDo"
+	ReasonUnconfirmed     = "Unconfirmed"
+	ReasonRemoved         = "Removed"
+	ReasonDeleted         = "ThreadDeleted"
+	ReasonEarlierFailure  = "EarlierTurnFailed"
+)
+
+// What a thread waits for.
+const (
+	WaitPod         = "WaitingForPod"
+	WaitSlot        = "WaitingForSlot"
+	WaitWorkspace   = "PreparingWorkspace"
+	WaitSession     = "OpeningSession"
+	WaitAgent       = "AgentWorking"
+	WaitPerson      = "AwaitingInput"
+	WaitStop        = "Stopping"
+	WaitFinish      = "SavingWork"
+	WaitRestart     = "WaitingForRestart"
+	WaitSuspended   = "Suspended"
+	WaitArchived    = "Archived"
+	ReasonEdited    = "TurnEdited"
+	WaitRateLimited = ReasonRateLimited
+)
+
+// Why a pod's bridge cannot serve.
+const (
+	ReasonHandshakeRefused = "HandshakeRefused"
+	ReasonBridgeExited     = "BridgeExited"
+)
+
+// Codes of system/error events.
+const (
+	codeProcessExited = "provider_process_exited"
+	codeStartTimeout  = "provider_turn_start_timeout"
+	codeSilent        = "provider_turn_silent"
+	codeBudget        = "budget_exceeded"
+	codeStopFailed    = "provider_stop_failed"
+	codeHistoryGap    = "history_gap"
+	codeLineDropped   = "provider_line_dropped"
+)

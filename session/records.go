@@ -1,0 +1,96 @@
+package session
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+	"strconv"
+	"time"
+
+	"bobbin.dev/bobbin/assembler/event"
+	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/protocol"
+)
+
+const (
+	// maxStride is the most that one gap between records counts for. A connected pod ticks more often,
+	// so a longer gap is an outage or a jump of its clock, and not the bridge's silence.
+	maxStride = 5 * stream.TickInterval
+	// deadlineStep is how often deadlines are checked in a flood of records.
+	deadlineStep = 100 * time.Millisecond
+)
+
+// Apply takes the next journal record. One at or before the cursor is ignored.
+func (p *Pod) Apply(record stream.Record) {
+	if record.Offset <= p.state.Cursor {
+		return
+	}
+	p.state.Cursor, p.journalNow = record.Offset, record.Time
+	p.passTime(record.Time.Add(-record.Paused))
+	switch record.Kind {
+	case stream.KindOutput:
+		for line := range bytes.Lines(record.Data) {
+			p.applyLine(line)
+		}
+	case stream.KindCommand:
+		if len(record.Data) >= 8 {
+			p.written(binary.BigEndian.Uint64(record.Data))
+		}
+	case stream.KindTaskDone:
+		p.applyTaskResult(record.Data)
+	case stream.KindRunStarted:
+		var started stream.RunStarted
+		if protocol.Unmarshal(record.Data, &started) == nil {
+			p.startRun(started.Run)
+		}
+	case stream.KindRunExited:
+		exit := stream.RunExited{Cause: "the bridge ended"}
+		err := protocol.Unmarshal(p.masker.JSON(record.Data), &exit)
+		p.endRun(exit, err == nil && !exit.Recovered)
+	case stream.KindLineDropped:
+		p.tellWorking(event.TypeSystemError, event.SystemError{Code: codeLineDropped, Message: string(record.Data)})
+	}
+}
+
+func (p *Pod) passTime(clock time.Time) {
+	if !p.state.Clock.IsZero() {
+		p.elapsed += min(max(clock.Sub(p.state.Clock), 0), maxStride)
+	}
+	if p.state.Clock = clock; p.elapsed < deadlineStep {
+		return
+	}
+	elapsed := p.elapsed
+	p.elapsed = 0
+	for _, c := range slices.Clone(p.state.Calls) {
+		if c.Written {
+			c.Age.add(elapsed)
+		}
+		if c.Age.reached(c.timeout()) {
+			p.answered(c, nil, protocol.Errorf(codeTimeout, "%s got no answer in %s", c.Method, c.timeout()))
+		}
+	}
+	for _, t := range p.threads {
+		t.elapse(elapsed)
+	}
+}
+
+func (p *Pod) applyTaskResult(data []byte) {
+	var result stream.TaskResult
+	if protocol.Unmarshal(data, &result) != nil {
+		return
+	}
+	result.Error, result.Output = p.masker.String(result.Error), p.masker.JSON(result.Output)
+	number, _ := strconv.ParseUint(result.ID, 10, 64)
+	if t, c := p.findCall(number); t != nil && c.isTask() {
+		t.taskDone(c, result)
+	}
+}
+
+// tellWorking reports what cannot be traced to one thread to all that it may concern.
+func (p *Pod) tellWorking(kind event.Type, body any) {
+	for _, t := range p.threads {
+		if t.working() {
+			t.emit(kind, "", body)
+		}
+	}
+}

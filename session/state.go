@@ -1,0 +1,100 @@
+package session
+
+import (
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"bobbin.dev/bobbin/bridgepod/stream"
+)
+
+// threadState is the saved part of a Thread, beside its turns and its assembler.
+type threadState struct {
+	// ProviderThreadID is the bridge's handle, once a session was built. Used says that the agent has
+	// taken a turn under it.
+	ProviderThreadID string `json:"providerThreadId,omitzero"`
+	Used             bool   `json:"used,omitzero"`
+	// Sessions counts the attempts to build one, and so keeps the timeline's ids unique.
+	Sessions int          `json:"sessions,omitzero"`
+	Session  *liveSession `json:"session,omitzero"`
+	Calls    []*call      `json:"calls,omitzero"`
+	Asks     []*Ask       `json:"asks,omitzero"`
+	AskCount int          `json:"askCount,omitzero"`
+
+	// Stop is the outcome of what is running, once the bridge has stopped it.
+	Stop *Outcome `json:"stop,omitzero"`
+	// Ending is a turn that the agent has ended, and whose work is not saved yet.
+	Ending    *ending `json:"ending,omitzero"`
+	LastEnded string  `json:"lastEnded,omitzero"`
+	// LastStarted is the latest entry that began a turn. Late usage is counted for it.
+	LastStarted string `json:"lastStarted,omitzero"`
+	Crash       *crash `json:"crash,omitzero"`
+	Retry       retry  `json:"retry,omitzero"`
+	// WaitingSince is when the next entry began to wait for nothing but a pod and a session.
+	WaitingSince time.Time `json:"waitingSince,omitzero"`
+
+	// Cwd is the workspace, once it was prepared, and Git what was cloned into it.
+	Cwd    string      `json:"cwd,omitzero"`
+	Git    *stream.Git `json:"git,omitzero"`
+	Fork   *Fork       `json:"fork,omitzero"`
+	Export *Export     `json:"export,omitzero"`
+
+	Title      string `json:"title,omitzero"`
+	CanArchive bool   `json:"canArchive,omitzero"`
+	Archived   bool   `json:"archived,omitzero"`
+
+	Spent   spent   `json:"spent,omitzero"`
+	Summary Summary `json:"summary,omitzero"`
+}
+
+// liveSession is a thread's place in the current run, from the preparing of its workspace to its stop.
+type liveSession struct {
+	// Open says that the bridge has built it. Fold says that the bridge may already speak for it.
+	Open       bool `json:"open,omitzero"`
+	Fold       bool `json:"fold,omitzero"`
+	Restorable bool `json:"restorable,omitzero"`
+	// Instructions is a hash of those that it was built with.
+	Instructions string    `json:"instructions,omitzero"`
+	IdleSince    time.Time `json:"idleSince,omitzero"`
+
+	// ActiveTurn is the timeline's open turn, whoever began it.
+	ActiveTurn  string `json:"activeTurn,omitzero"`
+	MainRunIdle bool   `json:"mainRunIdle,omitzero"`
+	// Authority is that of the latest turn, which a later change of the spec does not widen.
+	Authority authority `json:"authority,omitzero"`
+	// Trouble is the latest error or hint, which explains a turn that then fails.
+	Trouble Problem `json:"trouble,omitzero"`
+	// Silence and Unopened are journal time: since the last output, and since a turn was sent.
+	Silence  journalTime `json:"silence,omitzero"`
+	Unopened journalTime `json:"unopened,omitzero"`
+
+	// Wedged says that a stop failed, so the agent may still be at work.
+	Wedged bool `json:"wedged,omitzero"`
+
+	// tools are kept only between the preparing and the building of the session.
+	tools jsontext.Value
+}
+
+type authority struct {
+	Mode               string `json:"mode,omitzero"`
+	Unattended         bool   `json:"unattended,omitzero"`
+	ForbidSelfApproval bool   `json:"forbidSelfApproval,omitzero"`
+}
+
+// retry counts what was already tried for the next entry.
+type retry struct {
+	At          time.Time `json:"at,omitzero"`
+	RateLimited int       `json:"rateLimited,omitzero"`
+	Crashes     int       `json:"crashes,omitzero"`
+	// Unarchive holds the rejection that asked for it, until it is done. Unarchived allows no second.
+	Unarchive  string `json:"unarchive,omitzero"`
+	Unarchived bool   `json:"unarchived,omitzero"`
+}
+
+// journalTime is a length of time in which a bridge could have spoken, in nanoseconds.
+type journalTime int64
+
+func (j *journalTime) add(elapsed time.Duration) { *j += journalTime(elapsed) }
+
+// reached is false for a limit of zero, which means none.
+func (j journalTime) reached(limit time.Duration) bool { return limit > 0 && time.Duration(j) >= limit }

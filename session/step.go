@@ -1,0 +1,126 @@
+package session
+
+import "time"
+
+// step sends whatever comes next for the thread, if anything does.
+func (t *Thread) step() {
+	t.explainCrash()
+	if t.spec != nil {
+		t.checkWallDeadlines()
+	}
+	for t.pod.ready() && t.currentStep() == nil && t.advance() {
+	}
+	t.trackWaiting()
+}
+
+// advance reports whether it ended an entry by itself, so that the next can be looked at.
+func (t *Thread) advance() (again bool) {
+	s := t.state.Session
+	switch {
+	case t.state.Stop != nil:
+		t.stopSession()
+	case t.state.Ending != nil:
+		t.finish()
+	case t.working():
+		return t.steer()
+	case t.state.Export.pending():
+		t.export()
+	case t.spec == nil:
+		t.releaseIfUnwanted()
+	case t.spec.Deleted:
+		t.cleanUp()
+	case s != nil && s.Wedged, t.pod.now.Before(t.state.Retry.At):
+	case t.pod.state.Draining && s == nil:
+	case t.needsUnarchive():
+		t.unarchive()
+	case t.wantsSession() && !t.pod.state.Draining:
+		return t.beginNext()
+	case s != nil && !s.Open:
+		t.detach()
+	case t.needsRename():
+		t.rename()
+	case s != nil:
+		t.releaseIfUnwanted()
+	case t.needsArchive():
+		t.archive()
+	}
+	return false
+}
+
+// beginNext moves the next entry, or a fork that is not made yet, one step towards the agent.
+func (t *Thread) beginNext() (again bool) {
+	s, next := t.state.Session, t.firstOpen(Queued)
+	if next != nil {
+		if t.awaitsCatalog(t.entries[next.Name]) {
+			return false
+		}
+		if problem := t.refusal(t.entries[next.Name]); problem.Reason != "" {
+			t.end(next, Outcome{Failed, problem})
+			return true
+		}
+	}
+	switch {
+	case s == nil:
+		if t.pod.takeSlot() {
+			t.prepare()
+		}
+	case !s.Open && s.tools == nil:
+		t.prepare()
+	case !s.Open:
+		t.construct()
+	case t.pod.forkPendingFrom(t.id):
+	case s.Restorable && s.Instructions != hashText(t.spec.Instructions) && !t.fold.HasOpenWork():
+		t.stopSession()
+	case t.needsRename():
+		t.rename()
+	default:
+		t.send(next, false)
+	}
+	return false
+}
+
+// working reports whether the agent has, or may have, a turn.
+func (t *Thread) working() bool {
+	s := t.state.Session
+	return len(t.delivered()) > 0 || s != nil && s.ActiveTurn != "" && !s.Wedged
+}
+
+func (t *Thread) paused() bool {
+	return t.spec == nil || t.spec.Suspend || t.spec.Archived || t.spec.Deleted || t.spec.Blocked.Reason != ""
+}
+
+// wantsSession reports whether something is ready to be sent, given a pod and a session.
+func (t *Thread) wantsSession() bool {
+	if t.paused() {
+		return false
+	}
+	if next := t.firstOpen(Queued); next != nil {
+		return t.entries[next.Name].Missing.Reason == ""
+	}
+	return t.state.Fork.pending() && t.state.Fork.Failure.Reason == ""
+}
+
+// wantsPod reports whether the thread has work that a pod should be started for.
+func (t *Thread) wantsPod() bool {
+	return t.wantsSession() || t.working() || t.state.Ending != nil || t.state.Export.pending() || t.needsArchive()
+}
+
+// inFlight reports whether ending the run now would cut something short.
+func (t *Thread) inFlight() bool {
+	return t.working() || len(t.state.Calls) > 0 || t.hasOpenWork()
+}
+
+func (t *Thread) hasOpenWork() bool {
+	return t.fold != nil && t.fold.HasOpenWork() && !t.state.Session.Wedged
+}
+
+func (t *Thread) trackWaiting() {
+	waiting := t.wantsSession() && !t.working() || t.state.Ending != nil
+	if waiting == t.state.WaitingSince.IsZero() && t.spec != nil {
+		t.state.WaitingSince = time.Time{}
+		if waiting {
+			t.state.WaitingSince = t.pod.now
+		}
+		t.touch()
+	}
+}

@@ -1,0 +1,28 @@
+package session
+
+import (
+	"github.com/go-json-experiment/json/jsontext"
+
+	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/protocol"
+)
+
+// maxCalls bounds the tool calls that a thread has running.
+const maxCalls = 64
+
+func (t *Thread) toolCalled(request jsontext.Value, params protocol.ToolCallParams) {
+	if t.state.Stop != nil || t.state.Session.Wedged || len(t.state.Calls) >= maxCalls {
+		t.pod.reply(request, protocol.TextToolResult(false, "the turn was stopped, or has too many tool calls running"))
+		return
+	}
+	task := stream.Task{Call: &stream.ToolCall{Tool: params.Tool, Arguments: params.Arguments}}
+	t.runTask(taskTool, "", task).Request = request
+}
+
+func (t *Thread) toolDone(c *call, result stream.TaskResult) {
+	if result.Error != "" {
+		t.pod.reply(c.Request, protocol.TextToolResult(false, result.Error))
+		return
+	}
+	t.pod.reply(c.Request, result.Output)
+}
