@@ -154,7 +154,7 @@ func (m *manager) receive(socket *websocket.Conn, frame []byte) bool {
 			}
 		}
 		if !m.withholdAcks.Load() {
-			m.write(stream.AckFrame(m.cursor))
+			m.write(stream.NumberFrame(stream.FrameAck, m.cursor))
 		}
 	}
 	return true
@@ -178,7 +178,7 @@ func (m *manager) send(command stream.Command) {
 
 func (m *manager) resumeAcks() {
 	m.withholdAcks.Store(false)
-	m.locked(func() { m.write(stream.AckFrame(m.cursor)) })
+	m.locked(func() { m.write(stream.NumberFrame(stream.FrameAck, m.cursor)) })
 }
 
 func (m *manager) disconnect() {

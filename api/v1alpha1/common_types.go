@@ -17,12 +17,13 @@ const (
 const (
 	// LabelProvider names the Provider of a bridge pod or a claim.
 	LabelProvider = "bobbin.dev/provider"
-	// LabelThreadUID holds the UID of an Interaction's Thread.
-	LabelThreadUID = "bobbin.dev/thread-uid"
 	// LabelInput, set to "true" on a ConfigMap, lets Threads in its namespace read it.
 	LabelInput = "bobbin.dev/input"
 	// LabelBusy is "true" on a bridge pod while it has a turn to run.
 	LabelBusy = "bobbin.dev/busy"
+	// AnnotationDigest and AnnotationRevision say which artifact and which settings a bridge pod has.
+	AnnotationDigest   = "bobbin.dev/digest"
+	AnnotationRevision = "bobbin.dev/revision"
 	// Finalizer keeps a Thread until the store has recorded its deletion.
 	Finalizer = "bobbin.dev/tombstone"
 )
@@ -31,6 +32,8 @@ const (
 const (
 	// FieldManagerCLI owns spec.followUps. Appliers remove entries whose manager starts with "kubectl".
 	FieldManagerCLI = "bobbin-cli"
+	// ReaderServiceAccount has no permissions. A token for it reads its namespace's timelines.
+	ReaderServiceAccount = "bobbin-reader"
 )
 
 // LocalRef names an object in the same namespace.

@@ -10,6 +10,9 @@ import (
 type ProviderSpec struct {
 	// ArtifactRef names the BridgeArtifact that speaks to the agent.
 	ArtifactRef LocalRef `json:"artifactRef"`
+	// FallbackArtifactRef names one that serves while ArtifactRef's does not exist or was never verified.
+	// +optional
+	FallbackArtifactRef *LocalRef `json:"fallbackArtifactRef,omitempty"`
 	// Image holds the agent and the team's toolchain, and git if Threads clone. Its entrypoint is not used.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=1024
@@ -86,6 +89,10 @@ type ProviderSpec struct {
 	// +kubebuilder:default={}
 	// +optional
 	Pool Pool `json:"pool,omitzero"`
+	// Rollout says how a change reaches the pods.
+	// +kubebuilder:default={}
+	// +optional
+	Rollout Rollout `json:"rollout,omitzero"`
 	// Pod has the settings of the bridge pods.
 	// +optional
 	Pod PodSettings `json:"pod,omitzero"`
@@ -238,7 +245,7 @@ type Timeouts struct {
 }
 
 // Pool sizes a Provider's pods.
-// +kubebuilder:validation:XValidation:rule="self.minPods <= self.maxPods",message="minPods cannot exceed maxPods"
+// +kubebuilder:validation:XValidation:rule="!has(self.minPods) || !has(self.maxPods) || self.minPods <= self.maxPods",message="minPods cannot exceed maxPods"
 type Pool struct {
 	// ThreadsPerPod is how many sessions one bridge process has open. Threads that share a pod can
 	// touch each other's files. With 1, no other thread ever uses a thread's claim.
@@ -308,17 +315,69 @@ type Health struct {
 	Version string `json:"version,omitempty"`
 }
 
+// ClaimantState is how far a Claimant has come.
+// +kubebuilder:validation:Enum=Trying;Failed;Serving
+type ClaimantState string
+
+// The states of a Claimant.
+const (
+	ClaimantTrying  ClaimantState = "Trying"
+	ClaimantFailed  ClaimantState = "Failed"
+	ClaimantServing ClaimantState = "Serving"
+)
+
+// Claimant is one combination of artifact, image and bridge options.
+type Claimant struct {
+	// Revision is a hash of the three.
+	Revision string `json:"revision"`
+	// ArtifactName is the BridgeArtifact that Artifact came from.
+	ArtifactName string `json:"artifactName"`
+	// Artifact is the bridge.
+	Artifact VerifiedArtifact `json:"artifact"`
+	// Image is the Provider's.
+	Image string `json:"image"`
+	// BridgeOptions are the Provider's.
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +kubebuilder:validation:Type=object
+	// +optional
+	BridgeOptions *runtime.RawExtension `json:"bridgeOptions,omitempty"`
+	// State is Trying until the trial has an outcome.
+	State ClaimantState `json:"state"`
+	// Since is when it came into State.
+	Since metav1.Time `json:"since"`
+	// LastFailure says why its latest trial failed.
+	// +optional
+	LastFailure string `json:"lastFailure,omitempty"`
+}
+
+// Rollout says how a new artifact, image or bridgeOptions replaces the old. It is first tried in a pod
+// of its own, on a scratch volume, where it must shake hands and pass the bridge's health check.
+type Rollout struct {
+	// SmokePrompt, if set, is a turn that must complete in the trial too.
+	// +kubebuilder:validation:MaxLength=4096
+	// +optional
+	SmokePrompt string `json:"smokePrompt,omitempty"`
+	// TrialTimeout fails a trial that takes longer. A failed candidate is tried again after ten minutes.
+	// +kubebuilder:default="10m"
+	// +optional
+	TrialTimeout Duration `json:"trialTimeout,omitempty"`
+	// DrainTimeout is how long an outdated pod may take to finish its turns. Those that take longer fail.
+	// +kubebuilder:default="24h"
+	// +optional
+	DrainTimeout Duration `json:"drainTimeout,omitempty"`
+}
+
 // ProviderStatus says whether threads can run. Ready is true once a bridge has shaken hands.
 // Otherwise its reason names what stops a pod: the artifact, a Secret, the image, quota, scheduling,
 // the volume, a bridge that keeps exiting, or a refused handshake.
 type ProviderStatus struct {
 	CommonStatus `json:",inline"`
-	// Artifact is what new pods run. It outlasts a BridgeArtifact that is deleted or broken.
+	// Active is what the pods run. It outlasts a BridgeArtifact that is deleted or broken.
 	// +optional
-	Artifact *VerifiedArtifact `json:"artifact,omitempty"`
-	// Revision identifies the pod settings whose bridge made the handshake.
+	Active *Claimant `json:"active,omitempty"`
+	// Candidate is what the spec asks for, until it has passed its trial and become Active.
 	// +optional
-	Revision string `json:"revision,omitempty"`
+	Candidate *Claimant `json:"candidate,omitempty"`
 	// Handshake is the bridge's answer to initialize.
 	// +optional
 	Handshake *Handshake `json:"handshake,omitempty"`

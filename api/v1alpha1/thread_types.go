@@ -7,10 +7,9 @@ import (
 
 // ThreadSpec is a conversation with an agent.
 // +kubebuilder:validation:XValidation:rule="(has(self.turns) ? self.turns.size() : 0) + (has(self.followUps) ? self.followUps.size() : 0) <= 256",message="turns and followUps have at most 256 entries together; remove delivered ones"
-// +kubebuilder:validation:XValidation:rule="(has(self.turns) ? self.turns.map(t, has(t.prompt) ? size(bytes(t.prompt)) : 0).sum() : 0) + (has(self.followUps) ? self.followUps.map(t, has(t.prompt) ? size(bytes(t.prompt)) : 0).sum() : 0) <= 200000",message="prompts have at most 200 KB together; remove delivered ones, or use promptFrom"
 // +kubebuilder:validation:XValidation:rule="!has(self.turns) || !has(self.followUps) || self.followUps.all(f, self.turns.all(t, t.name != f.name))",message="a name is used in both turns and followUps"
-// +kubebuilder:validation:XValidation:rule="self.?id == oldSelf.?id",message="id cannot be changed"
-// +kubebuilder:validation:XValidation:rule="self.?forkFrom.threadRef.name == oldSelf.?forkFrom.threadRef.name && self.?forkFrom.turn == oldSelf.?forkFrom.turn",message="forkFrom cannot be changed"
+// +kubebuilder:validation:XValidation:rule="has(self.id) == has(oldSelf.id) && (!has(self.id) || self.id == oldSelf.id)",message="id cannot be changed"
+// +kubebuilder:validation:XValidation:rule="has(self.forkFrom) == has(oldSelf.forkFrom) && (!has(self.forkFrom) || self.forkFrom == oldSelf.forkFrom)",message="forkFrom cannot be changed"
 // +kubebuilder:validation:XValidation:rule="!has(self.forkFrom) || !has(self.workspace) || !has(self.workspace.git)",message="a fork copies its workspace, so it cannot have workspace.git"
 // +kubebuilder:validation:XValidation:rule="!has(self.workspace) || !has(self.workspace.push) || has(self.workspace.git) || has(self.forkFrom)",message="workspace.push needs workspace.git"
 type ThreadSpec struct {

@@ -133,6 +133,16 @@ func (j *Journal) Full() bool {
 	return j.size >= j.limit
 }
 
+// Backlog is the size of the segments that hold a record which is not acknowledged.
+func (j *Journal) Backlog() int64 {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.state.acknowledged >= j.last {
+		return 0
+	}
+	return j.size
+}
+
 // Quiet is how long the journal has gone without a record. It is zero while a writer is being slowed.
 func (j *Journal) Quiet() time.Duration {
 	j.mu.Lock()

@@ -132,7 +132,7 @@ func (c *connection) receive(ctx context.Context) error {
 		}
 		switch kind {
 		case stream.FrameAck:
-			offset, err := stream.ParseAck(payload)
+			offset, err := stream.ParseNumber(payload)
 			if err != nil {
 				return err
 			}
@@ -184,7 +184,8 @@ func (c *connection) keepAlive(ctx context.Context) error {
 		case <-time.After(pingInterval):
 		}
 		waiting, cancel := context.WithTimeout(ctx, pingPatience)
-		err := c.socket.Ping(waiting)
+		err := errors.Join(c.socket.Ping(waiting),
+			c.socket.Write(waiting, websocket.MessageBinary, stream.NumberFrame(stream.FrameBacklog, uint64(c.journal.Backlog()))))
 		cancel()
 		if err != nil {
 			return err

@@ -48,6 +48,8 @@ const (
 	FrameSecrets FrameType = 'S'
 	// FrameRecords holds whole records, back to back.
 	FrameRecords FrameType = 'R'
+	// FrameBacklog holds, as a number, how many bytes of the journal are not acknowledged.
+	FrameBacklog FrameType = 'B'
 )
 
 // Frames from the manager.
@@ -101,15 +103,15 @@ func JSONFrame(kind FrameType, payload any) ([]byte, error) {
 	return append([]byte{byte(kind)}, body...), err
 }
 
-// AckFrame encodes an acknowledgement of every record up to offset.
-func AckFrame(offset uint64) []byte {
-	return binary.BigEndian.AppendUint64([]byte{byte(FrameAck)}, offset)
+// NumberFrame encodes a frame whose payload is one number.
+func NumberFrame(kind FrameType, number uint64) []byte {
+	return binary.BigEndian.AppendUint64([]byte{byte(kind)}, number)
 }
 
-// ParseAck decodes the payload of a FrameAck.
-func ParseAck(payload []byte) (uint64, error) {
+// ParseNumber decodes the payload of a NumberFrame.
+func ParseNumber(payload []byte) (uint64, error) {
 	if len(payload) != 8 {
-		return 0, errors.New("an acknowledgement is eight bytes long")
+		return 0, errors.New("a number is eight bytes long")
 	}
 	return binary.BigEndian.Uint64(payload), nil
 }

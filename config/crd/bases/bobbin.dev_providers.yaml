@@ -391,6 +391,19 @@ spec:
                   them restarts no pod.
                 maxProperties: 128
                 type: object
+              fallbackArtifactRef:
+                description: FallbackArtifactRef names one that serves while ArtifactRef's
+                  does not exist or was never verified.
+                properties:
+                  name:
+                    description: Name of the object.
+                    maxLength: 253
+                    minLength: 1
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
               forbidSelfApproval:
                 description: |-
                   ForbidSelfApproval stops the author of a turn from approving what it asks for. Every turn must
@@ -2326,7 +2339,38 @@ spec:
                 type: object
                 x-kubernetes-validations:
                 - message: minPods cannot exceed maxPods
-                  rule: self.minPods <= self.maxPods
+                  rule: '!has(self.minPods) || !has(self.maxPods) || self.minPods
+                    <= self.maxPods'
+              rollout:
+                default: {}
+                description: Rollout says how a change reaches the pods.
+                properties:
+                  drainTimeout:
+                    default: 24h
+                    description: DrainTimeout is how long an outdated pod may take
+                      to finish its turns. Those that take longer fail.
+                    maxLength: 32
+                    pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be longer than zero
+                      rule: duration(self) > duration('0s')
+                  smokePrompt:
+                    description: SmokePrompt, if set, is a turn that must complete
+                      in the trial too.
+                    maxLength: 4096
+                    type: string
+                  trialTimeout:
+                    default: 10m
+                    description: TrialTimeout fails a trial that takes longer. A failed
+                      candidate is tried again after ten minutes.
+                    maxLength: 32
+                    pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be longer than zero
+                      rule: duration(self) > duration('0s')
+                type: object
               setup:
                 description: Setup is a command and its arguments, such as ["npm",
                   "ci"], run in a workspace after its clone.
@@ -2429,34 +2473,141 @@ spec:
               Otherwise its reason names what stops a pod: the artifact, a Secret, the image, quota, scheduling,
               the volume, a bridge that keeps exiting, or a refused handshake.
             properties:
-              artifact:
-                description: Artifact is what new pods run. It outlasts a BridgeArtifact
+              active:
+                description: Active is what the pods run. It outlasts a BridgeArtifact
                   that is deleted or broken.
                 properties:
-                  byteLength:
-                    description: ByteLength is the file's size.
-                    format: int64
-                    type: integer
-                  digest:
-                    description: Digest of the file, in lower case.
+                  artifact:
+                    description: Artifact is the bridge.
+                    properties:
+                      byteLength:
+                        description: ByteLength is the file's size.
+                        format: int64
+                        type: integer
+                      digest:
+                        description: Digest of the file, in lower case.
+                        type: string
+                      platform:
+                        description: Platform is as in the spec that was verified.
+                        type: string
+                      pluginId:
+                        description: PluginID is as in the spec that was verified.
+                        type: string
+                      runtime:
+                        description: Runtime is as in the spec that was verified.
+                        enum:
+                        - Native
+                        - Node
+                        type: string
+                    required:
+                    - byteLength
+                    - digest
+                    - pluginId
+                    - runtime
+                    type: object
+                  artifactName:
+                    description: ArtifactName is the BridgeArtifact that Artifact
+                      came from.
                     type: string
-                  platform:
-                    description: Platform is as in the spec that was verified.
+                  bridgeOptions:
+                    description: BridgeOptions are the Provider's.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  image:
+                    description: Image is the Provider's.
                     type: string
-                  pluginId:
-                    description: PluginID is as in the spec that was verified.
+                  lastFailure:
+                    description: LastFailure says why its latest trial failed.
                     type: string
-                  runtime:
-                    description: Runtime is as in the spec that was verified.
+                  revision:
+                    description: Revision is a hash of the three.
+                    type: string
+                  since:
+                    description: Since is when it came into State.
+                    format: date-time
+                    type: string
+                  state:
+                    description: State is Trying until the trial has an outcome.
                     enum:
-                    - Native
-                    - Node
+                    - Trying
+                    - Failed
+                    - Serving
                     type: string
                 required:
-                - byteLength
-                - digest
-                - pluginId
-                - runtime
+                - artifact
+                - artifactName
+                - image
+                - revision
+                - since
+                - state
+                type: object
+              candidate:
+                description: Candidate is what the spec asks for, until it has passed
+                  its trial and become Active.
+                properties:
+                  artifact:
+                    description: Artifact is the bridge.
+                    properties:
+                      byteLength:
+                        description: ByteLength is the file's size.
+                        format: int64
+                        type: integer
+                      digest:
+                        description: Digest of the file, in lower case.
+                        type: string
+                      platform:
+                        description: Platform is as in the spec that was verified.
+                        type: string
+                      pluginId:
+                        description: PluginID is as in the spec that was verified.
+                        type: string
+                      runtime:
+                        description: Runtime is as in the spec that was verified.
+                        enum:
+                        - Native
+                        - Node
+                        type: string
+                    required:
+                    - byteLength
+                    - digest
+                    - pluginId
+                    - runtime
+                    type: object
+                  artifactName:
+                    description: ArtifactName is the BridgeArtifact that Artifact
+                      came from.
+                    type: string
+                  bridgeOptions:
+                    description: BridgeOptions are the Provider's.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  image:
+                    description: Image is the Provider's.
+                    type: string
+                  lastFailure:
+                    description: LastFailure says why its latest trial failed.
+                    type: string
+                  revision:
+                    description: Revision is a hash of the three.
+                    type: string
+                  since:
+                    description: Since is when it came into State.
+                    format: date-time
+                    type: string
+                  state:
+                    description: State is Trying until the trial has an outcome.
+                    enum:
+                    - Trying
+                    - Failed
+                    - Serving
+                    type: string
+                required:
+                - artifact
+                - artifactName
+                - image
+                - revision
+                - since
+                - state
                 type: object
               conditions:
                 description: |-
@@ -2618,10 +2769,6 @@ spec:
                 description: ReadyPods is how many can take a turn.
                 format: int32
                 type: integer
-              revision:
-                description: Revision identifies the pod settings whose bridge made
-                  the handshake.
-                type: string
             type: object
         required:
         - spec

@@ -541,19 +541,15 @@ spec:
                 delivered ones
               rule: '(has(self.turns) ? self.turns.size() : 0) + (has(self.followUps)
                 ? self.followUps.size() : 0) <= 256'
-            - message: prompts have at most 200 KB together; remove delivered ones,
-                or use promptFrom
-              rule: '(has(self.turns) ? self.turns.map(t, has(t.prompt) ? size(bytes(t.prompt))
-                : 0).sum() : 0) + (has(self.followUps) ? self.followUps.map(t, has(t.prompt)
-                ? size(bytes(t.prompt)) : 0).sum() : 0) <= 200000'
             - message: a name is used in both turns and followUps
               rule: '!has(self.turns) || !has(self.followUps) || self.followUps.all(f,
                 self.turns.all(t, t.name != f.name))'
             - message: id cannot be changed
-              rule: self.?id == oldSelf.?id
+              rule: has(self.id) == has(oldSelf.id) && (!has(self.id) || self.id ==
+                oldSelf.id)
             - message: forkFrom cannot be changed
-              rule: self.?forkFrom.threadRef.name == oldSelf.?forkFrom.threadRef.name
-                && self.?forkFrom.turn == oldSelf.?forkFrom.turn
+              rule: has(self.forkFrom) == has(oldSelf.forkFrom) && (!has(self.forkFrom)
+                || self.forkFrom == oldSelf.forkFrom)
             - message: a fork copies its workspace, so it cannot have workspace.git
               rule: '!has(self.forkFrom) || !has(self.workspace) || !has(self.workspace.git)'
             - message: workspace.push needs workspace.git

@@ -1,9 +1,9 @@
-# Holds "by" on new entries to the caller's name. Whoever may "restore" Threads can create one with
-# the authors it had.
+# Holds "by" on new entries to the caller's name, and bounds the prompts. Whoever may "restore" Threads
+# can create one with the authors it had.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
-  name: bobbin-authors
+  name: bobbin-threads
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -12,6 +12,9 @@ spec:
       apiVersions: ["*"]
       operations: [CREATE, UPDATE]
       resources: [threads]
+  matchConditions:
+  - name: spec-changes
+    expression: oldObject == null || object.metadata.generation != oldObject.metadata.generation
   variables:
   - name: caller
     expression: request.userInfo.username
@@ -34,11 +37,17 @@ spec:
         !has(t.by) || t.by == variables.caller || t.name in variables.oldTurns || variables.restoring)
     reason: Forbidden
     messageExpression: "'a new turn that names its author must have by: ' + variables.caller"
+  # Client-side apply keeps a copy of the object that must fit in 256 KiB. This sum costs more than a
+  # rule of the schema may.
+  - expression: >-
+      (object.spec.?turns.orValue([]) + object.spec.?followUps.orValue([]))
+        .map(t, size(bytes(t.?prompt.orValue('')))).sum() <= 200000
+    message: prompts have at most 200 KB together; remove delivered ones, or use promptFrom
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
-  name: bobbin-authors
+  name: bobbin-threads
 spec:
-  policyName: bobbin-authors
+  policyName: bobbin-threads
   validationActions: [Deny]

@@ -1,0 +1,31 @@
+package artifact
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"bobbin.dev/bobbin/api/v1alpha1"
+)
+
+// Prune removes the cached files that no BridgeArtifact names and no Provider runs.
+func (r *Reconciler) Prune(ctx context.Context) error {
+	artifacts, providers := &v1alpha1.BridgeArtifactList{}, &v1alpha1.ProviderList{}
+	if err := errors.Join(r.List(ctx, artifacts), r.List(ctx, providers)); err != nil {
+		return err
+	}
+	var keep []string
+	for _, object := range artifacts.Items {
+		if keep = append(keep, strings.ToLower(object.Spec.Digest)); object.Status.Verified != nil {
+			keep = append(keep, object.Status.Verified.Digest)
+		}
+	}
+	for _, provider := range providers.Items {
+		for _, claimant := range []*v1alpha1.Claimant{provider.Status.Active, provider.Status.Candidate} {
+			if claimant != nil {
+				keep = append(keep, claimant.Artifact.Digest)
+			}
+		}
+	}
+	return r.Cache.Prune(keep)
+}

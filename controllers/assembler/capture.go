@@ -1,0 +1,68 @@
+package assembler
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"sync"
+
+	"bobbin.dev/bobbin/assembler/mask"
+	"bobbin.dev/bobbin/bridgepod/stream"
+)
+
+// captureBytes bounds what is kept of each kind of traffic, so that a flood of output leaves the stderr.
+const captureBytes = 128 << 10
+
+// A capture keeps a pod's latest records for bug reports, in memory alone, since they are not masked.
+type capture struct {
+	mu           sync.Mutex
+	wire, stderr ring
+	secrets      []string
+}
+
+type ring struct {
+	records []stream.Record
+	size    int
+}
+
+func (r *ring) add(record stream.Record) {
+	if len(record.Data) > captureBytes {
+		return
+	}
+	record.Data = bytes.Clone(record.Data)
+	r.records, r.size = append(r.records, record), r.size+len(record.Data)+stream.RecordHeaderSize
+	for r.size > captureBytes {
+		r.size -= len(r.records[0].Data) + stream.RecordHeaderSize
+		r.records[0], r.records = stream.Record{}, r.records[1:]
+	}
+}
+
+func (c *capture) add(record stream.Record) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if record.Kind == stream.KindStderr {
+		c.stderr.add(record)
+	} else {
+		c.wire.add(record)
+	}
+}
+
+// setSecrets forgets an earlier pod's records, whose secrets a new pod does not know.
+func (c *capture) setSecrets(values []string, newPod bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.secrets = values; newPod {
+		c.wire, c.stderr = ring{}, ring{}
+	}
+}
+
+// Capture gives the latest records of the claim's pod, oldest first and of all its threads, with the
+// masker that they must go through.
+func (h *Host) Capture() ([]stream.Record, *mask.Masker) {
+	c := &h.capture
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	records := slices.Concat(c.wire.records, c.stderr.records)
+	slices.SortFunc(records, func(a, b stream.Record) int { return cmp.Compare(a.Offset, b.Offset) })
+	return records, mask.New(c.secrets)
+}

@@ -1,0 +1,282 @@
+package assembler
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+	"time"
+
+	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/controllers/metrics"
+	"bobbin.dev/bobbin/session"
+	"bobbin.dev/bobbin/store"
+)
+
+// maxIdleTicks is how many ticks of an idle pod go by without a commit.
+const maxIdleTicks = 3600
+
+// A driver is a Host's state under one lease.
+type driver struct {
+	*Host
+	lease   store.Lease
+	pod     *session.Pod
+	threads map[store.ThreadID]*hosted
+	// outbox has the frames of the commands that the journal has not shown.
+	outbox       []store.Command
+	commandsDone uint64
+	idleTicks    int
+	load         *session.Load
+}
+
+type hosted struct {
+	*session.Thread
+	// stale says that the thread has changed since its last View, and urgent that more than its text has.
+	stale, urgent bool
+	viewedAt      time.Time
+	notices       []session.Notice
+}
+
+func loadDriver(ctx context.Context, h *Host) (*driver, error) {
+	acquired, err := h.engine.Store.Acquire(ctx, h.claim)
+	if err != nil {
+		return nil, err
+	}
+	d := &driver{Host: h, lease: acquired.Lease, outbox: acquired.Commands, threads: map[store.ThreadID]*hosted{}}
+	if d.pod, err = session.RestorePod(h.claim.Provider, acquired.State, time.Now()); err != nil {
+		return nil, err
+	}
+	records, err := h.engine.Store.ActiveRecords(ctx, h.claim)
+	if err != nil {
+		return nil, err
+	}
+	for _, record := range records {
+		if err := d.restore(ctx, record.ID); err != nil {
+			return nil, err
+		}
+		if record.Deleted() {
+			h.intents[record.ID] = &Intent{Spec: session.Spec{Deleted: true}}
+		}
+	}
+	return d, nil
+}
+
+func (d *driver) restore(ctx context.Context, id store.ThreadID) error {
+	thread, err := restoreThread(ctx, d.engine.Store, d.pod, id)
+	if err == nil {
+		d.threads[id] = &hosted{Thread: thread}
+	}
+	return err
+}
+
+func (d *driver) hasThreads() bool { return len(d.threads) > 0 }
+
+func (d *driver) cycle(ctx context.Context, in inbox) error {
+	d.pod.SetTime(time.Now())
+	d.pod.Configure(d.facts.Config)
+	ingested := d.ingest()
+	var cursor uint64
+	if in.conn != nil {
+		cursor = d.connect(in.conn)
+	}
+	d.applyFacts()
+	var synced []store.ThreadID
+	for id, intent := range in.intents {
+		if err := d.change(ctx, id, intent.applyTo); err != nil {
+			return err
+		}
+		synced = append(synced, id)
+	}
+	for id, transfer := range in.exports {
+		if err := d.change(ctx, id, func(thread *session.Thread) { thread.RequestExport(transfer) }); err != nil {
+			return err
+		}
+	}
+	if in.retired != nil {
+		d.freeDeleted()
+	}
+	d.pod.Step()
+
+	changes := d.pod.Take()
+	d.idleTicks += ingested.ticks
+	// A pod that is shutting down waits for its last tick to be acknowledged too.
+	due := changes.Needed || ingested.others > 0 || d.idleTicks > maxIdleTicks || ingested.ticks > 0 && (d.load == nil || !d.load.Ready)
+	var fresh []store.Command
+	if due {
+		var err error
+		if fresh, err = d.commit(ctx, changes); err != nil {
+			return err
+		}
+		if ingested.others > 0 {
+			metrics.IngestLag.WithLabelValues(d.claim.Namespace, d.claim.Provider).Observe(time.Since(ingested.oldest).Seconds())
+		}
+	}
+	switch {
+	case d.conn == nil:
+	case d.conn == in.conn:
+		d.conn.welcome(cursor, d.outbox)
+	case due:
+		d.conn.confirm(changes.Cursor, fresh)
+	}
+	d.report(changes.Threads, synced)
+	return nil
+}
+
+type ingested struct {
+	ticks, others int
+	oldest        time.Time
+}
+
+// ingest applies what the stream has received, even if it has closed since.
+func (d *driver) ingest() (took ingested) {
+	if d.conn == nil {
+		return took
+	}
+	frames, open := d.conn.take()
+	for _, frame := range frames {
+		if frame.secrets != nil {
+			d.pod.SetSecrets(frame.secrets)
+			d.capture.setSecrets(frame.secrets, false)
+		}
+		for _, record := range frame.records {
+			if record.Kind != stream.KindTick {
+				d.capture.add(record)
+			}
+			if d.pod.Apply(record); record.Kind == stream.KindTick {
+				took.ticks++
+			} else if took.others++; took.others == 1 {
+				took.oldest = record.Time
+			}
+		}
+	}
+	if !open {
+		d.conn = nil
+		d.pod.Disconnect()
+	}
+	return took
+}
+
+func (d *driver) connect(conn *connection) uint64 {
+	cursor, ok := d.pod.Connect(conn.pod, conn.hello)
+	if !ok || conn.pod.UID == d.facts.LostUID {
+		conn.close("this pod was replaced")
+		return 0
+	}
+	d.conn.close("the pod connected again")
+	d.conn = conn
+	d.capture.setSecrets(conn.hello.Secrets, cursor == 0)
+	return cursor
+}
+
+func (d *driver) applyFacts() {
+	d.pod.Drain(d.facts.DrainUID)
+	d.pod.Explain(d.facts.Explanation)
+	if d.facts.LostUID == "" {
+		return
+	}
+	d.pod.Lose(d.facts.LostUID, d.facts.LostCause)
+	if d.conn != nil && d.conn.pod.UID == d.facts.LostUID {
+		d.conn.close("this pod is gone")
+		d.conn = nil
+	}
+}
+
+// change loads a thread if need be. It passes over one that has left the claim meanwhile.
+func (d *driver) change(ctx context.Context, id store.ThreadID, apply func(*session.Thread)) error {
+	if d.threads[id] == nil {
+		record, err := d.engine.Store.Record(ctx, id)
+		if errors.Is(err, store.ErrNotFound) || err == nil && record.Claim != d.claim.Name {
+			delete(d.intents, id)
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if err := d.restore(ctx, id); err != nil {
+			return err
+		}
+	}
+	thread := d.threads[id]
+	apply(thread.Thread)
+	thread.stale, thread.urgent = true, true
+	return nil
+}
+
+func (in *Intent) applyTo(thread *session.Thread) {
+	thread.Sync(in.Spec)
+	for id, response := range in.Responses {
+		thread.Respond(id, response)
+	}
+}
+
+func (in *Intent) show(view View) {
+	if view.Blocked = in.Spec.Blocked; in.Observe != nil {
+		in.Observe(view)
+	}
+}
+
+// freeDeleted is for a claim that no thread needs, so all that it has are deleted.
+func (d *driver) freeDeleted() {
+	for _, thread := range d.threads {
+		thread.Sync(session.Spec{Deleted: true})
+		thread.Free()
+	}
+}
+
+// commit gives the commands that may now be sent.
+func (d *driver) commit(ctx context.Context, changes session.Changes) ([]store.Command, error) {
+	batch := store.Batch{State: changes.State}
+	for _, command := range changes.Commands {
+		frame, err := stream.JSONFrame(stream.FrameCommand, command)
+		if err != nil {
+			return nil, err
+		}
+		batch.Commands = append(batch.Commands, store.Command{Number: command.Number, Data: frame})
+	}
+	if changes.CommandsDone != d.commandsDone {
+		batch.CommandsDone = changes.CommandsDone
+	}
+	for _, change := range changes.Threads {
+		if !change.Empty() {
+			batch.Threads = append(batch.Threads, storeChange(change))
+		}
+	}
+	if err := d.engine.Store.Commit(ctx, d.lease, batch); err != nil {
+		return nil, err
+	}
+	d.commandsDone, d.idleTicks = changes.CommandsDone, 0
+	d.outbox = slices.DeleteFunc(append(d.outbox, batch.Commands...), func(c store.Command) bool { return c.Number <= d.commandsDone })
+	return batch.Commands, nil
+}
+
+// report tells of state changes at once, and of streamed text once a pulse. It drops the threads that
+// have nothing going on.
+func (d *driver) report(changes []session.ThreadChange, synced []store.ThreadID) {
+	load := d.pod.Load()
+	loadChanged := d.load == nil || !reflect.DeepEqual(load, *d.load)
+	// What a thread waits for depends on whether its pod is ready.
+	readyChanged := d.load == nil || load.Ready != d.load.Ready
+	if d.load = &load; loadChanged || len(synced) > 0 {
+		d.engine.ClaimChanged(d.claim, ClaimState{Load: load, Synced: synced})
+	}
+	count(d.claim.Namespace, d.claim.Provider, changes...)
+	for _, change := range changes {
+		thread := d.threads[threadID(change.Thread)]
+		thread.notices = append(thread.notices, change.Notices...)
+		thread.stale = thread.stale || !change.Empty()
+		thread.urgent = thread.urgent || change.State != nil
+	}
+	now := time.Now()
+	for id, thread := range d.threads {
+		intent, active := d.intents[id], thread.Active()
+		if intent != nil && (readyChanged || thread.stale && (thread.urgent || !active || now.Sub(thread.viewedAt) >= pulse)) {
+			intent.show(View{ID: id, Claim: d.claim.Name, Report: thread.Report(), Notices: thread.notices})
+			thread.stale, thread.urgent, thread.viewedAt, thread.notices = false, false, now, nil
+		}
+		if !active {
+			d.pod.Forget(thread.Thread)
+			delete(d.threads, id)
+			delete(d.intents, id)
+		}
+	}
+}

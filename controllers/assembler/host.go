@@ -1,0 +1,144 @@
+package assembler
+
+import (
+	"context"
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+
+	"bobbin.dev/bobbin/controllers/metrics"
+	"bobbin.dev/bobbin/session"
+	"bobbin.dev/bobbin/store"
+)
+
+// pulse is how often a host looks at the clock while it has threads, and retries a store that failed.
+const pulse = time.Second
+
+// PodFacts is what the cluster says of a claim's pod. Each call gives all of it again.
+type PodFacts struct {
+	Config session.PodConfig
+	// DrainUID is a pod that is about to be deleted.
+	DrainUID string
+	// LostUID is a pod that no longer runs, and LostCause says why.
+	LostUID, LostCause string
+	Explanation        session.Explanation
+}
+
+// Host drives one claim. What arrives during a commit goes into the next, so load makes commits
+// larger, and not more frequent. It has a goroutine only while it has something to do.
+type Host struct {
+	engine *Engine
+	claim  store.Claim
+	log    logr.Logger
+
+	mu            sync.Mutex
+	inbox         inbox
+	posted, awake bool
+	timer         *time.Timer
+	capture       capture
+
+	// The rest belongs to the goroutine.
+	facts   PodFacts
+	intents map[store.ThreadID]*Intent
+	conn    *connection
+	// driver is nil before the first load, and after a failure.
+	driver  *driver
+	retryAt time.Time
+}
+
+type inbox struct {
+	facts   *PodFacts
+	intents map[store.ThreadID]*Intent
+	exports map[store.ThreadID]string
+	// conn is a new stream, which replaces the one before.
+	conn    *connection
+	retired chan<- error
+}
+
+// Claim is the one that the host drives.
+func (h *Host) Claim() store.Claim { return h.claim }
+
+// Sync gives a thread's latest intent. A View follows.
+func (h *Host) Sync(id store.ThreadID, intent *Intent) {
+	h.post(func(in *inbox) {
+		if in.intents == nil {
+			in.intents = map[store.ThreadID]*Intent{}
+		}
+		in.intents[id] = intent
+	})
+}
+
+// Export asks a thread to upload its volume for a fork. The caller asks until the transfer is there.
+func (h *Host) Export(id store.ThreadID, transfer string) {
+	h.post(func(in *inbox) { in.exports = map[store.ThreadID]string{id: transfer} })
+}
+
+// Inform gives the latest facts about the pod.
+func (h *Host) Inform(facts PodFacts) { h.post(func(in *inbox) { in.facts = &facts }) }
+
+func (h *Host) wake() { h.post(func(*inbox) {}) }
+
+func (h *Host) post(add func(*inbox)) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	add(&h.inbox)
+	if h.posted = true; !h.awake {
+		h.awake = true
+		h.engine.spawn(h.run)
+	}
+}
+
+func (h *Host) run() {
+	for !h.engine.isStopped() {
+		h.mu.Lock()
+		in, posted := h.inbox, h.posted
+		h.inbox, h.posted, h.awake = inbox{}, false, posted
+		h.mu.Unlock()
+		if !posted {
+			return
+		}
+		err := h.cycle(context.Background(), in)
+		if in.retired != nil {
+			in.retired <- err
+		}
+		if err != nil {
+			h.fail(err)
+		}
+		if h.timer != nil {
+			h.timer.Stop()
+		}
+		if in.retired == nil && (h.driver == nil || h.driver.hasThreads()) {
+			h.timer = time.AfterFunc(pulse, h.wake)
+		}
+	}
+}
+
+func (h *Host) cycle(ctx context.Context, in inbox) (err error) {
+	if in.facts != nil {
+		h.facts = *in.facts
+	}
+	maps.Copy(h.intents, in.intents)
+	if h.driver == nil {
+		if time.Now().Before(h.retryAt) && in.retired == nil {
+			in.conn.close("the store cannot be reached")
+			return nil
+		}
+		if h.driver, err = loadDriver(ctx, h); err != nil {
+			in.conn.close("the store cannot be reached")
+			return err
+		}
+		in.intents = maps.Clone(h.intents)
+	}
+	return h.driver.cycle(ctx, in)
+}
+
+// fail throws away all that is not committed. The pod's journal and the intents still have it.
+func (h *Host) fail(err error) {
+	h.log.Error(err, "Could not drive the claim; trying again")
+	metrics.StoreErrors.Inc()
+	h.conn.close("the store cannot be reached")
+	h.conn, h.driver, h.retryAt = nil, nil, time.Now().Add(pulse)
+	h.engine.ClaimChanged(h.claim, ClaimState{Err: err})
+}

@@ -1,0 +1,124 @@
+package intent
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"bobbin.dev/bobbin/api/v1alpha1"
+	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/session"
+)
+
+// ReasonInputMissing is why an entry waits whose ConfigMap cannot be read.
+const ReasonInputMissing = "InputMissing"
+
+// Entries gives a Thread's turns and then its follow-ups, with the input that they refer to. It reads
+// none for an entry that status shows as sent.
+func Entries(ctx context.Context, reader client.Reader, thread *v1alpha1.Thread, shown session.Shown) ([]session.Entry, error) {
+	var entries []session.Entry
+	for _, turn := range slices.Concat(thread.Spec.Turns, thread.Spec.FollowUps) {
+		entry := session.Entry{
+			Name: turn.Name, Hash: hash(turn), Action: session.Action(turn.Action), By: turn.By,
+			Prompt: turn.Prompt, Choices: session.Choices(turn.Choices), Plan: turn.Plan, SessionOptions: map[string]string{},
+		}
+		for id, value := range turn.SessionOptions {
+			entry.SessionOptions[id] = string(value)
+		}
+		in := inputs{ctx: ctx, reader: reader, namespace: thread.Namespace}
+		if state := shown.States[turn.Name]; state.Ended() && state != "" && state != session.Withdrawn && listed(thread, turn.Name) {
+			in.reader = nil
+		}
+		if turn.PromptFrom != nil {
+			entry.Prompt = in.text(*turn.PromptFrom)
+		}
+		for _, attachment := range turn.Attachments {
+			resolved := session.Attachment{Path: attachment.Path, ImageURL: attachment.ImageURL}
+			if ref := attachment.ConfigMap; ref != nil {
+				resolved.File = &stream.File{Name: ref.Key, Content: in.read(*ref)}
+			}
+			entry.Attachments = append(entry.Attachments, resolved)
+		}
+		if in.err != nil {
+			return nil, in.err
+		}
+		if in.missing != "" {
+			entry.Missing = session.Problem{Reason: ReasonInputMissing, Message: "turn " + turn.Name + ": " + in.missing}
+		}
+		entries = append(entries, entry)
+	}
+	return entries, nil
+}
+
+func listed(thread *v1alpha1.Thread, name string) bool {
+	return slices.ContainsFunc(thread.Status.Turns, func(turn v1alpha1.TurnStatus) bool { return turn.Name == name })
+}
+
+// hash leaves out the author, who differs when someone else restores the Thread.
+func hash(turn v1alpha1.Turn) string {
+	if turn.By = ""; turn.Action == v1alpha1.ActionPrompt {
+		turn.Action = ""
+	}
+	// An API value always has an encoding.
+	encoded, _ := json.Marshal(turn)
+	sum := sha256.Sum256(encoded)
+	return fmt.Sprintf("%x", sum[:16])
+}
+
+// inputs reads one entry's ConfigMaps, and keeps the first thing that goes wrong.
+type inputs struct {
+	ctx       context.Context
+	reader    client.Reader
+	namespace string
+	missing   string
+	err       error
+}
+
+func (in *inputs) read(ref v1alpha1.KeyRef) []byte {
+	if in.reader == nil {
+		in.missing = "it has been sent"
+	}
+	if in.missing != "" || in.err != nil {
+		return nil
+	}
+	configMap := &corev1.ConfigMap{}
+	err := in.reader.Get(in.ctx, client.ObjectKey{Namespace: in.namespace, Name: ref.Name}, configMap)
+	content, found := ref.In(configMap)
+	switch {
+	case err != nil && !apierrors.IsNotFound(err):
+		in.err = err
+	// The label keeps a Thread from reading, through its agent, any ConfigMap that it can name.
+	case err != nil || configMap.Labels[v1alpha1.LabelInput] != "true":
+		in.missing = fmt.Sprintf("there is no ConfigMap %s with the label %s=true", ref.Name, v1alpha1.LabelInput)
+	case !found:
+		in.missing = fmt.Sprintf("ConfigMap %s has no key %s", ref.Name, ref.Key)
+	default:
+		return content
+	}
+	return nil
+}
+
+// text reads a prompt as editors save it: with a byte order mark or CRLF, or as UTF-16.
+func (in *inputs) text(ref v1alpha1.KeyRef) string {
+	content := in.read(ref)
+	if in.missing != "" || in.err != nil {
+		return ""
+	}
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), content)
+	if err != nil {
+		in.missing = fmt.Sprintf("key %s of ConfigMap %s is not UTF-8 text", ref.Key, ref.Name)
+	} else if strings.TrimSpace(string(decoded)) == "" {
+		in.missing = fmt.Sprintf("key %s of ConfigMap %s is empty", ref.Key, ref.Name)
+	}
+	return strings.ReplaceAll(string(decoded), "\r\n", "\n")
+}

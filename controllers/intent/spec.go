@@ -1,0 +1,138 @@
+// Package intent turns a Thread and its Provider into what the session machine is asked to do.
+package intent
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"bobbin.dev/bobbin/api/v1alpha1"
+	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/protocol"
+	"bobbin.dev/bobbin/session"
+)
+
+// Why no turn of a Thread can start.
+const (
+	ReasonProviderNotFound = "ProviderNotFound"
+	ReasonNotAllowed       = "NotAllowed"
+)
+
+const maxOptions = 64 << 10
+
+// OfProvider gives what a Provider says of every thread, with the mode that one which wants a mode gets.
+func OfProvider(provider *v1alpha1.Provider, wanted v1alpha1.PermissionMode) session.Spec {
+	p := &provider.Spec
+	var modes []string
+	for _, mode := range p.Offers.PermissionModes {
+		modes = append(modes, string(mode))
+	}
+	return session.Spec{
+		Mode: session.EffectiveMode(string(wanted), string(p.MaxPermissionMode), modes), ForbidSelfApproval: p.ForbidSelfApproval,
+		DefaultModel: p.DefaultModel, Instructions: p.Instructions, EnvVars: p.EnvVars, Setup: p.Setup,
+		Offers: session.Offers{
+			Models: p.Offers.Models, ReasoningLevels: p.Offers.ReasoningLevels, ServiceTiers: p.Offers.ServiceTiers,
+			SessionOptions: p.Offers.SessionOptions, PlanMode: p.Offers.PlanMode, Compaction: p.Offers.Compaction,
+		},
+		Budget: session.Budget{Tokens: p.MaxBudget.Tokens, Time: p.MaxBudget.Time.Value()},
+		Timeouts: session.Timeouts{
+			Queue: p.Timeouts.Queue.Value(), TurnStart: p.Timeouts.TurnStart.Value(), Silence: p.Timeouts.Silence.Value(),
+			Interaction: p.Timeouts.Interaction.Value(), IdleSession: p.Timeouts.IdleSession.Value(),
+		},
+	}
+}
+
+// OfThread gives all of a Thread's spec but its entries. The Provider is nil if it does not exist.
+func OfThread(thread *v1alpha1.Thread, provider *v1alpha1.Provider) (spec session.Spec) {
+	t := &thread.Spec
+	if provider == nil {
+		spec.Blocked = session.Problem{Reason: ReasonProviderNotFound, Message: "Provider " + t.ProviderRef.Name + " does not exist"}
+	} else {
+		spec = OfProvider(provider, t.PermissionMode)
+		if message := notAllowed(t, &provider.Spec, spec.Mode); message != "" {
+			spec.Blocked = session.Problem{Reason: ReasonNotAllowed, Message: message}
+		}
+	}
+	spec.Title, spec.Suspend, spec.Archived, spec.Unattended = t.Title, t.Suspend, t.Archived, t.Unattended
+	spec.Choices, spec.Options = session.Choices(t.Choices), Options(t.BridgeOptions)
+	if t.Instructions != "" {
+		spec.Instructions = strings.TrimSpace(spec.Instructions + "\n\n" + t.Instructions)
+	}
+	if len(t.EnvVars) > 0 {
+		spec.EnvVars = maps.Collect(maps.All(spec.EnvVars))
+		maps.Copy(spec.EnvVars, t.EnvVars)
+	}
+	spec.Budget = session.Budget{Tokens: tighter(t.Budget.Tokens, spec.Budget.Tokens), Time: tighter(t.Budget.Time.Value(), spec.Budget.Time)}
+	if git := t.Workspace.Git; git != nil {
+		spec.Git = &stream.Git{URL: git.URL, Ref: git.Ref}
+	}
+	if push := t.Workspace.Push; push != nil {
+		spec.Push = new(session.Push(*push))
+	}
+	spec.Shown = shown(thread)
+	return spec
+}
+
+// tighter takes zero for no bound.
+func tighter[T ~int64](a, b T) T { return min(cmp.Or(a, b), cmp.Or(b, a)) }
+
+// Options splits bridgeOptions by key. The schema has checked that it is an object.
+func Options(raw *runtime.RawExtension) (options map[string]jsontext.Value) {
+	if raw != nil {
+		_ = protocol.Unmarshal(raw.Raw, &options)
+	}
+	return options
+}
+
+func notAllowed(t *v1alpha1.ThreadSpec, p *v1alpha1.ProviderSpec, mode string) string {
+	list := func(offered []string) string { return cmp.Or(strings.Join(offered, ", "), "none") }
+	if mode == "" {
+		return fmt.Sprintf("the Provider offers no permission mode within %s and its ceiling of %s; it offers %v", t.PermissionMode, p.MaxPermissionMode, p.Offers.PermissionModes)
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.EnvVars)) {
+		opens := func(pattern string) bool {
+			prefix, open := strings.CutSuffix(pattern, "*")
+			return name == pattern || open && strings.HasPrefix(name, prefix)
+		}
+		if !slices.ContainsFunc(p.Offers.EnvVars, opens) || strings.ContainsAny(name, "=\x00") {
+			return fmt.Sprintf("the Provider does not let Threads set the variable %q; its offers.envVars has %s", name, list(p.Offers.EnvVars))
+		}
+	}
+	if t.BridgeOptions != nil && len(t.BridgeOptions.Raw) > maxOptions {
+		return fmt.Sprintf("bridgeOptions has %d bytes, and the limit is 64 KiB", len(t.BridgeOptions.Raw))
+	}
+	for _, key := range slices.Sorted(maps.Keys(Options(t.BridgeOptions))) {
+		if !slices.Contains(p.Offers.BridgeOptions, key) {
+			return fmt.Sprintf("the Provider does not let Threads set the option %q; its offers.bridgeOptions has %s", key, list(p.Offers.BridgeOptions))
+		}
+	}
+	return ""
+}
+
+// shown reads what status has said. Status lists only the latest entries, so one that it leaves out
+// has ended if a later one of its list is there, or if the Thread was settled with it in the spec.
+func shown(thread *v1alpha1.Thread) session.Shown {
+	status := &thread.Status
+	result := session.Shown{LastSequence: status.LastSequence, States: map[string]session.TurnState{}}
+	for _, turn := range status.Turns {
+		result.States[turn.Name] = session.TurnState(turn.State)
+	}
+	settled := status.ObservedGeneration == thread.Generation && meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionSettled)
+	for _, list := range [][]v1alpha1.Turn{thread.Spec.Turns, thread.Spec.FollowUps} {
+		ended := settled
+		for _, entry := range slices.Backward(list) {
+			if _, listed := result.States[entry.Name]; listed {
+				ended = true
+			} else if ended {
+				result.States[entry.Name] = session.Completed
+			}
+		}
+	}
+	return result
+}

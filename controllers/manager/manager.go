@@ -1,0 +1,115 @@
+// Package manager wires the store, the controllers and the servers into one process.
+package manager
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/time/rate"
+	"k8s.io/client-go/rest"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+
+	artifactcache "bobbin.dev/bobbin/artifact"
+	"bobbin.dev/bobbin/controllers/artifact"
+	"bobbin.dev/bobbin/controllers/assembler"
+	"bobbin.dev/bobbin/controllers/certs"
+	"bobbin.dev/bobbin/controllers/intent"
+	"bobbin.dev/bobbin/controllers/podserver"
+	"bobbin.dev/bobbin/controllers/pool"
+	"bobbin.dev/bobbin/controllers/provider"
+	"bobbin.dev/bobbin/controllers/provider/podspec"
+	"bobbin.dev/bobbin/controllers/thread"
+	"bobbin.dev/bobbin/store"
+)
+
+// parts are what the controllers and servers share.
+type parts struct {
+	Options
+	mgr    ctrl.Manager
+	store  *store.Store
+	keeper *certs.Keeper
+	engine *assembler.Engine
+}
+
+// Run serves until the context ends.
+func Run(ctx context.Context, config *rest.Config, o Options) (err error) {
+	if o.Image == "" || o.PodURL == "" {
+		return errors.New("--image and --pod-url are required")
+	}
+	p := &parts{Options: o}
+	if p.mgr, err = connect(config, o); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(o.DataDir, 0o700); err != nil {
+		return err
+	}
+	if p.store, err = store.OpenSQLite(ctx, filepath.Join(o.DataDir, "bobbin.db")); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, p.store.Close()) }()
+	p.engine = &assembler.Engine{Store: p.store, Log: ctrl.Log.WithName("assembler")}
+	defer p.engine.Stop()
+	p.keeper = &certs.Keeper{Client: p.mgr.GetClient(), Namespace: o.Namespace}
+	if err := p.keeper.Refresh(ctx, time.Now()); err != nil {
+		return err
+	}
+	if err := errors.Join(p.mgr.Add(p.keeper), p.addControllers(ctx), p.addProbes()); err != nil {
+		return err
+	}
+	return p.mgr.Start(ctx)
+}
+
+func (p *parts) addControllers(ctx context.Context) error {
+	cache, err := artifactcache.NewCache(filepath.Join(p.DataDir, "artifacts"))
+	if err != nil {
+		return err
+	}
+	address, err := net.ResolveTCPAddr("tcp", p.PodAddress)
+	if err != nil {
+		return err
+	}
+	transfers := &podserver.Transfers{Dir: filepath.Join(os.TempDir(), "bobbin-transfers"), Store: p.store}
+	client, recorder := p.mgr.GetClient(), p.mgr.GetEventRecorder("bobbin")
+	namespaces := intent.NewNamespaces(client)
+	threadWaker, providerWaker := &waker{}, &waker{delay: 10 * time.Millisecond}
+	pools := &pool.Pools{Engine: p.engine, WakeProvider: providerWaker.wake, WakeThread: threadWaker.wake}
+	p.engine.ClaimChanged, providerWaker.started = pools.ClaimChanged, pools.WakeAll
+
+	status := thread.NewStatusWriter(&thread.StatusWriter{
+		Client: client, Recorder: recorder, Pools: pools, Transcript: p.Transcript, Budget: rate.NewLimiter(thread.ProgressPerSecond, 1),
+	})
+	artifacts := &artifact.Reconciler{Client: client, Recorder: recorder, Cache: cache}
+	providers := &provider.Reconciler{
+		Client: client, Recorder: recorder, Pools: pools, Namespaces: namespaces, Wakes: providerWaker, TroubleChanged: status.Refresh,
+		Manager: podspec.Manager{Image: p.Image, URL: p.PodURL, Namespace: p.Namespace, Port: int32(address.Port), Roots: p.keeper.Bundle},
+	}
+	threads := &thread.Reconciler{
+		Client: client, Store: p.store, Engine: p.engine, Pools: pools, Status: status, Transfers: transfers, Namespaces: namespaces, Wakes: threadWaker,
+	}
+	pods := &podserver.Server{Client: client, Engine: p.engine, Artifacts: cache, Transfers: transfers, Log: ctrl.Log.WithName("pods")}
+	return errors.Join(
+		os.MkdirAll(transfers.Dir, 0o700),
+		artifacts.SetupWithManager(p.mgr), providers.SetupWithManager(p.mgr), threads.SetupWithManager(ctx, p.mgr), p.mgr.Add(status),
+		p.mgr.Add(tlsServer{address: p.PodAddress, config: p.keeper.TLSConfig(), handler: pods.Handler()}),
+		p.mgr.Add(every(time.Hour, "prune the artifact cache", artifacts.Prune)),
+		p.mgr.Add(every(time.Minute, "apply retention", func(ctx context.Context) error {
+			return errors.Join(p.store.Expire(ctx, p.Retention, time.Now()), transfers.Discard(0))
+		})),
+	)
+}
+
+func (p *parts) addProbes() error {
+	synced := func(r *http.Request) error {
+		if !p.mgr.GetCache().WaitForCacheSync(r.Context()) {
+			return errors.New("the caches have not synced")
+		}
+		return nil
+	}
+	return errors.Join(p.mgr.AddHealthzCheck("ping", healthz.Ping), p.mgr.AddReadyzCheck("caches", synced))
+}

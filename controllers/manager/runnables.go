@@ -1,0 +1,77 @@
+package manager
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/workqueue"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+)
+
+// A waker lets any goroutine ask a controller for a reconcile, without blocking.
+type waker struct {
+	// delay gathers a burst of requests into one.
+	delay time.Duration
+	queue atomic.Pointer[workqueue.TypedRateLimitingInterface[ctrl.Request]]
+	// started is called once requests can be taken.
+	started func(context.Context) error
+}
+
+// Start implements source.Source.
+func (w *waker) Start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
+	if w.queue.Store(&queue); w.started != nil {
+		return w.started(ctx)
+	}
+	return nil
+}
+
+// wake does nothing before the controller starts, since that reconciles everything.
+func (w *waker) wake(key types.NamespacedName) {
+	if queue := w.queue.Load(); queue != nil {
+		(*queue).AddAfter(ctrl.Request{NamespacedName: key}, w.delay)
+	}
+}
+
+// tlsServer serves streams that last, so a shutdown cuts them at once. Their clients resume.
+type tlsServer struct {
+	address string
+	config  *tls.Config
+	handler http.Handler
+	// everyReplica is false for a server that only the leader runs.
+	everyReplica bool
+}
+
+func (s tlsServer) NeedLeaderElection() bool { return !s.everyReplica }
+
+func (s tlsServer) Start(ctx context.Context) error {
+	server := &http.Server{
+		Addr: s.address, Handler: s.handler, TLSConfig: s.config, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
+		BaseContext: func(net.Listener) context.Context { return ctx },
+	}
+	defer context.AfterFunc(ctx, func() { server.Close() })()
+	if err := server.ListenAndServeTLS("", ""); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+// every runs a chore on the leader, and logs its failures.
+func every(interval time.Duration, what string, chore func(context.Context) error) manager.Runnable {
+	return manager.RunnableFunc(func(ctx context.Context) error {
+		wait.UntilWithContext(ctx, func(ctx context.Context) {
+			if err := chore(ctx); err != nil && ctx.Err() == nil {
+				log.FromContext(ctx).Error(err, "Could not "+what)
+			}
+		}, interval)
+		return nil
+	})
+}

@@ -1,0 +1,55 @@
+// Package metrics holds the manager's Prometheus metrics. None is labelled by thread.
+package metrics
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+)
+
+var factory = promauto.With(metrics.Registry)
+
+func labels(more ...string) []string { return append([]string{"namespace", "provider"}, more...) }
+
+// The metrics. Each Help says what it is.
+var (
+	Turns = factory.NewCounterVec(prometheus.CounterOpts{
+		Name: "bobbin_turns_total", Help: "Turns that ended, by their state and reason.",
+	}, labels("model", "state", "reason"))
+	Tokens = factory.NewCounterVec(prometheus.CounterOpts{
+		Name: "bobbin_tokens_total", Help: "Tokens that agents reported. The type input includes cached_input.",
+	}, labels("model", "type"))
+	StartLatency = factory.NewHistogramVec(prometheus.HistogramOpts{
+		Name: "bobbin_turn_start_seconds", Help: "Time from a turn's being next to its being sent, for turns that ended.",
+		Buckets: prometheus.ExponentialBuckets(0.005, 3, 12),
+	}, labels())
+	Events = factory.NewCounterVec(prometheus.CounterOpts{
+		Name: "bobbin_events_total", Help: "Events committed to the store.",
+	}, labels())
+	IngestLag = factory.NewHistogramVec(prometheus.HistogramOpts{
+		Name: "bobbin_ingest_lag_seconds", Help: "Time from a pod's journalling of a record to its commit, by two clocks.",
+		Buckets: prometheus.ExponentialBuckets(0.001, 3, 12),
+	}, labels())
+	JournalBacklog = factory.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "bobbin_journal_backlog_bytes", Help: "Bytes that connected pods have journalled and the store does not have.",
+	}, labels())
+	PendingInteractions = factory.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "bobbin_pending_interactions", Help: "Requests that wait for a person.",
+	}, labels())
+	Pods = factory.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "bobbin_pool_pods", Help: "Bridge pods, by state: busy, idle or unready.",
+	}, labels("state"))
+	WaitingThreads = factory.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "bobbin_waiting_threads", Help: "Threads that wait for their first pod.",
+	}, labels())
+	StoreErrors = factory.NewCounter(prometheus.CounterOpts{
+		Name: "bobbin_store_errors_total", Help: "Commits and loads that failed, and will be tried again.",
+	})
+)
+
+// ForgetProvider removes the gauges of a Provider that is gone.
+func ForgetProvider(namespace, name string) {
+	for _, gauge := range []*prometheus.GaugeVec{PendingInteractions, Pods, WaitingThreads} {
+		gauge.DeletePartialMatch(prometheus.Labels{"namespace": namespace, "provider": name})
+	}
+}

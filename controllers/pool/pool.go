@@ -1,0 +1,212 @@
+// Package pool places threads on claims, and plans which of a Provider's pods should run.
+package pool
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"bobbin.dev/bobbin/controllers/assembler"
+	"bobbin.dev/bobbin/session"
+	"bobbin.dev/bobbin/store"
+)
+
+// Pools has the leader's view of every Provider's claims and waiting threads. The store has all of it
+// that must last.
+type Pools struct {
+	Engine *assembler.Engine
+	// WakeProvider and WakeThread ask for a reconcile, and must not block.
+	WakeProvider, WakeThread func(types.NamespacedName)
+
+	mu     sync.Mutex
+	pools  map[types.NamespacedName]*pool
+	loaded bool
+}
+
+type pool struct {
+	slots   int
+	members map[string]*member
+	// accepting are the members that the last plan left open to new threads, in the order to fill them.
+	accepting []*member
+	// queue is sorted by Since. A waiter with a grant is only in waiters.
+	queue   []*waiter
+	waiters map[types.NamespacedName]*waiter
+	trouble Trouble
+}
+
+type member struct {
+	Member
+	// reserved are the threads that were given the claim, and that its load does not count yet.
+	reserved map[store.ThreadID]bool
+	// recheck says that Needed may be out of date.
+	recheck bool
+}
+
+// Member is a claim and its state.
+type Member struct {
+	store.Claim
+	session.Load
+	// Known is false until its host has reported, and while Err says why it cannot.
+	Known bool
+	Err   error
+	// Needed says that a thread that is not deleted lives on it.
+	Needed bool
+	// Since is when it last became busy, idle or ready.
+	Since time.Time
+}
+
+// Load opens the claims that the store has. The first call does the work.
+func (p *Pools) Load(ctx context.Context) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.loaded {
+		return nil
+	}
+	claims, err := p.Engine.Store.Claims(ctx)
+	if err != nil {
+		return err
+	}
+	for _, claim := range claims {
+		p.add(claim)
+	}
+	p.loaded = true
+	return nil
+}
+
+func (p *Pools) pool(provider types.NamespacedName) *pool {
+	if p.pools == nil {
+		p.pools = map[types.NamespacedName]*pool{}
+	}
+	if p.pools[provider] == nil {
+		p.pools[provider] = &pool{members: map[string]*member{}, waiters: map[types.NamespacedName]*waiter{}}
+	}
+	return p.pools[provider]
+}
+
+func providerOf(claim store.Claim) types.NamespacedName {
+	return types.NamespacedName{Namespace: claim.Namespace, Name: claim.Provider}
+}
+
+func (p *Pools) add(claim store.Claim) {
+	p.pool(providerOf(claim)).members[claim.Name] = &member{
+		Member: Member{Claim: claim, Since: time.Now()}, reserved: map[store.ThreadID]bool{}, recheck: true,
+	}
+	p.Engine.Open(claim)
+	p.WakeProvider(providerOf(claim))
+}
+
+// Ensure records a claim, unless its Provider has one of that name.
+func (p *Pools) Ensure(ctx context.Context, claim store.Claim) (store.Claim, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if known := p.pool(providerOf(claim)).members[claim.Name]; known != nil {
+		return known.Claim, nil
+	}
+	claim, err := p.Engine.Store.CreateClaim(ctx, claim)
+	if err == nil {
+		p.add(claim)
+	}
+	return claim, err
+}
+
+// Remove forgets a claim that has no pod, after deleteVolume has succeeded. It leaves one that a
+// thread needs.
+func (p *Pools) Remove(ctx context.Context, claim store.Claim, deleteVolume func() error) error {
+	needed, err := p.Engine.Store.ClaimNeeded(ctx, claim)
+	if err != nil || needed {
+		p.Recheck(providerOf(claim), claim.Name)
+		return err
+	}
+	if err := deleteVolume(); err != nil {
+		return err
+	}
+	if err := p.Engine.Retire(ctx, claim); err != nil {
+		return err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.pool(providerOf(claim)).members, claim.Name)
+	return nil
+}
+
+// Recheck says that a thread has left a claim, or come to it other than through Place.
+func (p *Pools) Recheck(provider types.NamespacedName, claim string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if m := p.pool(provider).members[claim]; m != nil {
+		m.recheck = true
+		p.WakeProvider(provider)
+	}
+}
+
+// ClaimChanged takes a host's report.
+func (p *Pools) ClaimChanged(claim store.Claim, state assembler.ClaimState) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	pool := p.pool(providerOf(claim))
+	m := pool.members[claim.Name]
+	if m == nil {
+		return
+	}
+	if m.Known, m.Err = state.Err == nil, state.Err; m.Known {
+		if (m.Busy == 0) != (state.Busy == 0) || m.Ready != state.Ready {
+			m.Since = time.Now()
+		}
+		m.Load = state.Load
+	}
+	for _, id := range state.Synced {
+		delete(m.reserved, id)
+	}
+	p.dispatch(pool)
+	p.WakeProvider(providerOf(claim))
+}
+
+// Snapshot is a copy of one Provider's pool.
+type Snapshot struct {
+	// Members are sorted by name. Their Busy counts the threads that are on their way.
+	Members []Member
+	// Waiting has, oldest first, when each thread without a claim began to wait.
+	Waiting []time.Time
+}
+
+// Snapshot copies a Provider's pool.
+func (p *Pools) Snapshot(ctx context.Context, provider types.NamespacedName) (s Snapshot, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	pool := p.pool(provider)
+	for m := range maps.Values(pool.members) {
+		if m.recheck && len(m.reserved) == 0 {
+			if m.Needed, err = p.Engine.Store.ClaimNeeded(ctx, m.Claim); err != nil {
+				return s, err
+			}
+			m.recheck, m.Used = false, m.Used || m.Needed
+		}
+		copied := m.Member
+		copied.Busy += len(m.reserved)
+		s.Members = append(s.Members, copied)
+	}
+	slices.SortFunc(s.Members, func(a, b Member) int { return cmp.Compare(a.Name, b.Name) })
+	for _, w := range pool.queue {
+		s.Waiting = append(s.Waiting, w.Since)
+	}
+	if len(pool.members)+len(pool.waiters) == 0 && pool.slots == 0 {
+		delete(p.pools, provider)
+	}
+	return s, nil
+}
+
+// WakeAll asks for a reconcile of every Provider that has claims, since some may no longer exist.
+func (p *Pools) WakeAll(ctx context.Context) error {
+	err := p.Load(ctx)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for provider := range p.pools {
+		p.WakeProvider(provider)
+	}
+	return err
+}

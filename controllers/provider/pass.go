@@ -1,0 +1,130 @@
+package provider
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"bobbin.dev/bobbin/api/v1alpha1"
+	"bobbin.dev/bobbin/controllers/assembler"
+	"bobbin.dev/bobbin/controllers/pool"
+	"bobbin.dev/bobbin/controllers/provider/podspec"
+	"bobbin.dev/bobbin/session"
+)
+
+// A pass is one reconcile of one Provider: what it saw, and what its steps have found.
+type pass struct {
+	*Reconciler
+	*memory
+	key types.NamespacedName
+	now time.Time
+	// provider is nil if it does not exist or is being deleted.
+	provider *v1alpha1.Provider
+	status   *v1alpha1.ProviderStatus
+	pool     pool.Snapshot
+	pods     map[string]*corev1.Pod
+
+	// serving is what the pool's pods should be, and nil while there is nothing to run.
+	serving *podspec.Template
+	// blocked says why no pod can be made, and degraded why the pods are not what the spec asks for.
+	blocked, degraded session.Problem
+	plan              pool.Plan
+	// trial is the claim of a candidate's trial, and trialConfig what its bridge is given.
+	trial       string
+	trialConfig session.PodConfig
+	again       time.Time
+}
+
+// memory is what passes over one Provider tell each other. Losing it costs only a little work.
+type memory struct {
+	uid types.UID
+	// written is the last status that was written, which the cache may not show yet.
+	written *v1alpha1.ProviderStatus
+	inputs  inputs
+	// created are the pods that the cache may not show yet.
+	created map[string]*corev1.Pod
+	// drainingSince, by pod UID, is when a pod was first told to drain.
+	drainingSince map[types.UID]time.Time
+	told          map[string]assembler.PodFacts
+	// refusal is why the API server last refused a pod or a claim, and retryAt when to ask again.
+	refusal session.Problem
+	retryAt time.Time
+	smoke   *smoke
+}
+
+type memories struct {
+	mu         sync.Mutex
+	byProvider map[types.NamespacedName]*memory
+}
+
+func (m *memories) of(key types.NamespacedName) *memory {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.byProvider == nil {
+		m.byProvider = map[types.NamespacedName]*memory{}
+	}
+	if m.byProvider[key] == nil {
+		m.byProvider[key] = &memory{created: map[string]*corev1.Pod{}, drainingSince: map[types.UID]time.Time{}, told: map[string]assembler.PodFacts{}}
+	}
+	return m.byProvider[key]
+}
+
+func (m *memories) forget(key types.NamespacedName) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.byProvider, key)
+}
+
+// cacheLag is how long a pod that was created is believed in without the cache's word.
+const cacheLag = 30 * time.Second
+
+func (r *Reconciler) observe(ctx context.Context, key types.NamespacedName) (p *pass, err error) {
+	p = &pass{Reconciler: r, memory: r.memories.of(key), key: key, now: time.Now(), pods: map[string]*corev1.Pod{}}
+	provider := &v1alpha1.Provider{}
+	if err := r.Get(ctx, key, provider); client.IgnoreNotFound(err) != nil {
+		return nil, err
+	} else if err == nil && provider.DeletionTimestamp.IsZero() {
+		if p.uid != provider.UID || p.written == nil {
+			p.uid, p.written, p.inputs = provider.UID, &provider.Status, inputs{}
+		}
+		p.provider, p.status = provider, p.written.DeepCopy()
+	}
+	// The pool is read before the pods. A pod that has connected was in the cache by then, so if the
+	// list lacks it, it is really gone.
+	if p.pool, err = r.Pools.Snapshot(ctx, key); err != nil {
+		return nil, err
+	}
+	pods := &corev1.PodList{}
+	if err := r.List(ctx, pods, client.InNamespace(key.Namespace), client.MatchingLabels{v1alpha1.LabelProvider: key.Name}, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, err
+	}
+	for i := range pods.Items {
+		p.pods[pods.Items[i].Name] = &pods.Items[i]
+	}
+	for name, pod := range p.created {
+		if seen := p.pods[name]; seen != nil && seen.UID == pod.UID || p.now.Sub(pod.CreationTimestamp.Time) > cacheLag {
+			delete(p.created, name)
+		} else {
+			p.pods[name] = pod
+			p.lookAgain(pod.CreationTimestamp.Add(cacheLag + time.Second))
+		}
+	}
+	return p, nil
+}
+
+// lookAgain asks for another pass, no later than at.
+func (p *pass) lookAgain(at time.Time) {
+	if !at.IsZero() && (p.again.IsZero() || at.Before(p.again)) {
+		p.again = at
+	}
+}
+
+// connected reports whether a member's load is that of the pod that exists now.
+func (p *pass) connected(m pool.Member) bool {
+	pod := p.pods[m.Name]
+	return pod != nil && m.PodUID == string(pod.UID)
+}

@@ -1,0 +1,102 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"bobbin.dev/bobbin/api/v1alpha1"
+	"bobbin.dev/bobbin/controllers/conditions"
+	"bobbin.dev/bobbin/controllers/provider/podspec"
+	"bobbin.dev/bobbin/session"
+)
+
+const maxBridgeOptions = 64 << 10
+
+// rollOut decides what the pool runs. The first claimant is tried in the pool itself, since it can
+// displace nothing. A later one must pass a trial first.
+func (p *pass) rollOut(ctx context.Context) error {
+	wanted, problem, err := p.wantedClaimant(ctx)
+	if err != nil {
+		return err
+	}
+	status := p.status
+	switch {
+	case wanted == nil && status.Active == nil:
+		status.Candidate, p.blocked = nil, problem
+		return nil
+	case wanted == nil, status.Active != nil && wanted.Revision == status.Active.Revision:
+		status.Candidate = nil
+	case status.Candidate == nil || status.Candidate.Revision != wanted.Revision:
+		status.Candidate = wanted
+	}
+	p.degraded = problem
+	if status.Active != nil && status.Candidate != nil {
+		if err := p.tryCandidate(ctx); err != nil {
+			return err
+		}
+	}
+	p.serving = p.template(cmp.Or(status.Active, status.Candidate))
+	if status.Active == nil {
+		for _, m := range p.pool.Members {
+			if p.connected(m) && m.Revision == p.serving.Revision && m.Bridge.Ready {
+				p.promote()
+				break
+			}
+		}
+	}
+	return nil
+}
+
+func (p *pass) template(claimant *v1alpha1.Claimant) *podspec.Template {
+	return podspec.New(p.provider, claimant, p.Manager, p.inputs.digest)
+}
+
+func (p *pass) promote() {
+	active := p.status.Candidate
+	active.State, active.Since, active.LastFailure = v1alpha1.ClaimantServing, metav1.NewTime(p.now).Rfc3339Copy(), ""
+	p.status.Active, p.status.Candidate, p.status.Models, p.status.Health = active, nil, nil, nil
+	p.Recorder.Eventf(p.provider, nil, corev1.EventTypeNormal, "Serving", "RollOut", "artifact %s and image %s now serve", active.Artifact.Digest, active.Image)
+}
+
+// wantedClaimant gives what the spec asks for, as far as that can be had, and what is wrong with it.
+func (p *pass) wantedClaimant(ctx context.Context) (*v1alpha1.Claimant, session.Problem, error) {
+	spec := &p.provider.Spec
+	if spec.BridgeOptions != nil && len(spec.BridgeOptions.Raw) > maxBridgeOptions {
+		return nil, session.Problem{Reason: reasonInvalidSpec, Message: fmt.Sprintf("bridgeOptions has %d bytes, and the limit is 64 KiB", len(spec.BridgeOptions.Raw))}, nil
+	}
+	name := spec.ArtifactRef.Name
+	verified, problem, err := p.artifact(ctx, name)
+	if err == nil && verified == nil && spec.FallbackArtifactRef != nil {
+		name = spec.FallbackArtifactRef.Name
+		verified, _, err = p.artifact(ctx, name)
+	}
+	if err != nil || verified == nil {
+		return nil, problem, err
+	}
+	return &v1alpha1.Claimant{
+		Revision: podspec.Hash(verified, spec.Image, spec.BridgeOptions), ArtifactName: name,
+		Artifact: *verified, Image: spec.Image, BridgeOptions: spec.BridgeOptions,
+		State: v1alpha1.ClaimantTrying, Since: metav1.NewTime(p.now).Rfc3339Copy(),
+	}, problem, nil
+}
+
+// artifact gives a BridgeArtifact's last verified bytes, and what is wrong with its spec now.
+func (p *pass) artifact(ctx context.Context, name string) (*v1alpha1.VerifiedArtifact, session.Problem, error) {
+	artifact := &v1alpha1.BridgeArtifact{}
+	if err := p.Get(ctx, client.ObjectKey{Namespace: p.key.Namespace, Name: name}, artifact); err != nil {
+		return nil, session.Problem{Reason: "ArtifactNotFound", Message: "BridgeArtifact " + name + " does not exist"}, client.IgnoreNotFound(err)
+	}
+	var problem session.Problem
+	switch ready := conditions.ReadyOf(&artifact.Status.CommonStatus); ready.Status {
+	case metav1.ConditionFalse:
+		problem = session.Problem{Reason: "Artifact" + ready.Reason, Message: "BridgeArtifact " + name + ": " + ready.Message}
+	case "":
+		problem = session.Problem{Reason: "ArtifactPending", Message: "BridgeArtifact " + name + " is being fetched"}
+	}
+	return artifact.Status.Verified, problem, nil
+}

@@ -1,0 +1,146 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"bobbin.dev/bobbin/api/v1alpha1"
+	"bobbin.dev/bobbin/controllers/conditions"
+	"bobbin.dev/bobbin/controllers/metrics"
+	"bobbin.dev/bobbin/controllers/pool"
+	"bobbin.dev/bobbin/protocol"
+	"bobbin.dev/bobbin/session"
+)
+
+const maxModels = 100
+
+// census counts a Provider's pods.
+type census struct {
+	ready, busy, unready, asks int
+	// unsure says that a running pod has not connected to this manager yet, as after a restart.
+	unsure bool
+	// trouble is that of the first pod that has any.
+	trouble session.Problem
+}
+
+// report tells the pool which claims take threads and why threads wait, and writes the status.
+func (p *pass) report(ctx context.Context) error {
+	trouble := pool.Trouble{Claims: map[string]session.Problem{}}
+	var pods census
+	for _, m := range p.pool.Members {
+		if p.isTrial(m) {
+			continue
+		}
+		if problem := p.troubleOf(ctx, m); problem.Reason != "" {
+			trouble.Claims[m.Name], pods.trouble = problem, cmp.Or(pods.trouble, problem)
+		}
+		p.count(m, &pods)
+	}
+	cannotStart := cmp.Or(p.blocked, p.refusal, pods.trouble)
+	if trouble.Pool = cannotStart; p.plan.Full && cannotStart.Reason == "" {
+		trouble.Pool = session.Problem{Reason: "PoolFull", Message: fmt.Sprintf("all %d pods that the Provider allows are in use", p.limits().MaxPods)}
+	}
+	if p.Pools.Publish(p.key, p.limits().Slots, p.plan.Accepting, trouble) {
+		p.TroubleChanged(p.key)
+	}
+	if p.provider == nil {
+		metrics.ForgetProvider(p.key.Namespace, p.key.Name)
+		if len(p.pool.Members)+len(p.pods) == 0 {
+			p.memories.forget(p.key)
+		}
+		return nil
+	}
+	p.measure(pods)
+	if pods.unsure && p.status.ObservedGeneration == p.provider.Generation && equality.Semantic.DeepEqual(p.status, p.written) && cannotStart.Reason == "" {
+		return nil
+	}
+	p.status.Pods, p.status.ReadyPods = int32(pods.ready+pods.unready), int32(pods.ready)
+	p.summarise(pods, cannotStart)
+	if equality.Semantic.DeepEqual(p.status, p.written) {
+		return nil
+	}
+	if before, now := conditions.ReadyOf(&p.written.CommonStatus), conditions.ReadyOf(&p.status.CommonStatus); now.Reason != before.Reason && now.Reason == cannotStart.Reason && now.Reason != "ArtifactPending" {
+		p.Recorder.Eventf(p.provider, nil, corev1.EventTypeWarning, now.Reason, "StartPod", "%s", now.Message)
+	}
+	if err := conditions.PatchStatus(ctx, p.Client, "Provider", p.provider, p.status); err != nil {
+		return err
+	}
+	p.written = p.status
+	return nil
+}
+
+func (p *pass) count(m pool.Member, pods *census) {
+	pods.asks += m.Asks
+	pod := p.pods[m.Name]
+	if pod == nil {
+		return
+	}
+	if !m.Ready || !p.connected(m) {
+		pods.unready++
+		pods.unsure = pods.unsure || !m.Known || p.connected(m) && m.Bridge.Ready && !m.Draining
+		return
+	}
+	if pods.ready++; m.Busy > 0 {
+		pods.busy++
+	}
+	if p.serving != nil && m.Revision == p.serving.Revision && pods.ready == 1 {
+		p.describeBridge(m.Bridge)
+	}
+}
+
+func (p *pass) describeBridge(bridge session.Bridge) {
+	can := bridge.Capabilities
+	p.status.Handshake = &v1alpha1.Handshake{
+		ProtocolVersion: protocol.Version, SessionRestore: can.SessionRestore, Fork: session.Clip(can.Fork, 64),
+		ApprovalEnforcedBy: session.Clip(can.ApprovalEnforcedBy, 64), SteerMode: session.Clip(can.SteerMode, 64),
+		ThreadArchive: can.ThreadArchive, ThreadRename: can.ThreadRename, ThreadGoalClear: can.ThreadGoalClear,
+	}
+	if len(bridge.Models) > 0 {
+		p.status.Models = nil
+		for _, model := range bridge.Models[:min(len(bridge.Models), maxModels)] {
+			p.status.Models = append(p.status.Models, v1alpha1.Model(model))
+		}
+	}
+	if bridge.Health.Status != "" {
+		p.status.Health = new(v1alpha1.Health(bridge.Health))
+	}
+}
+
+func (p *pass) summarise(pods census, cannotStart session.Problem) {
+	status := p.status
+	state, why := conditions.Ready, session.Problem{Reason: "Serving", Message: "the bridge has shaken hands"}
+	switch candidate := status.Candidate; {
+	case pods.ready == 0 && cannotStart.Reason != "":
+		if state, why = conditions.Waiting, cannotStart; stalls(why.Reason) {
+			state = conditions.Stalled
+		}
+	case status.Active == nil:
+		state, why = conditions.Waiting, session.Problem{Reason: reasonStarting, Message: "the first pod is starting"}
+	case candidate != nil && candidate.LastFailure == "":
+		state, why = conditions.Updating, session.Problem{Reason: "RollingOut", Message: "a candidate is on trial, while the active one serves"}
+	}
+	conditions.Summarise(&status.CommonStatus, p.provider.Generation, state, why)
+
+	degraded := p.degraded
+	if candidate := status.Candidate; candidate != nil && candidate.LastFailure != "" {
+		degraded = session.Problem{Reason: reasonCandidateFailed, Message: candidate.LastFailure}
+	}
+	if health := status.Health; health != nil && unhealthy(health.Status) {
+		degraded = cmp.Or(degraded, session.Problem{Reason: "AgentUnhealthy", Message: "the agent is " + health.Status + ": " + health.Message})
+	}
+	degraded = cmp.Or(degraded, cannotStart)
+	conditions.SetWhile(&status.CommonStatus, v1alpha1.ConditionDegraded, degraded.Reason != "" && (state == conditions.Ready || state == conditions.Updating), degraded)
+}
+
+func (p *pass) measure(pods census) {
+	namespace, name := p.key.Namespace, p.key.Name
+	for state, count := range map[string]int{"busy": pods.busy, "idle": pods.ready - pods.busy, "unready": pods.unready} {
+		metrics.Pods.WithLabelValues(namespace, name, state).Set(float64(count))
+	}
+	metrics.PendingInteractions.WithLabelValues(namespace, name).Set(float64(pods.asks))
+	metrics.WaitingThreads.WithLabelValues(namespace, name).Set(float64(len(p.pool.Waiting)))
+}

@@ -1,0 +1,63 @@
+package thread
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"bobbin.dev/bobbin/controllers/assembler"
+	"bobbin.dev/bobbin/controllers/podserver"
+	"bobbin.dev/bobbin/session"
+	"bobbin.dev/bobbin/store"
+)
+
+// forkRecheck is how often a fork that has no claim yet looks at its source.
+const forkRecheck = 500 * time.Millisecond
+
+// prepareFork makes the draft a fork once its source can be copied, and blocks it until then. A fork
+// shares its source's claim, which is returned, unless that claim is exclusive. Then the source's pod
+// uploads its volume first.
+func (r *Reconciler) prepareFork(ctx context.Context, p placement, draft *assembler.Draft) (claim string, err error) {
+	spec, from := &p.wanted.Spec, p.thread.Spec.ForkFrom
+	if spec.Blocked.Reason != "" || draft.Forking() {
+		return "", nil
+	}
+	record, err := r.Store.RecordByName(ctx, p.thread.Namespace, from.ThreadRef.Name)
+	if errors.Is(err, store.ErrNotFound) || err == nil && (record.Deleted() || record.NamespaceUID != p.record.NamespaceUID) {
+		spec.Blocked = session.Problem{Reason: session.WaitForkSource, Message: "Thread " + from.ThreadRef.Name + " does not exist"}
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	source, err := r.Engine.Draft(ctx, record, false)
+	if err != nil {
+		return "", err
+	}
+	fork, problem := source.ForkPoint(from.Turn)
+	if record.Provider != p.record.Provider {
+		problem = session.Problem{Reason: session.ReasonForkFailed, Message: "a fork must have its source's Provider, " + record.Provider}
+	} else if handshake := p.provider.Status.Handshake; problem.Reason == "" && handshake != nil {
+		problem = fork.Unsupported(handshake.Fork)
+	}
+	host := r.Engine.Host(record.Namespace, record.Claim)
+	if spec.Blocked = problem; problem.Reason != "" {
+		return "", nil
+	} else if host == nil {
+		return "", errors.New("the source's claim is not open")
+	}
+	if !host.Claim().Exclusive {
+		draft.BeginAsFork(fork)
+		return record.Claim, nil
+	}
+	fork.Transfer = podserver.TransferID(record.ID, p.record.ID, fork.Version)
+	switch export := source.Report().Export; {
+	case r.Transfers.Has(fork.Transfer):
+		draft.BeginAsFork(fork)
+	case export.Transfer == fork.Transfer && export.Error != "":
+		spec.Blocked = session.Problem{Reason: session.ReasonForkFailed, Message: "copying the source's volume: " + export.Error}
+	default:
+		spec.Blocked = session.Problem{Reason: session.WaitForkSource, Message: "the source's volume is being copied"}
+		host.Export(record.ID, fork.Transfer)
+	}
+	return "", nil
+}

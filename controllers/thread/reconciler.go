@@ -1,0 +1,151 @@
+// Package thread reconciles Threads: it finds each one's conversation, places it, hands its spec to the
+// assembler controller, and writes its status and Interactions.
+package thread
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/keymutex"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"bobbin.dev/bobbin/api/v1alpha1"
+	"bobbin.dev/bobbin/controllers/assembler"
+	"bobbin.dev/bobbin/controllers/intent"
+	"bobbin.dev/bobbin/controllers/podserver"
+	"bobbin.dev/bobbin/controllers/pool"
+	"bobbin.dev/bobbin/session"
+	"bobbin.dev/bobbin/store"
+)
+
+// +kubebuilder:rbac:groups=bobbin.dev,resources=threads,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=bobbin.dev,resources=threads/status,verbs=patch
+// +kubebuilder:rbac:groups=bobbin.dev,resources=threads/finalizers,verbs=update
+// +kubebuilder:rbac:groups=bobbin.dev,resources=interactions,verbs=get;list;watch;create;delete
+
+const (
+	byProvider = "spec.providerRef.name"
+	byThread   = "spec.threadRef.name"
+	// recheck is how often a thread looks again at something that the manager does not watch.
+	recheck = 2 * time.Second
+)
+
+// Reconciler reconciles Threads.
+type Reconciler struct {
+	client.Client
+	Store      *store.Store
+	Engine     *assembler.Engine
+	Pools      *pool.Pools
+	Status     *StatusWriter
+	Transfers  *podserver.Transfers
+	Namespaces *intent.Namespaces
+	// Wakes carries the pools' requests for a reconcile.
+	Wakes source.Source
+
+	identities keymutex.KeyMutex
+}
+
+// SetupWithManager registers the reconciler.
+func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) error {
+	r.identities = keymutex.NewHashed(256)
+	err := errors.Join(
+		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Thread{}, byProvider, func(object client.Object) []string {
+			return []string{object.(*v1alpha1.Thread).Spec.ProviderRef.Name}
+		}),
+		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Interaction{}, byThread, func(object client.Object) []string {
+			return []string{object.(*v1alpha1.Interaction).Spec.ThreadRef.Name}
+		}))
+	if err != nil {
+		return err
+	}
+	lostFinalizer := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		return !controllerutil.ContainsFinalizer(e.ObjectNew, v1alpha1.Finalizer) || e.ObjectNew.GetUID() != e.ObjectOld.GetUID()
+	}}
+	return ctrl.NewControllerManagedBy(mgr).
+		For(&v1alpha1.Thread{}, builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, lostFinalizer))).
+		Owns(&v1alpha1.Interaction{}).
+		Watches(&v1alpha1.Provider{}, handler.EnqueueRequestsFromMapFunc(r.threadsOf), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		WatchesRawSource(r.Wakes).
+		WithOptions(controller.Options{MaxConcurrentReconciles: 16}).
+		Complete(r)
+}
+
+func (r *Reconciler) threadsOf(ctx context.Context, provider client.Object) (requests []ctrl.Request) {
+	threads := &v1alpha1.ThreadList{}
+	if err := r.List(ctx, threads, client.InNamespace(provider.GetNamespace()), client.MatchingFields{byProvider: provider.GetName()}, client.UnsafeDisableDeepCopy); err != nil {
+		return nil
+	}
+	for i := range threads.Items {
+		requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(&threads.Items[i])})
+	}
+	return requests
+}
+
+// Reconcile hands a Thread's spec to whoever drives its conversation. Status follows from there.
+func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	if err := r.Pools.Load(ctx); err != nil {
+		return ctrl.Result{}, err
+	}
+	thread := &v1alpha1.Thread{}
+	if err := r.Get(ctx, req.NamespacedName, thread); client.IgnoreNotFound(err) != nil {
+		return ctrl.Result{}, err
+	} else if err != nil {
+		return ctrl.Result{}, r.abandon(ctx, req.NamespacedName)
+	}
+	if !thread.DeletionTimestamp.IsZero() {
+		return ctrl.Result{}, r.finalize(ctx, thread)
+	}
+	if err := r.patchFinalizers(ctx, thread, controllerutil.AddFinalizer); err != nil {
+		return ctrl.Result{}, err
+	}
+	wanted, provider, err := r.intentOf(ctx, thread)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	var result ctrl.Result
+	if slices.ContainsFunc(wanted.Spec.Entries, func(entry session.Entry) bool { return awaitsInput(entry, wanted.Spec.Shown) }) {
+		result.RequeueAfter = recheck
+	}
+	record, err := r.Store.RecordByUID(ctx, string(thread.UID))
+	if errors.Is(err, store.ErrNotFound) {
+		return r.begin(ctx, thread, provider, wanted, result)
+	} else if err != nil {
+		return result, err
+	}
+	return r.drive(ctx, placement{thread, provider, wanted, record, false}, result)
+}
+
+func awaitsInput(entry session.Entry, shown session.Shown) bool {
+	state := shown.States[entry.Name]
+	return entry.Missing.Reason != "" && (state == "" || state == session.Withdrawn || !state.Ended())
+}
+
+func (r *Reconciler) intentOf(ctx context.Context, thread *v1alpha1.Thread) (*assembler.Intent, *v1alpha1.Provider, error) {
+	provider := &v1alpha1.Provider{}
+	if err := r.Get(ctx, providerKey(thread), provider, client.UnsafeDisableDeepCopy); client.IgnoreNotFound(err) != nil {
+		return nil, nil, err
+	} else if err != nil || !provider.DeletionTimestamp.IsZero() {
+		provider = nil
+	}
+	wanted := &assembler.Intent{Spec: intent.OfThread(thread, provider)}
+	wanted.Observe = r.Status.observer(thread, wanted.Spec)
+	var entriesErr, responsesErr error
+	wanted.Spec.Entries, entriesErr = intent.Entries(ctx, r, thread, wanted.Spec.Shown)
+	wanted.Responses, responsesErr = r.responses(ctx, thread)
+	return wanted, provider, errors.Join(entriesErr, responsesErr)
+}
+
+func providerKey(thread *v1alpha1.Thread) types.NamespacedName {
+	return types.NamespacedName{Namespace: thread.Namespace, Name: thread.Spec.ProviderRef.Name}
+}

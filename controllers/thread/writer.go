@@ -1,0 +1,229 @@
+package thread
+
+import (
+	"context"
+	"encoding/json"
+	"hash/maphash"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/events"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"bobbin.dev/bobbin/api/v1alpha1"
+	"bobbin.dev/bobbin/controllers/assembler"
+	"bobbin.dev/bobbin/controllers/conditions"
+	"bobbin.dev/bobbin/controllers/pool"
+	"bobbin.dev/bobbin/session"
+)
+
+const (
+	statusWorkers = 8
+	// passingState is how long a thread may be on its way before status says so. A short turn then
+	// costs one write, and not one for each step.
+	passingState = 100 * time.Millisecond
+	// progressEvery and ProgressPerSecond bound the writes that change no state, for one thread and for all.
+	progressEvery     = 2 * time.Second
+	ProgressPerSecond = 50
+	maxNote           = 1000
+)
+
+// StatusWriter turns the views of threads into status, Interactions and Events.
+type StatusWriter struct {
+	client.Client
+	Recorder events.EventRecorder
+	Pools    *pool.Pools
+	// Transcript allows text from prompts and agents in status and Events.
+	Transcript bool
+	// Budget is spent by progress updates alone, so they never delay a change of state.
+	Budget *rate.Limiter
+
+	changes  workqueue.TypedRateLimitingInterface[types.NamespacedName]
+	progress workqueue.TypedDelayingInterface[types.NamespacedName]
+	seed     maphash.Seed
+
+	mu      sync.Mutex
+	threads map[types.NamespacedName]*tracked
+}
+
+// asked is the part of a Thread's spec that its status reflects.
+type asked struct {
+	uid                 types.UID
+	generation          int64
+	provider, mode      string
+	suspended, archived bool
+	blocked             session.Problem
+	answerWithin        time.Duration
+}
+
+type tracked struct {
+	asked
+	// view is the latest. That of a settled thread is dropped once it is written.
+	view    *assembler.View
+	notices []session.Notice
+	// written is a digest of the last status that was written, which the cache may not show yet.
+	written  digest
+	budgeted bool
+}
+
+// digest has two parts, so that progress can be told from a change of state.
+type digest struct{ state, all uint64 }
+
+// NewStatusWriter completes a writer whose exported fields are set.
+func NewStatusWriter(w *StatusWriter) *StatusWriter {
+	w.changes = workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[types.NamespacedName](20*time.Millisecond, 5*time.Second))
+	w.progress = workqueue.NewTypedDelayingQueue[types.NamespacedName]()
+	w.seed, w.threads = maphash.MakeSeed(), map[types.NamespacedName]*tracked{}
+	return w
+}
+
+// observer takes the views of a thread under one generation of its spec.
+func (w *StatusWriter) observer(thread *v1alpha1.Thread, spec session.Spec) func(assembler.View) {
+	key := client.ObjectKeyFromObject(thread)
+	under := asked{
+		uid: thread.UID, generation: thread.Generation, provider: thread.Spec.ProviderRef.Name, mode: spec.Mode,
+		suspended: spec.Suspend, archived: spec.Archived, answerWithin: spec.Timeouts.Interaction,
+	}
+	return func(view assembler.View) {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		t := w.threads[key]
+		if t == nil || t.uid != under.uid {
+			t = &tracked{}
+			w.threads[key] = t
+		}
+		t.asked, t.view, t.notices = under, &view, append(t.notices, view.Notices...)
+		t.blocked = view.Blocked
+		if view.Report.Settled || len(view.Report.Asks) > 0 {
+			w.changes.Add(key)
+		} else {
+			w.changes.AddAfter(key, passingState)
+		}
+	}
+}
+
+func (w *StatusWriter) forget(key types.NamespacedName) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	delete(w.threads, key)
+}
+
+// Refresh builds the status of a Provider's unsettled threads again, since why they wait has changed.
+func (w *StatusWriter) Refresh(provider types.NamespacedName) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for key, t := range w.threads {
+		if t.view != nil && key.Namespace == provider.Namespace && t.provider == provider.Name {
+			w.changes.AddAfter(key, passingState)
+		}
+	}
+}
+
+// Start writes until the context ends, as a runnable of the manager.
+func (w *StatusWriter) Start(ctx context.Context) error {
+	var workers sync.WaitGroup
+	for range statusWorkers {
+		workers.Go(func() {
+			for key, done := w.changes.Get(); !done; key, done = w.changes.Get() {
+				if err := w.write(ctx, key); err != nil && ctx.Err() == nil {
+					log.FromContext(ctx).Error(err, "Could not write a Thread's status", "thread", key)
+					w.changes.AddRateLimited(key)
+				} else {
+					w.changes.Forget(key)
+				}
+				w.changes.Done(key)
+			}
+		})
+	}
+	workers.Go(func() {
+		for key, done := w.progress.Get(); !done && w.Budget.Wait(ctx) == nil; key, done = w.progress.Get() {
+			w.update(key, func(t *tracked) { t.budgeted = true })
+			w.changes.Add(key)
+			w.progress.Done(key)
+		}
+	})
+	<-ctx.Done()
+	w.changes.ShutDown()
+	w.progress.ShutDown()
+	workers.Wait()
+	return nil
+}
+
+func (w *StatusWriter) update(key types.NamespacedName, change func(*tracked)) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if t := w.threads[key]; t != nil {
+		change(t)
+	}
+}
+
+func (w *StatusWriter) write(ctx context.Context, key types.NamespacedName) error {
+	var t tracked
+	w.update(key, func(latest *tracked) { t, latest.notices, latest.budgeted = *latest, nil, false })
+	thread := &v1alpha1.Thread{}
+	if err := w.Get(ctx, key, thread, client.UnsafeDisableDeepCopy); err != nil || t.view == nil || thread.UID != t.uid || !thread.DeletionTimestamp.IsZero() {
+		return client.IgnoreNotFound(err)
+	}
+	defer w.announce(thread, t.notices)
+	if err := w.syncInteractions(ctx, thread, t.view.Report.Asks, t.answerWithin); err != nil {
+		return err
+	}
+	seen := sighting{View: *t.view, asked: t.asked, transcript: w.Transcript}
+	seen.ofClaim, seen.ofPool = w.Pools.Trouble(types.NamespacedName{Namespace: key.Namespace, Name: t.provider}, t.view.Claim)
+	status := buildStatus(seen, thread.Status.Conditions)
+	if t.written == (digest{}) {
+		t.written = w.digestOf(thread.Status)
+	}
+	now := w.digestOf(status)
+	if now.state == t.written.state && now.all != t.written.all && !t.budgeted {
+		w.progress.AddAfter(key, progressEvery)
+		return nil
+	}
+	if now != t.written {
+		if err := conditions.PatchStatus(ctx, w.Client, "Thread", thread, status); err != nil {
+			return err
+		}
+	}
+	w.update(key, func(latest *tracked) {
+		if latest.uid == t.uid {
+			latest.written = now
+		}
+		if latest.view == t.view && t.view.Report.Settled {
+			latest.view = nil
+		}
+	})
+	return nil
+}
+
+func (w *StatusWriter) announce(thread *v1alpha1.Thread, notices []session.Notice) {
+	for _, notice := range notices {
+		kind, note := corev1.EventTypeNormal, "the timeline has more"
+		if notice.Warning {
+			kind = corev1.EventTypeWarning
+		}
+		if w.Transcript {
+			note = session.Clip(printable(notice.Message), maxNote)
+		}
+		w.Recorder.Eventf(thread, nil, kind, notice.Reason, "Converse", "%s", note)
+	}
+}
+
+func (w *StatusWriter) digestOf(status v1alpha1.ThreadStatus) digest {
+	state := []any{status.ObservedGeneration, status.Phase, status.Claim, status.PermissionMode, status.Interactions, status.ContextLost}
+	for _, condition := range status.Conditions {
+		state = append(state, condition.Type, condition.Status, condition.Reason, condition.Message)
+	}
+	for _, turn := range status.Turns {
+		state = append(state, turn.Name, turn.State, turn.Reason, turn.Message)
+	}
+	status.Conditions = nil
+	// API values always have an encoding.
+	encodedState, _ := json.Marshal(state)
+	encodedAll, _ := json.Marshal(status)
+	return digest{maphash.Bytes(w.seed, encodedState), maphash.Bytes(w.seed, encodedAll)}
+}
