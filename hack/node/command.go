@@ -101,10 +101,11 @@ func (m mounts) rewrite(text string) string {
 	})
 }
 
-// hostPath maps p through the deepest mount that holds it.
+// hostPath maps p through the deepest mount that holds it. Paths below /tmp stay the host's, since that
+// is where people and tests keep the files that they point a pod at.
 func (m mounts) hostPath(p string) (string, bool) {
 	for end := len(p); end > 0 && p[0] == '/'; end = strings.LastIndexByte(p[:end], '/') {
-		if host, ok := m[p[:end]]; ok {
+		if host, ok := m[p[:end]]; ok && (p[:end] != "/tmp" || p == "/tmp") {
 			return host + p[end:], true
 		}
 	}

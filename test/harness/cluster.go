@@ -1,0 +1,86 @@
+// Package harness drives a dev cluster from Ginkgo suites. Its helpers fail the spec when they fail.
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/runtime"
+	clientscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"bobbin.dev/bobbin/api/v1alpha1"
+	"bobbin.dev/bobbin/hack/devcluster"
+)
+
+// Patience is how long Eventually waits. It is generous, since only a failing spec waits it out.
+const Patience = 60 * time.Second
+
+// Cluster is a dev cluster with an administrator's client. Its artifacts include "puppet" (test/puppet).
+type Cluster struct {
+	*devcluster.Cluster
+	Client client.WithWatch
+}
+
+// Start starts a cluster that stops with the node that called, such as BeforeSuite.
+func Start(options devcluster.Options) *Cluster {
+	ginkgo.GinkgoHelper()
+	log.SetLogger(logr.Discard())
+	gomega.SetDefaultEventuallyTimeout(Patience)
+	gomega.SetDefaultEventuallyPollingInterval(25 * time.Millisecond)
+	c, err := New(context.Background(), options)
+	gomega.Expect(err).NotTo(gomega.HaveOccurred())
+	ginkgo.DeferCleanup(c.Stop)
+	return c
+}
+
+// New starts a cluster outside Ginkgo. The caller stops it.
+func New(ctx context.Context, options devcluster.Options) (*Cluster, error) {
+	started, err := devcluster.Start(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{Cluster: started}
+	if c.Client, err = NewClient(c.Config); err == nil {
+		err = c.addPuppet(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, c.Stop())
+	}
+	return c, nil
+}
+
+func (c *Cluster) addPuppet(ctx context.Context) error {
+	path := filepath.Join(c.Dir, "puppet")
+	build := exec.CommandContext(ctx, "go", "build", "-ldflags=-s -w", "-o", path, "./test/puppet")
+	build.Dir, build.Env = c.Root, append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := build.CombinedOutput(); err != nil {
+		return fmt.Errorf("building the puppet: %w: %s", err, output)
+	}
+	file, err := os.ReadFile(path)
+	if err == nil {
+		c.Artifacts["puppet"], err = c.Push(ctx, "puppet", file)
+	}
+	return err
+}
+
+// NewClient knows Bobbin's kinds and the built-in ones, and has no rate limit.
+func NewClient(config *rest.Config) (client.WithWatch, error) {
+	scheme := runtime.NewScheme()
+	if err := errors.Join(clientscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
+		return nil, err
+	}
+	config = rest.CopyConfig(config)
+	config.QPS = -1
+	return client.NewWithWatch(config, client.Options{Scheme: scheme})
+}

@@ -1,0 +1,189 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"bobbin.dev/bobbin/protocol"
+	"bobbin.dev/bobbin/protocol/kit"
+)
+
+// obey carries out a prompt's lines, and gives the end of the turn. A line that is no order is said back.
+//
+//	sleep MS          wait                      hang            wait for a stop
+//	steer             say the next steer        history         say the earlier prompts
+//	count N [MS]      stream the words 1 to N   items N         run N small commands
+//	big N             a command with N bytes    spell NAME      say a variable, a byte at a time
+//	sh COMMAND        run it, say its output    usage N         use N tokens in and N out
+//	approve COMMAND   ask, say the decision     edit PATH       ask, write if allowed, say the decision
+//	ask PAYLOAD       ask, say the resolution   tool NAME ARGS  call a tool, say the result
+//	delta JSON        send any delta            hint KIND       send an unsolicited hint
+//	fail MESSAGE      fail the turn             exit            end the process
+//	reject KIND N     as the first line, turn the request down N times with that hint
+func (t *thread) obey(ctx context.Context, r protocol.TurnStartParams, history []string) protocol.Delta {
+	for line := range strings.SplitSeq(protocol.PromptText(r.Input), "\n") {
+		order, argument, _ := strings.Cut(line, " ")
+		switch order {
+		case "fail":
+			return kit.TurnFailed(argument)
+		case "exit":
+			os.Exit(7)
+		case "history":
+			t.say(strings.Join(history, " | "))
+		case "", "reject":
+		default:
+			if !t.wait(ctx, order, argument) && !t.emit(ctx, order, argument) && !t.request(ctx, order, argument) {
+				t.say(line)
+			}
+		}
+		if ctx.Err() != nil {
+			return kit.TurnEnd(protocol.StatusInterrupted)
+		}
+	}
+	return kit.TurnEnd(protocol.StatusCompleted)
+}
+
+var message = kit.Stream("message")
+
+func (t *thread) say(text string) { t.Emit(kit.TextClose(message, protocol.ChannelAgentMessage, text)) }
+
+func number(text string) int {
+	n, _ := strconv.Atoi(text)
+	return n
+}
+
+func sleep(ctx context.Context, ms int) {
+	if ms > 0 {
+		select {
+		case <-time.After(time.Duration(ms) * time.Millisecond):
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (t *thread) wait(ctx context.Context, order, argument string) (known bool) {
+	switch order {
+	case "sleep":
+		sleep(ctx, number(argument))
+	case "hang":
+		<-ctx.Done()
+	case "steer":
+		select {
+		case steer := <-t.steers:
+			t.Emit(kit.Accepted(steer.ClientRequestID))
+			t.say("steered: " + protocol.PromptText(steer.Input))
+		case <-ctx.Done():
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+func (t *thread) emit(ctx context.Context, order, argument string) (known bool) {
+	switch order {
+	case "count":
+		words, pause, _ := strings.Cut(argument, " ")
+		for i := 1; i <= number(words) && ctx.Err() == nil; i++ {
+			t.Emit(kit.Text(message, protocol.ChannelAgentMessage, strconv.Itoa(i)+" "))
+			sleep(ctx, number(pause))
+		}
+		t.say("")
+	case "items":
+		for i := 0; i < number(argument) && ctx.Err() == nil; i++ {
+			t.command(fmt.Sprintf("ls -l src/module%d", i), "total 0\n")
+		}
+	case "big":
+		t.command("cat big", strings.Repeat("x", number(argument)))
+	case "spell":
+		for _, letter := range os.Getenv(argument) {
+			t.Emit(kit.Text(message, protocol.ChannelAgentMessage, string(letter)))
+			sleep(ctx, 2)
+		}
+		t.say("")
+	case "sh":
+		command := exec.CommandContext(ctx, "sh", "-c", argument)
+		command.Dir = t.build.Cwd
+		output, _ := command.CombinedOutput()
+		t.command(argument, string(output))
+		t.say(strings.TrimSpace(string(output)))
+	case "usage":
+		n := float64(number(argument))
+		t.Emit(t.meter.Add(protocol.Tokens{InputTokens: n, OutputTokens: n, TotalTokens: 2 * n}, 1000))
+	case "delta":
+		must(t.bridge.Notify(protocol.MethodThreadDelta, map[string]any{"threadId": t.ThreadID, "deltas": []jsontext.Value{jsontext.Value(argument)}}))
+	case "hint":
+		t.Recover(protocol.Hint{Kind: argument, Message: "a hint"})
+	default:
+		return false
+	}
+	return true
+}
+
+func (t *thread) newKey() protocol.Key {
+	t.items++
+	return kit.Named("item-" + strconv.Itoa(t.items))
+}
+
+func (t *thread) command(command, output string) {
+	key, item := t.newKey(), protocol.Item{Type: protocol.ItemCommand, Command: command, Cwd: t.build.Cwd}
+	t.Emit(kit.Open(key, item))
+	item.AggregatedOutput = &output
+	t.Emit(kit.Close(key, item, protocol.StatusCompleted))
+}
+
+func (t *thread) request(ctx context.Context, order, argument string) (known bool) {
+	switch order {
+	case "approve":
+		t.approve(ctx, protocol.Item{Type: protocol.ItemCommand, Command: argument}, protocol.Subject{Kind: protocol.SubjectCommand, Command: argument})
+	case "edit":
+		change := protocol.Item{Type: protocol.ItemFileChange, Changes: []protocol.FileChange{{Path: argument, Kind: "add", NewText: new("edited\n")}}}
+		if t.approve(ctx, change, protocol.Subject{Kind: protocol.SubjectFileChange}) {
+			must(os.WriteFile(filepath.Join(t.build.Cwd, argument), []byte("edited\n"), 0o600))
+		}
+	case "ask":
+		var payload protocol.InteractionPayload
+		must(protocol.Unmarshal([]byte(argument), &payload))
+		t.sayJSON(t.Ask(ctx, "", payload))
+	case "tool":
+		name, arguments, _ := strings.Cut(argument, " ")
+		t.sayJSON(t.CallTool(ctx, "", t.newKey().ProviderItemID, name, jsontext.Value(arguments)))
+	default:
+		return false
+	}
+	return true
+}
+
+func (t *thread) approve(ctx context.Context, item protocol.Item, subject protocol.Subject) bool {
+	key := t.newKey()
+	subject.ItemID = key.ProviderItemID
+	t.Emit(kit.Open(key, item))
+	resolution, _ := t.Ask(ctx, "", protocol.InteractionPayload{
+		Kind: protocol.InteractionApproval, Subject: &subject, AvailableDecisions: []string{protocol.DecisionAllowOnce, protocol.DecisionDeny},
+	})
+	status, word := protocol.StatusFailed, "denied"
+	if resolution.Allowed() {
+		status, word = protocol.StatusCompleted, "allowed"
+	}
+	t.Emit(kit.Close(key, item, status))
+	t.say(word)
+	return resolution.Allowed()
+}
+
+func (t *thread) sayJSON(value any, err error) {
+	if err != nil {
+		t.say("error: " + err.Error())
+		return
+	}
+	encoded, err := protocol.Marshal(value)
+	must(err)
+	t.say(string(encoded))
+}
