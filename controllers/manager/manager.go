@@ -59,7 +59,7 @@ func Run(ctx context.Context, config *rest.Config, o Options) (err error) {
 	if err := p.keeper.Refresh(ctx, time.Now()); err != nil {
 		return err
 	}
-	if err := errors.Join(p.mgr.Add(p.keeper), p.addControllers(ctx), p.addProbes()); err != nil {
+	if err := errors.Join(p.mgr.Add(p.keeper), p.addControllers(ctx), p.addTimeline(ctx), p.addProbes()); err != nil {
 		return err
 	}
 	return p.mgr.Start(ctx)

@@ -1,0 +1,99 @@
+// Package cluster reads and writes Bobbin's resources as the kubeconfig's user, for the commands and
+// the page alike. Every change is an ordinary API write by the field manager bobbin-cli.
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"bobbin.dev/bobbin/api/v1alpha1"
+	timelineclient "bobbin.dev/bobbin/timeline/client"
+)
+
+const asCLI = client.FieldOwner(v1alpha1.FieldManagerCLI)
+
+// Cluster is one user's connection.
+type Cluster struct {
+	client.WithWatch
+	// Namespace is the one that the flags or the kubeconfig choose.
+	Namespace string
+	Config    *rest.Config
+	// Waiting, if set, is told why a read has begun to wait for the timeline API.
+	Waiting func(error)
+
+	options   timelineclient.Options
+	mu        sync.Mutex
+	user      string
+	timelines *timelineclient.Client
+}
+
+// New makes no request. The kinds are known, which saves the round trips of discovery.
+func New(config *rest.Config, namespace string, options timelineclient.Options) (*Cluster, error) {
+	config = rest.CopyConfig(config)
+	config.QPS = -1
+	scheme := runtime.NewScheme()
+	builder := runtime.NewSchemeBuilder(v1alpha1.AddToScheme, corev1.AddToScheme, authenticationv1.AddToScheme)
+	if err := builder.AddToScheme(scheme); err != nil {
+		return nil, err
+	}
+	mapper := meta.NewDefaultRESTMapper(nil)
+	mapper.Add(authenticationv1.SchemeGroupVersion.WithKind("SelfSubjectReview"), meta.RESTScopeRoot)
+	for group, kinds := range map[schema.GroupVersion][]string{
+		v1alpha1.GroupVersion:     {"Thread", "Interaction", "Provider", "BridgeArtifact"},
+		corev1.SchemeGroupVersion: {"ConfigMap", "Secret", "Pod", "Event"},
+	} {
+		for _, kind := range kinds {
+			mapper.Add(group.WithKind(kind), meta.RESTScopeNamespace)
+		}
+	}
+	objects, err := client.NewWithWatch(config, client.Options{Scheme: scheme, Mapper: mapper})
+	return &Cluster{WithWatch: objects, Namespace: namespace, Config: config, options: options}, err
+}
+
+// Key names an object in the chosen namespace.
+func (c *Cluster) Key(name string) client.ObjectKey {
+	return client.ObjectKey{Namespace: c.Namespace, Name: name}
+}
+
+// Thread reads one.
+func (c *Cluster) Thread(ctx context.Context, key client.ObjectKey) (*v1alpha1.Thread, error) {
+	thread := &v1alpha1.Thread{}
+	return thread, c.Get(ctx, key, thread)
+}
+
+// User gives the name that admission expects in "by".
+func (c *Cluster) User(ctx context.Context) (string, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.user == "" {
+		review := &authenticationv1.SelfSubjectReview{}
+		if err := c.Create(ctx, review); err != nil {
+			return "", fmt.Errorf("asking the cluster who you are: %w", err)
+		}
+		c.user = review.Status.UserInfo.Username
+	}
+	return c.user, nil
+}
+
+// Timelines finds the timeline API on its first call.
+func (c *Cluster) Timelines(ctx context.Context) (*timelineclient.Client, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.timelines == nil {
+		found, err := timelineclient.New(ctx, c.Config, c.options)
+		if err != nil {
+			return nil, err
+		}
+		found.Waiting, c.timelines = c.Waiting, found
+	}
+	return c.timelines, nil
+}
