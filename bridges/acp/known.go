@@ -1,0 +1,25 @@
+package main
+
+import "context"
+
+// knownAgent is what the bridge does for one agent beyond ACP. The zero value is any other agent,
+// which must itself ask before it acts.
+type knownAgent struct {
+	npmPackage, minimumVersion string
+	// prepare makes the agent ask, and keeps the repository's settings from it. It returns the arguments.
+	prepare func(s *session, args []string) ([]string, error)
+	// copySession forks where session/fork cannot, before the agent starts. It returns the copy's id.
+	copySession func(ctx context.Context, s *session, source string) (string, error)
+	// joinsPrompts says that a second prompt joins the running one, and so need not cancel it.
+	joinsPrompts bool
+	// forgetsCancelled says that a cancelled prompt leaves the history.
+	forgetsCancelled bool
+}
+
+var knownAgents = map[string]knownAgent{
+	"opencode": {npmPackage: "opencode-ai", minimumVersion: "1.19.0", prepare: prepareOpenCode, joinsPrompts: true},
+	"gemini": {
+		npmPackage: "@google/gemini-cli", minimumVersion: "0.72.0", prepare: prepareGemini, copySession: copyGeminiSession,
+		forgetsCancelled: true,
+	},
+}

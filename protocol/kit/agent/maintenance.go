@@ -1,0 +1,131 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/mod/semver"
+
+	"bobbin.dev/bobbin/protocol"
+)
+
+// probe lends f a Thread that is not a session, with a scratch home and workspace.
+func (h *Host) probe(ctx context.Context, options map[string]jsontext.Value, env map[string]string, f func(context.Context, *Thread) error) error {
+	program, err := h.dialect.Program(options)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	t, err := newThread(ctx, nil, program, protocol.Build{Options: protocol.Options{ProviderOptions: options, EnvVars: env}})
+	if err != nil {
+		return err
+	}
+	defer t.release()
+	t.Cwd = t.Scratch
+	t.Env.moveHome(t.Scratch)
+	return f(ctx, t)
+}
+
+func (h *Host) listModels(ctx context.Context, p protocol.ModelListParams) (result protocol.ModelListResult, err error) {
+	err = h.probe(ctx, p.ProviderOptions, p.EnvVars, func(ctx context.Context, t *Thread) (err error) {
+		result.Models, err = h.dialect.Models(ctx, t)
+		return err
+	})
+	return result, err
+}
+
+// Model is an entry for Dialect.Models. With no levels it does not reason.
+func Model(id, name, description string, levels ...string) protocol.Model {
+	if len(levels) == 0 {
+		levels = []string{"none"}
+	}
+	model := protocol.Model{ID: id, Model: id, DisplayName: name, Description: description, DefaultReasoningEffort: levels[0]}
+	for _, level := range levels {
+		model.SupportedReasoningEfforts = append(model.SupportedReasoningEfforts, protocol.ReasoningEffort{ReasoningEffort: level})
+		if level == "medium" {
+			model.DefaultReasoningEffort = level
+		}
+	}
+	return model
+}
+
+// accountUsage has nothing to tell: only subscriptions have allowances, and a pod's agent has a key.
+func accountUsage(context.Context, protocol.MaintenanceParams) (protocol.UsageResult, error) {
+	return protocol.UsageResult{}, nil
+}
+
+// inspect looks at the installed program, and never at the network.
+func (h *Host) inspect(ctx context.Context, p protocol.MaintenanceParams) (s protocol.InstallationStatusResult, err error) {
+	err = h.probe(ctx, p.ProviderOptions, p.EnvVars, func(ctx context.Context, t *Thread) error {
+		program := t.Program
+		s = protocol.InstallationStatusResult{
+			ExecutableName: filepath.Base(program.Command), InstallSource: "notInstalled",
+			NpmPackageName: protocol.NullString(program.Package), MinimumSupportedVersion: protocol.NullString(program.MinimumVersion),
+		}
+		if path, err := lookPath(program.Command, t.Env); err == nil {
+			s.Installed, s.InstallSource, s.ExecutablePath = true, "external", protocol.NullString(path)
+			if program.Package != "" { // An unknown program might do anything when given --version.
+				s.CurrentVersion = protocol.NullString(t.version(ctx))
+			}
+			if target, _ := filepath.EvalSymlinks(path); program.Package != "" && strings.Contains(target, "/lib/node_modules/"+program.Package+"/") {
+				s.InstallSource, s.NpmGlobalPackageVersion = "npmGlobal", s.CurrentVersion
+			}
+		}
+		return nil
+	})
+	s.VersionUnsupported = s.CurrentVersion != "" && semver.Compare("v"+string(s.CurrentVersion), "v"+string(s.MinimumSupportedVersion)) < 0
+	s.NeedsUpdate = s.VersionUnsupported
+	switch display := installCommand(s).DisplayCommand; {
+	case s.NpmPackageName != "" && !s.Installed:
+		s.InstallAction = &protocol.InstallAction{Kind: "install", Label: "Install", Command: display}
+	case s.InstallSource == "npmGlobal":
+		s.InstallAction = &protocol.InstallAction{Kind: "update", Label: "Update", Command: display}
+	}
+	return s, err
+}
+
+func installCommand(s protocol.InstallationStatusResult) *protocol.InstallCommand {
+	args := []string{"install", "--global", string(s.NpmPackageName) + "@latest"}
+	return &protocol.InstallCommand{Command: "npm", Args: args, DisplayCommand: "npm " + strings.Join(args, " ")}
+}
+
+func (h *Host) health(ctx context.Context, p protocol.MaintenanceParams) (protocol.HealthResult, error) {
+	s, err := h.inspect(ctx, p)
+	health := &protocol.Health{Status: protocol.HealthReady, InstalledVersion: s.CurrentVersion, MinimumSupportedVersion: s.MinimumSupportedVersion}
+	health.CanInstall, health.CanUpdate = s.InstallAction != nil && !s.Installed, s.InstallAction != nil && s.Installed
+	switch {
+	case err != nil:
+		return protocol.HealthResult{}, err
+	case !s.Installed:
+		health.Status = protocol.HealthNotInstalled
+		health.StatusMessage = protocol.NullString(s.ExecutableName + " is not installed in the image, or is not on its PATH")
+	case s.VersionUnsupported:
+		health.Status = protocol.HealthUnsupportedVersion
+		health.StatusMessage = protocol.NullString(fmt.Sprintf("%s is version %s, and the bridge needs %s or later",
+			s.ExecutableName, s.CurrentVersion, s.MinimumSupportedVersion))
+	}
+	return protocol.HealthResult{Supported: true, Health: health}, nil
+}
+
+func (h *Host) installationStatus(ctx context.Context, p protocol.InstallationStatusParams) (protocol.InstallationStatusResult, error) {
+	return h.inspect(ctx, p.MaintenanceParams)
+}
+
+func (h *Host) installationRun(ctx context.Context, p protocol.InstallationRunParams) (protocol.InstallationRunResult, error) {
+	s, err := h.inspect(ctx, p.MaintenanceParams)
+	if err != nil {
+		return protocol.InstallationRunResult{}, err
+	}
+	if s.InstallAction == nil || s.InstallAction.Kind != p.Action {
+		return protocol.InstallationRunResult{Message: fmt.Sprintf("npm cannot %s %s here: change the image", p.Action, s.ExecutableName)}, nil
+	}
+	verification := &protocol.InstallVerification{Kind: "installed"}
+	if s.CurrentVersion != "" {
+		verification = &protocol.InstallVerification{Kind: "version_changed", PreviousVersion: string(s.CurrentVersion)}
+	}
+	return protocol.InstallationRunResult{Available: true, Command: installCommand(s), Verification: verification}, nil
+}
