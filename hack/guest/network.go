@@ -1,0 +1,104 @@
+package guest
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"os/exec"
+	"runtime"
+	"strings"
+	"syscall"
+)
+
+// A network is a new network namespace, held by one thread. The sockets and processes that the
+// thread makes belong to the namespace, and the rest of the program stays outside.
+type network struct {
+	calls  chan func()
+	closed chan struct{}
+}
+
+func newNetwork() (*network, error) {
+	n := &network{calls: make(chan func()), closed: make(chan struct{})}
+	made := make(chan error)
+	go func() {
+		runtime.LockOSThread() // Never unlocked, so the thread ends with this goroutine.
+		err := syscall.Unshare(syscall.CLONE_NEWNET)
+		for made <- err; err == nil; {
+			select {
+			case call := <-n.calls:
+				call()
+			case <-n.closed:
+				return
+			}
+		}
+	}()
+	if err := <-made; err != nil {
+		return nil, fmt.Errorf("making a network namespace, which needs root: %w", err)
+	}
+	return n, nil
+}
+
+// do runs a function inside the namespace.
+func (n *network) do(call func() error) error {
+	result := make(chan error)
+	select {
+	case n.calls <- func() { result <- call() }:
+		return <-result
+	case <-n.closed:
+		return net.ErrClosed
+	}
+}
+
+func (c *Cluster) startNetwork(ctx context.Context) (err error) {
+	if c.network, err = newNetwork(); err != nil {
+		return err
+	}
+	c.cleanups = append(c.cleanups, func() { close(c.network.closed) })
+	ip := exec.CommandContext(ctx, "ip", "-batch", "-")
+	ip.Stdin = strings.NewReader(strings.Join([]string{
+		"link set lo up",
+		"tuntap add tap0 mode tap",
+		"address add " + hostIP + "/24 dev tap0",
+		"link set tap0 up",
+		"route add " + podRange + " via " + nodeIP, // For the API server's service proxy.
+	}, "\n"))
+	return c.network.do(func() error {
+		if text, err := ip.CombinedOutput(); err != nil {
+			return fmt.Errorf("ip: %w: %s", err, text)
+		}
+		return nil
+	})
+}
+
+// expose gives a loopback address whose connections go on to an address inside the namespace.
+func (c *Cluster) expose(inside string) (string, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	c.cleanups = append(c.cleanups, func() { listener.Close() })
+	go func() {
+		for {
+			outer, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			go c.network.forward(outer, inside)
+		}
+	}()
+	return listener.Addr().String(), nil
+}
+
+func (n *network) forward(outer net.Conn, address string) {
+	defer outer.Close()
+	var inner net.Conn
+	if n.do(func() (err error) { inner, err = net.Dial("tcp", address); return err }) != nil {
+		return
+	}
+	go func() {
+		defer inner.Close()
+		_, _ = io.Copy(inner, outer)
+	}()
+	_, _ = io.Copy(outer, inner)
+}

@@ -1,0 +1,42 @@
+package guest
+
+import (
+	"context"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/google/go-containerregistry/pkg/crane"
+	"github.com/google/go-containerregistry/pkg/registry"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"bobbin.dev/bobbin/hack/image"
+)
+
+// startRegistry serves an empty registry, and adds the image that containerd makes sandboxes from.
+func (c *Cluster) startRegistry(ctx context.Context) error {
+	var listener net.Listener
+	if err := c.network.do(func() (err error) { listener, err = net.Listen("tcp", Registry); return err }); err != nil {
+		return err
+	}
+	server := &http.Server{Handler: registry.New(registry.Logger(log.New(io.Discard, "", 0))), ReadHeaderTimeout: time.Minute}
+	c.cleanups = append(c.cleanups, func() { server.Close() })
+	go func() { _ = server.Serve(listener) }()
+
+	busybox, err := os.ReadFile(filepath.Join(c.disk, "busybox"))
+	if err != nil {
+		return err
+	}
+	pause, err := image.New("amd64", v1.Config{User: "65535", Entrypoint: []string{"/sleep", "inf"}}, image.Files{"/sleep": busybox})
+	if err != nil {
+		return err
+	}
+	if c.PushRegistry, err = c.expose(Registry); err != nil {
+		return err
+	}
+	return crane.Push(pause, c.PushRegistry+"/pause:latest", crane.WithContext(ctx))
+}
