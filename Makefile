@@ -22,8 +22,10 @@ generate: ## Generate the API types' DeepCopy methods.
 	go tool controller-gen object paths=./api/...
 
 .PHONY: manifests
-manifests: ## Generate the CRDs and the manager's role.
+manifests: ## Generate the CRDs, the manager's role, the kustomize bases and the API reference.
 	go tool controller-gen crd rbac:roleName=bobbin-manager paths=./api/... paths=./controllers/... paths=./cmd/manager/... output:crd:dir=config/crd/bases output:rbac:dir=config/rbac
+	hack/bases.sh
+	go run ./hack/apidoc config/crd/bases/*.yaml >docs/api.md
 
 .PHONY: fmt
 fmt: ## Format the code.
@@ -40,6 +42,14 @@ lint: ## Run golangci-lint.
 .PHONY: test
 test: tools build ## Run the tests, against a real API server.
 	go test ./...
+
+.PHONY: e2e
+e2e: build ## Run the tests that need root, QEMU, PostgreSQL, a browser or real agents.
+	hack/e2e.sh $(PACKAGES)
+
+.PHONY: kind-demo
+kind-demo: build ## Install Bobbin in a kind cluster and run a Thread. It needs Docker.
+	hack/kind-demo.sh
 
 .PHONY: dev
 dev: build ## Start the dev cluster in the background. Its kubeconfig is .dev/kubeconfig.
@@ -59,3 +69,19 @@ build: tools ## Build the programs into bin/ and the bridges into bin/bridges/.
 .PHONY: tools
 tools: ## Install the control plane into .tools/, and link bin/kubectl.
 	@dir=$$(hack/tools.sh control-plane); mkdir -p bin; ln -sf "$$dir/kubectl" bin/kubectl
+
+##@ Release
+
+VERSION ?= $(shell awk '/^version:/ {print $$2}' config/charts/bobbin/Chart.yaml)
+REGISTRY ?= registry.example.com/bobbin
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+DIST_GOFLAGS ?= -trimpath
+
+.PHONY: dist
+dist: ## Build the image, bridges, charts, install.yaml and CLI archives into dist/, for REGISTRY.
+	go build -o bin/dist ./hack/dist
+	GOFLAGS='$(DIST_GOFLAGS)' bin/dist -version '$(VERSION)' -registry '$(REGISTRY)' -platforms '$(PLATFORMS)'
+
+.PHONY: push
+push: dist ## Build a release, and push its image, bridges and charts to REGISTRY.
+	bin/dist -push -to '$(PUSH_TO)'

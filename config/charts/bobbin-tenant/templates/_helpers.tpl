@@ -1,0 +1,3 @@
+{{- define "tenant.namespace" -}}
+{{ .Values.namespace.name | default .Release.Name | quote }}
+{{- end }}

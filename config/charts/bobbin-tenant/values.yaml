@@ -1,0 +1,43 @@
+namespace:
+  # Empty means the release's name. Keep the release itself in another namespace, such as bobbin-system.
+  name: ""
+  # Makes it, at the "restricted" Pod Security level. Uninstalling keeps it, with its workspaces.
+  create: true
+  labels: {}
+
+# Provider specs by name. artifactRef defaults to the Provider's name, and a first-party bridge that
+# is referred to gets its BridgeArtifact.
+providers: {}
+#   echo:
+#     image: debian:12-slim
+
+bridges:
+  # Where the release was pushed. "make dist" fills it in.
+  registry: registry.example.com/bobbin
+  # The architecture of the nodes that run the agents.
+  arch: amd64
+  # A Secret of type kubernetes.io/dockerconfigjson in the namespace, for a private registry.
+  pullSecret: ""
+# BridgeArtifact specs by name, for bridges of your own. One replaces a first-party bridge of its name.
+artifacts: {}
+
+# RBAC subjects, such as {kind: Group, name: team-a}.
+access:
+  # See the resources, but no timeline.
+  viewers: []
+  timelineReaders: []
+  # Prompt agents.
+  threadEditors: []
+  # Answer their requests.
+  approvers: []
+  # Define Providers, and so can use any Secret of the namespace.
+  providerAdmins: []
+
+# The namespace's ResourceQuota. Null leaves out an entry, or all of it.
+quota:
+  pods: 20
+  requests.cpu: 20
+  limits.memory: 96Gi
+  persistentvolumeclaims: 200
+  requests.storage: 2Ti
+  count/threads.bobbin.dev: 2000

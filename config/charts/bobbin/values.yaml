@@ -1,0 +1,58 @@
+# The manager's image, which bridge pods use too. "make dist" fills in your registry and the digest.
+image: registry.example.com/bobbin/bobbin:0.1.0
+imagePullPolicy: IfNotPresent
+# For the manager alone. Bridge pods use their Provider's spec.pod.imagePullSecrets.
+imagePullSecrets: []
+
+# More than one needs PostgreSQL.
+replicas: 1
+# The namespaces to serve, which must exist. Empty means all. The manager has no rights in others.
+watchNamespaces: []
+
+store:
+  # The volume claim of the SQLite store. Uninstalling keeps it.
+  size: 20Gi
+  # Empty means the cluster's default. SQLite needs a block device or a local disk, not NFS.
+  storageClassName: ""
+  # A claim of your own to use instead, such as one restored from a snapshot.
+  existingClaim: ""
+  postgres:
+    # A Secret with a connection string. Naming one selects PostgreSQL, and no claim is made.
+    secretName: ""
+    secretKey: dsn
+
+retention:
+  # How long a deleted Thread's events are kept.
+  timeline: 720h
+  # How long its turns are kept, with their authors, answers and usage.
+  turns: 9600h
+# False keeps text from prompts and agents out of status and Events.
+transcriptInStatus: true
+# An https URL at which clients reach the timeline API without the API server's service proxy.
+apiURL: ""
+
+# The first three need the Prometheus Operator.
+monitoring:
+  serviceMonitor: false
+  rules: false
+  # Added to both, for a Prometheus that selects by label.
+  labels: {}
+  # A ConfigMap with the label that Grafana's dashboard sidecar looks for.
+  dashboard: false
+
+resources:
+  requests: {cpu: 100m, memory: 128Mi}
+  limits: {memory: 2Gi}
+# Null leaves the user and group to the cluster, as OpenShift wants.
+runAsUser: 65532
+podLabels: {}
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
+affinity: {}
+priorityClassName: ""
+extraArgs: []
+# For HTTPS_PROXY, or for SSL_CERT_DIR with a volume of further root certificates.
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []

@@ -1,0 +1,16 @@
+# Argo CD must know registry.example.com/bobbin/charts as a Helm repository with enableOCI.
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  name: bobbin
+  namespace: argocd
+spec:
+  project: default
+  source:
+    repoURL: registry.example.com/bobbin/charts
+    chart: bobbin
+    targetRevision: 0.1.0
+  destination: {server: "https://kubernetes.default.svc", namespace: bobbin-system}
+  syncPolicy:
+    automated: {prune: true, selfHeal: true}
+    syncOptions: [CreateNamespace=true, ServerSideApply=true]

@@ -1,0 +1,76 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/layout"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+
+	"bobbin.dev/bobbin/artifact"
+)
+
+// Push publishes the image, the bridges and the charts with the logins of Docker's configuration. The
+// registry is r.Registry, or the name that it has on this machine.
+func (r *Release) Push(ctx context.Context, registry string) error {
+	if r.Registry == exampleRegistry {
+		return errors.New("the release names no registry of yours; give one, as in: make push REGISTRY=ghcr.io/acme/bobbin")
+	}
+	tag, err := name.NewTag(r.imageTag(registry), name.StrictValidation)
+	if err != nil {
+		return err
+	}
+	login := remote.WithAuthFromKeychain(authn.DefaultKeychain)
+	if err := r.pushImage(tag, login, remote.WithContext(ctx)); err != nil {
+		return fmt.Errorf("pushing %s: %w", tag, err)
+	}
+	for _, arch := range r.architectures() {
+		for _, bridge := range r.bridges() {
+			file, err := os.ReadFile(r.bridgePath(bridge, arch))
+			if err != nil {
+				return err
+			}
+			if err := artifact.Push(ctx, registry+"/"+r.bridgeTag(bridge, arch), file, login); err != nil {
+				return err
+			}
+		}
+	}
+	// A private address may be served with TLS or without, and Helm tries only what it is told.
+	err = r.pushCharts(ctx, registry)
+	if err != nil && tag.Scheme() == "http" && strings.Contains(err.Error(), "HTTP response to HTTPS client") {
+		return r.pushCharts(ctx, registry, "--plain-http")
+	}
+	return err
+}
+
+func (r *Release) pushImage(tag name.Tag, options ...remote.Option) error {
+	_, pinned, _ := strings.Cut(r.Image, "@")
+	digest, err := v1.NewHash(pinned)
+	if err != nil {
+		return fmt.Errorf(`the release is incomplete; run "make dist" again: %w`, err)
+	}
+	folder, err := layout.ImageIndexFromPath(r.path(imageDir))
+	if err != nil {
+		return err
+	}
+	index, err := folder.ImageIndex(digest)
+	if err != nil {
+		return err
+	}
+	return remote.WriteIndex(tag, index, options...)
+}
+
+func (r *Release) pushCharts(ctx context.Context, registry string, flags ...string) error {
+	for _, chart := range charts {
+		if _, err := r.runTool(ctx, "helm", "helm", append([]string{"push", r.Chart(chart), "oci://" + registry + "/charts"}, flags...)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
