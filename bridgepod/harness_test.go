@@ -137,7 +137,7 @@ func (m *manager) receive(socket *websocket.Conn, frame []byte) bool {
 		return false
 	case kind == stream.FrameSecrets:
 		Expect(json.Unmarshal(payload, &m.secrets)).To(Succeed())
-	default:
+	case kind == stream.FrameRecords:
 		for len(payload) > 0 {
 			record, rest, err := stream.NextRecord(payload)
 			Expect(err).NotTo(HaveOccurred())

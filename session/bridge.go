@@ -59,7 +59,7 @@ func (p *Pod) endRun(exit stream.RunExited, journalWhole bool) {
 	if p.state.Run != "" && !exit.Requested && !exit.Terminated {
 		bridge.Failure = Problem{ReasonBridgeExited, withStderr(exit)}
 	}
-	p.state.Run, p.state.Stopping, p.state.RestartWanted, p.state.Calls = "", false, false, nil
+	p.state.Run, p.state.Stopping, p.state.Terminating, p.state.RestartWanted, p.state.Calls = "", false, false, false, nil
 	bridge.Ready, bridge.Probed, bridge.RefusedAt = false, bridge.Listed && bridge.Checked, time.Time{}
 	p.commands, p.state.CommandsDone, p.state.Clock = nil, p.state.LastCommand, time.Time{}
 	for _, t := range p.Threads() {

@@ -34,8 +34,11 @@ func (p *Pod) Connect(pod Identity, hello stream.Hello) (cursor uint64, ok bool)
 func (p *Pod) skipGap(hello stream.Hello) {
 	const cause = "the store is behind the pod's journal, so some history is missing"
 	for _, t := range p.Threads() {
-		t.reportGap(cause)
-		t.holdQueued(doubtful)
+		// One that has just recovered from its status knows which of its entries came since.
+		if t.state.RecoveredAt.IsZero() || t.passed(t.state.RecoveredAt, explanationWindow) {
+			t.reportGap(cause)
+			t.holdQueued(doubtful)
+		}
 	}
 	p.endRun(stream.RunExited{Cause: cause}, false)
 	// The numbers that the lost history used are unknown, but are all below the time in microseconds.

@@ -22,18 +22,18 @@ func (t *Thread) conclude(turns []*Turn, outcome Outcome) {
 	if len(turns) == 0 {
 		return
 	}
-	if t.state.Git == nil || t.state.Ending != nil || !t.pod.ready() {
+	push := outcome.State == Completed && (t.spec == nil || t.spec.Push != nil)
+	if t.state.Git == nil || t.state.Ending != nil || !t.pod.ready() && !push {
 		for _, turn := range turns {
 			t.end(turn, outcome)
 		}
 		return
 	}
-	t.state.Ending = &ending{Outcome: outcome}
+	t.state.Ending = &ending{Outcome: outcome, Push: push}
 	for _, turn := range turns {
 		t.state.Ending.Turns = append(t.state.Ending.Turns, turn.Name)
 		t.save(turn)
 	}
-	t.state.Ending.Push = outcome.State == Completed && (t.spec == nil || t.spec.Push != nil)
 }
 
 func (t *Thread) finish() {

@@ -20,7 +20,7 @@ func (t *Thread) recoverFromShown() {
 	shown := t.spec.Shown
 	t.flush()
 	message := fmt.Sprintf("events %d to %d are missing: status has shown them, but the store does not have them", t.lastSequence+1, shown.LastSequence)
-	t.lastSequence = shown.LastSequence
+	t.lastSequence, t.state.RecoveredAt = shown.LastSequence, t.pod.now
 	t.reportGap(message)
 	var known []*Turn
 	for i := range t.spec.Entries {

@@ -130,6 +130,10 @@ func (t *Thread) providerError(failed event.ProviderError) {
 func (t *Thread) turnCompleted(e *event.Event) {
 	s, completed := t.state.Session, body[event.TurnCompleted](e)
 	outcome := t.outcomeOf(completed)
+	// The end of the run follows, and gives the entries its cause.
+	if t.pod.state.Terminating && outcome.State != Completed && t.state.Stop == nil {
+		return
+	}
 	var ended []*Turn
 	for _, turn := range t.delivered() {
 		if turn.TurnID != e.TurnID {

@@ -50,9 +50,11 @@ type podState struct {
 	Cursor uint64    `json:"cursor,omitzero"`
 	Clock  time.Time `json:"clock,omitzero"`
 
-	// Run is the one in progress. Stopping says that it was told to end.
+	// Run is the one in progress. Stopping says that it was told to end, and Terminating that the
+	// cluster told it.
 	Run           string `json:"run,omitzero"`
 	Stopping      bool   `json:"stopping,omitzero"`
+	Terminating   bool   `json:"terminating,omitzero"`
 	RestartWanted bool   `json:"restartWanted,omitzero"`
 	Bridge        Bridge `json:"bridge,omitzero"`
 	// Calls are the requests that belong to no thread.

@@ -47,6 +47,8 @@ func (p *Pod) Apply(record stream.Record) {
 		exit := stream.RunExited{Cause: "the bridge ended"}
 		err := protocol.Unmarshal(p.masker.JSON(record.Data), &exit)
 		p.endRun(exit, err == nil && !exit.Recovered)
+	case stream.KindTerminating:
+		p.state.Stopping, p.state.Terminating = true, true
 	case stream.KindLineDropped:
 		p.tellWorking(event.TypeSystemError, event.SystemError{Code: codeLineDropped, Message: string(record.Data)})
 	}

@@ -29,7 +29,9 @@ type threadState struct {
 	// LastStarted is the latest entry that began a turn. Late usage is counted for it.
 	LastStarted string `json:"lastStarted,omitzero"`
 	Crash       *crash `json:"crash,omitzero"`
-	Retry       retry  `json:"retry,omitzero"`
+	// RecoveredAt is when its status last showed that the store was behind.
+	RecoveredAt time.Time `json:"recoveredAt,omitzero"`
+	Retry       retry     `json:"retry,omitzero"`
 	// WaitingSince is when the next entry began to wait for nothing but a pod and a session.
 	WaitingSince time.Time `json:"waitingSince,omitzero"`
 

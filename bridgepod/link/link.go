@@ -32,6 +32,8 @@ type Message struct {
 	Secrets []string           `json:"secrets,omitempty"`
 	Result  *stream.TaskResult `json:"result,omitzero"`
 	Exit    *stream.RunExited  `json:"exit,omitzero"`
+	// Terminating is answered with Stop, once it is in the journal.
+	Terminating bool `json:"terminating,omitzero"`
 }
 
 // Setup points the bridge container at the sidecar's proxy. It holds no secret.

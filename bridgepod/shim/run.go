@@ -64,8 +64,13 @@ func runBridge(ctx context.Context, config layout.Shim, conn *link.Conn, setup l
 	}
 	stdio.Close()
 
-	running, stop := context.WithCancelCause(ctx)
+	running, stop := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer stop(nil)
+	// A bridge answers SIGTERM by interrupting its turns, which must not look like anyone's wish.
+	defer context.AfterFunc(ctx, func() {
+		time.AfterFunc(crashGrace, func() { stop(errStopRequested) })
+		_ = conn.Send(link.Message{Terminating: true})
+	})()
 	tasks := newTasks(running, config, place, setup, conn)
 	go followSidecar(conn, tasks, stop)
 	go reportRotations(running, conn, config.SecretDirs, secrets)
@@ -93,7 +98,7 @@ func runBridge(ctx context.Context, config layout.Shim, conn *link.Conn, setup l
 	tasks.close()
 	proc.EndAll(deadline)
 	if ctx.Err() != nil {
-		exit.Cause, exit.Terminated = "the bridge was stopped because its pod is shutting down", true
+		exit = stream.RunExited{Cause: "the bridge was stopped because its pod is shutting down", Terminated: true}
 	}
 	return exit, nil
 }

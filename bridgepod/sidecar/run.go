@@ -52,7 +52,7 @@ func (s *sidecar) serveRun(conn *link.Conn) error {
 	var lastStderr []byte
 	readers.Go(func() { s.journalOutput(ctx, newPipe(ctx, stdio.Out, s.journal.Full)) })
 	readers.Go(func() { lastStderr = s.journalStderr(ctx, newPipe(ctx, stdio.Err, s.journal.Full)) })
-	exit := s.followShim(conn)
+	exit := s.followShim(conn, r)
 
 	s.mu.Lock()
 	end()
@@ -90,7 +90,7 @@ func (s *sidecar) greet(conn *link.Conn) (link.Stdio, error) {
 }
 
 // followShim journals what the shim reports, up to the end of the run.
-func (s *sidecar) followShim(conn *link.Conn) stream.RunExited {
+func (s *sidecar) followShim(conn *link.Conn, r *run) stream.RunExited {
 	for {
 		message, err := conn.Receive()
 		if err != nil {
@@ -101,6 +101,10 @@ func (s *sidecar) followShim(conn *link.Conn) stream.RunExited {
 		}
 		if message.Result != nil {
 			s.recordJSON(stream.KindTaskDone, message.Result)
+		}
+		if message.Terminating {
+			s.record(stream.KindTerminating, nil)
+			r.shim.push(link.Message{Stop: true})
 		}
 		if message.Exit != nil {
 			return *message.Exit

@@ -29,6 +29,9 @@ const (
 	KindTick
 	// KindLineDropped holds a sentence about a line that was too long to keep.
 	KindLineDropped
+	// KindTerminating has no data. It says that the bridge is about to be stopped with its container,
+	// and comes before anything that the bridge says to that.
+	KindTerminating
 )
 
 // TickInterval is the resolution of deadlines on a silent bridge.

@@ -69,6 +69,9 @@ func (p *pass) report(ctx context.Context) error {
 	if err := conditions.PatchStatus(ctx, p.Client, "Provider", p.provider, p.status); err != nil {
 		return err
 	}
+	if p.written.Handshake == nil && p.status.Handshake != nil {
+		p.lookAgain(p.now) // The pod that has shown the Provider to work may go.
+	}
 	p.written = p.status
 	return nil
 }

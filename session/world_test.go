@@ -1,0 +1,252 @@
+package session_test
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"bobbin.dev/bobbin/assembler/event"
+	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/protocol"
+	"bobbin.dev/bobbin/session"
+)
+
+// A world is all that surrounds the machine: a store, a sidecar with its journal, and a clock. The
+// test plays the bridge.
+type world struct {
+	now   time.Time
+	slots int
+	specs map[string]*session.Spec
+	pod   *session.Pod
+
+	savedPod []byte
+	saved    map[string]*savedThread
+	outbox   []stream.Command
+
+	podNumber, runNumber int
+	run                  string
+	journal              []stream.Record
+	lastTaken            uint64
+	// inbox has what reached the bridge, or the shim, and has no answer yet.
+	inbox []received
+	// seen has every message that ever reached the bridge.
+	seen []received
+}
+
+type savedThread struct {
+	state  []byte
+	turns  map[string][]byte
+	fold   [][]byte
+	events []event.Event
+}
+
+type received struct {
+	protocol.Message
+	params protocol.TurnSteerParams
+	task   *stream.Task
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func newWorld(slots int, threads ...string) *world {
+	w := &world{now: time.Unix(1e9, 0), slots: slots, specs: map[string]*session.Spec{}, saved: map[string]*savedThread{}}
+	for _, id := range threads {
+		w.saved[id] = &savedThread{turns: map[string][]byte{}}
+		w.specs[id] = &session.Spec{Mode: protocol.PermissionAcceptEdits, Timeouts: session.Timeouts{
+			Queue: time.Hour, TurnStart: 2 * time.Minute, Silence: 10 * time.Minute, Interaction: 10 * time.Minute, IdleSession: 30 * time.Minute,
+		}}
+	}
+	w.restartManager()
+	w.replacePod()
+	return w
+}
+
+// restartManager forgets all that was not committed.
+func (w *world) restartManager() {
+	w.pod = must(session.RestorePod("p", w.savedPod, w.now))
+	for id, saved := range w.saved {
+		newestFirst := slices.Clone(saved.events)
+		slices.Reverse(newestFirst)
+		restored := session.Saved{State: saved.state, Fold: saved.fold, LastSequence: int64(len(saved.events)), NewestFirst: slices.Values(newestFirst)}
+		for _, turn := range saved.turns {
+			restored.Turns = append(restored.Turns, turn)
+		}
+		must(w.pod.Host(id, restored))
+	}
+	w.pod.Configure(session.PodConfig{Slots: w.slots})
+	if w.podNumber > 0 {
+		w.connect()
+	}
+}
+
+func (w *world) connect() {
+	w.pod.Connect(session.Identity{UID: fmt.Sprint("pod", w.podNumber)}, stream.Hello{Run: w.run})
+}
+
+// replacePod loses the journal, with whatever the manager had not read.
+func (w *world) replacePod() {
+	w.podNumber++
+	w.journal = nil
+	w.startRun()
+	w.connect()
+}
+
+func (w *world) startRun() {
+	w.runNumber++
+	w.run, w.inbox, w.lastTaken = fmt.Sprint("run", w.runNumber), nil, 0
+	w.record(stream.KindRunStarted, must(protocol.Marshal(stream.RunStarted{Run: w.run})))
+}
+
+func (w *world) endRun(exit stream.RunExited) {
+	w.record(stream.KindRunExited, must(protocol.Marshal(exit)))
+	w.startRun()
+}
+
+func (w *world) record(kind stream.Kind, data []byte) {
+	w.journal = append(w.journal, stream.Record{Offset: uint64(len(w.journal) + 1), Time: w.now, Kind: kind, Data: data})
+}
+
+func (w *world) pass(elapsed time.Duration) {
+	for end := w.now.Add(elapsed); w.now.Before(end); {
+		w.now = w.now.Add(min(5*time.Second, end.Sub(w.now)))
+		w.record(stream.KindTick, nil)
+	}
+}
+
+// fold gives the machine the journal and the specs, and commits nothing.
+func (w *world) fold() {
+	w.pod.SetTime(w.now)
+	for _, record := range w.journal {
+		w.pod.Apply(record)
+	}
+	for _, thread := range w.pod.Threads() {
+		spec := *w.specs[thread.ID()]
+		spec.Entries = slices.Clone(spec.Entries)
+		thread.Sync(spec)
+	}
+	w.pod.Step()
+}
+
+func (w *world) commit() {
+	changes := w.pod.Take()
+	w.savedPod = changes.State
+	w.outbox = slices.DeleteFunc(append(w.outbox, changes.Commands...), func(c stream.Command) bool { return c.Number <= changes.CommandsDone })
+	for _, change := range changes.Threads {
+		saved := w.saved[change.Thread.ID()]
+		saved.events = append(saved.events, change.Events...)
+		if change.State != nil {
+			saved.state = change.State
+		}
+		for name, turn := range change.Turns {
+			saved.turns[name] = turn
+		}
+		if change.ResetFold {
+			saved.fold = nil
+		}
+		if change.Fold != nil {
+			saved.fold = append(saved.fold, change.Fold)
+		}
+	}
+}
+
+// deliver sends the whole outbox, as a new connection does, to a sidecar that ignores what it has had.
+func (w *world) deliver() {
+	for _, command := range w.outbox {
+		if command.Run != w.run || command.Number <= w.lastTaken {
+			continue
+		}
+		w.lastTaken = command.Number
+		w.record(stream.KindCommand, binary.BigEndian.AppendUint64(nil, command.Number))
+		got := received{task: command.Task}
+		switch {
+		case command.Stop:
+			w.endRun(stream.RunExited{Cause: "stopped", Requested: true})
+			continue
+		case command.Task == nil:
+			got.Message = must(protocol.ParseMessage(command.Line))
+			_ = protocol.Unmarshal(got.Params, &got.params) // a response has none
+		}
+		if w.seen = append(w.seen, got); got.task != nil && got.task.Cancel == "" || got.IsRequest() {
+			w.inbox = append(w.inbox, got)
+		}
+	}
+}
+
+func (w *world) cycle() {
+	w.fold()
+	w.commit()
+	w.deliver()
+}
+
+func (w *world) print(line []byte, err error) { w.record(stream.KindOutput, must(line, err)) }
+
+func (w *world) deltas(thread string, deltas ...string) {
+	var values []jsontext.Value
+	for _, delta := range deltas {
+		values = append(values, jsontext.Value(delta))
+	}
+	w.print(protocol.EncodeNotification(protocol.MethodThreadDelta, map[string]any{"threadId": thread, "deltas": values}))
+}
+
+func (w *world) take(i int) received {
+	got := w.inbox[i]
+	w.inbox = slices.Delete(w.inbox, i, i+1)
+	return got
+}
+
+// oblige answers as a healthy bridge would. A turn stays open.
+func (w *world) oblige(got received) {
+	var result any
+	switch thread := got.params.ThreadID; got.Method {
+	case "":
+		w.record(stream.KindTaskDone, must(protocol.Marshal(stream.TaskResult{ID: got.task.ID, Path: "/work", Commit: "c0ffee", Pushed: true})))
+		return
+	case protocol.MethodInitialize:
+		result = jsontext.Value(`{"protocolVersion":2,"capabilities":{"grammarVersions":[3,3],"sessionRestore":true,"threadArchive":true}}`)
+	case protocol.MethodThreadStart, protocol.MethodThreadResume:
+		result = protocol.Identity{ProviderThreadID: "of-" + thread}
+	case protocol.MethodTurnStart, protocol.MethodTurnSteer:
+		w.deltas(thread, fmt.Sprintf(`{"kind":"input.accepted","clientRequestId":%q}`, got.params.ClientRequestID), `{"kind":"turn.open"}`)
+	case protocol.MethodThreadStop:
+		w.deltas(thread, `{"kind":"session.ended"}`)
+	}
+	w.print(protocol.EncodeResult(got.ID, result))
+}
+
+// runBut obliges every request but those of one method, until nothing more is sent.
+func (w *world) runBut(method string) {
+	for w.cycle(); ; w.cycle() {
+		i := slices.IndexFunc(w.inbox, func(got received) bool { return got.Method != method || method == "" })
+		if i < 0 {
+			w.cycle()
+			return
+		}
+		w.oblige(w.take(i))
+	}
+}
+
+func (w *world) add(thread string, action session.Action) string {
+	spec := w.specs[thread]
+	name := fmt.Sprint(thread, "-", len(w.seen), "-", len(w.journal), "-", len(spec.Entries), "-", w.now.Unix())
+	spec.Entries = append(spec.Entries, session.Entry{Name: name, Hash: name, Action: action, Prompt: name})
+	return name
+}
+
+func (w *world) report(thread string) session.Report { return w.pod.Thread(thread).Report() }
+
+func (w *world) methods() (methods []string) {
+	for _, got := range w.seen {
+		if got.params.ThreadID != "" {
+			methods = append(methods, got.Method)
+		}
+	}
+	return methods
+}
