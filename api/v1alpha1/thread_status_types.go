@@ -108,6 +108,9 @@ type TurnStatus struct {
 	// EndTime is when it ended.
 	// +optional
 	EndTime *metav1.Time `json:"endTime,omitempty"`
+	// Digest is that of the artifact that ran it.
+	// +optional
+	Digest string `json:"digest,omitempty"`
 	// TotalTokens is what it used.
 	// +optional
 	TotalTokens int64 `json:"totalTokens,omitempty"`

@@ -45,7 +45,7 @@ func buildStatus(s sighting, previous []metav1.Condition) v1alpha1.ThreadStatus 
 	for _, turn := range report.Turns {
 		status.Turns = append(status.Turns, v1alpha1.TurnStatus{
 			Name: turn.Name, State: v1alpha1.TurnState(turn.State), Reason: turn.Reason, Message: s.quote(session.Clip(turn.Message, 1000)),
-			StartTime: timeOrNil(turn.StartedAt), EndTime: timeOrNil(turn.EndedAt), TotalTokens: turn.Usage.TotalTokens(),
+			StartTime: timeOrNil(turn.StartedAt), EndTime: timeOrNil(turn.EndedAt), Digest: turn.Digest, TotalTokens: turn.Usage.TotalTokens(),
 		})
 	}
 	for _, recent := range summary.Recent {

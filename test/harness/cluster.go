@@ -36,7 +36,9 @@ type Cluster struct {
 func Start(options devcluster.Options) *Cluster {
 	ginkgo.GinkgoHelper()
 	log.SetLogger(logr.Discard())
-	gomega.SetDefaultEventuallyTimeout(Patience)
+	if os.Getenv("GOMEGA_DEFAULT_EVENTUALLY_TIMEOUT") == "" {
+		gomega.SetDefaultEventuallyTimeout(Patience)
+	}
 	gomega.SetDefaultEventuallyPollingInterval(25 * time.Millisecond)
 	c, err := New(context.Background(), options)
 	gomega.Expect(err).NotTo(gomega.HaveOccurred())

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -207,8 +208,7 @@ func (n *Namespace) TimelineOf(threadID string) (events []event.Event) {
 	ginkgo.GinkgoHelper()
 	id, err := store.ParseThreadID(threadID)
 	gomega.Expect(err).NotTo(gomega.HaveOccurred())
-	from, err := store.OpenSQLite(n.ctx, filepath.Join(n.DataDir, "bobbin.db"))
-	gomega.Expect(err).NotTo(gomega.HaveOccurred())
+	from := n.OpenStore()
 	defer from.Close()
 	for e, err := range from.EventsAfter(n.ctx, id, 0) {
 		if err != nil {
@@ -217,6 +217,14 @@ func (n *Namespace) TimelineOf(threadID string) (events []event.Event) {
 		events = append(events, e)
 	}
 	return events
+}
+
+// OpenStore opens the manager's store beside it. The caller closes it.
+func (c *Cluster) OpenStore() *store.Store {
+	ginkgo.GinkgoHelper()
+	opened, err := store.OpenSQLite(context.Background(), filepath.Join(c.DataDir, "bobbin.db"))
+	gomega.Expect(err).NotTo(gomega.HaveOccurred())
+	return opened
 }
 
 // Bodies decodes the events of one type.

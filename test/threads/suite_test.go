@@ -2,6 +2,7 @@
 package threads
 
 import (
+	"os"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -24,3 +25,8 @@ func TestThreads(t *testing.T) {
 var _ = BeforeSuite(func() { cluster = harness.Start(devcluster.Options{}) })
 
 var _ = BeforeEach(func() { ns = cluster.Namespace() })
+
+func readFile(path string) (string, error) {
+	content, err := os.ReadFile(path)
+	return string(content), err
+}

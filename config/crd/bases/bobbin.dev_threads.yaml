@@ -750,6 +750,9 @@ spec:
                 items:
                   description: TurnStatus is the state of one entry of turns or followUps.
                   properties:
+                    digest:
+                      description: Digest is that of the artifact that ran it.
+                      type: string
                     endTime:
                       description: EndTime is when it ended.
                       format: date-time
