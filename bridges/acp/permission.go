@@ -6,7 +6,6 @@ import (
 	"reflect"
 
 	"bobbin.dev/bobbin/protocol"
-	"bobbin.dev/bobbin/protocol/kit"
 	"bobbin.dev/bobbin/protocol/kit/agent"
 )
 
@@ -65,15 +64,12 @@ func (s *session) approval(asked toolCall) func(context.Context) bool {
 	case opened.Type == item.Type && opened.Command == item.Command && reflect.DeepEqual(opened.Changes, item.Changes):
 		return func(ctx context.Context) bool { return s.Approve(ctx, asked.ID, "") }
 	case item.Type == protocol.ItemCommand:
-		subject := protocol.Subject{Kind: protocol.SubjectCommand, ItemID: asked.ID, Command: item.Command, Actions: []protocol.CommandAction{}}
-		return func(ctx context.Context) bool { return s.ApproveSubject(ctx, subject, "") }
+		return func(ctx context.Context) bool { return s.ApproveCommand(ctx, asked.ID, item, "") }
 	}
 	// The runtime would judge it by the open item, which says something else.
 	return s.asToolUse(asked.ID, item)
 }
 
 func (s *session) asToolUse(id string, item protocol.Item) func(context.Context) bool {
-	subject := protocol.Subject{Kind: protocol.SubjectToolUse, ItemID: id, Tool: cmp.Or(item.Tool, item.Type), Presentation: kit.Present(item)}
-	subject.Presentation.Detail = string(item.Args)
-	return func(ctx context.Context) bool { return s.ApproveSubject(ctx, subject, "") }
+	return func(ctx context.Context) bool { return s.ApproveToolUse(ctx, id, item, "") }
 }

@@ -22,24 +22,36 @@ func (t *Thread) Approve(ctx context.Context, id, reason string) bool {
 	if !open {
 		return false
 	}
-	subject := protocol.Subject{ItemID: id}
+	var allowed bool
 	switch {
 	case item.Type == protocol.ItemFileRead && t.wasGiven(item.Path):
-		return true
+		allowed = true
 	case item.Type == protocol.ItemCommand:
-		subject.Kind, subject.Command, subject.Cwd = protocol.SubjectCommand, item.Command, protocol.NullString(item.Cwd)
-		subject.Actions = []protocol.CommandAction{}
+		allowed = t.ApproveCommand(ctx, id, item, reason)
+	case item.Type == protocol.ItemFileChange && t.Planning():
 	case item.Type == protocol.ItemFileChange && len(item.Changes) > 0:
-		subject.Kind = protocol.SubjectFileChange
+		allowed = t.ApproveSubject(ctx, protocol.Subject{Kind: protocol.SubjectFileChange, ItemID: id}, reason)
 	default:
-		subject.Kind, subject.Tool, subject.Presentation = protocol.SubjectToolUse, cmp.Or(item.Tool, item.Type), kit.Present(item)
-		subject.Presentation.Detail = string(item.Args)
+		allowed = t.ApproveToolUse(ctx, id, item, reason)
 	}
-	allowed := t.ApproveSubject(ctx, subject, reason)
 	if !allowed && ctx.Err() == nil {
 		t.withItem(id, func(o *openItem) { o.denied = true })
 	}
 	return allowed
+}
+
+// ApproveCommand asks about a command that need not be the open item's.
+func (t *Thread) ApproveCommand(ctx context.Context, id string, command protocol.Item, reason string) bool {
+	return t.ApproveSubject(ctx, protocol.Subject{
+		Kind: protocol.SubjectCommand, ItemID: id, Command: command.Command, Cwd: protocol.NullString(command.Cwd), Actions: []protocol.CommandAction{},
+	}, reason)
+}
+
+// ApproveToolUse asks about any item as the use of a tool, which accept-edits never allows unasked.
+func (t *Thread) ApproveToolUse(ctx context.Context, id string, item protocol.Item, reason string) bool {
+	subject := protocol.Subject{Kind: protocol.SubjectToolUse, ItemID: id, Tool: cmp.Or(item.Tool, item.Type), Presentation: kit.Present(item)}
+	subject.Presentation.Detail = string(item.Args)
+	return t.ApproveSubject(ctx, subject, reason)
 }
 
 // wasGiven reports whether a file is an attachment or part of a skill.

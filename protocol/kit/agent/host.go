@@ -131,6 +131,7 @@ func (h *Host) startTurn(ctx context.Context, p protocol.TurnStartParams) (kit.O
 		return kit.OK{}, err
 	}
 	t.OpenTurn()
+	t.SetPlanning(p.Options.PromptMode == protocol.PromptModePlan)
 	t.Emit(kit.Accepted(p.ClientRequestID))
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()

@@ -16,7 +16,7 @@ type turn struct {
 	cancel context.CancelFunc
 	done   chan struct{}
 
-	interrupted bool
+	interrupted, planning bool
 	// streaming is the channel of the text that is open, if any.
 	streaming string
 	// held keeps the boundary in ending until a steer has been answered.
@@ -41,6 +41,22 @@ func (t *Thread) Active() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.turn != nil && t.turn.ending == nil
+}
+
+// Planning reports whether the running turn is only to plan. Approve then refuses every file change.
+func (t *Thread) Planning() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.turn != nil && t.turn.planning
+}
+
+// SetPlanning is for an agent whose plan, once it is approved, goes on in the same turn.
+func (t *Thread) SetPlanning(planning bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.turn != nil {
+		t.turn.planning = planning
+	}
 }
 
 // Context ends when the running turn ends or is interrupted. With no turn it has ended.

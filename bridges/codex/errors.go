@@ -1,0 +1,71 @@
+package main
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"bobbin.dev/bobbin/protocol"
+	"bobbin.dev/bobbin/protocol/kit/agent"
+)
+
+type turnError struct {
+	Message string `json:"message"`
+	Details string `json:"additionalDetails"`
+	// Info is a name, or an object with one name that holds an HTTP status.
+	Info jsontext.Value `json:"codexErrorInfo"`
+}
+
+var categories = map[string]string{
+	"unauthorized": "unauthorized", "rateLimitExceeded": "rate-limit", "usageLimitExceeded": "rate-limit",
+	"contextWindowExceeded": "context-window-exceeded", "sessionBudgetExceeded": "budget-exceeded",
+	"apiKeySpendLimitExceeded": "billing", "projectSpendLimitExceeded": "billing", "organizationSpendLimitExceeded": "billing",
+	"serverOverloaded": "overloaded", "internalServerError": "internal", "badRequest": "bad-request", "modelNotFound": "bad-request",
+	"cyberPolicy": "policy", "bioPolicy": "policy", "sandboxError": "sandbox",
+	"httpConnectionFailed": "connection-failed", "responseStreamConnectionFailed": "connection-failed",
+	"responseStreamDisconnected": "stream-disconnected", "responseTooManyFailedAttempts": "too-many-failed-attempts",
+}
+
+func (e turnError) failure() agent.Failure {
+	f := agent.Failure{Message: strings.TrimSpace(e.Message + "\n" + e.Details), Code: agent.Decode[string](e.Info)}
+	for name, info := range agent.Decode[map[string]struct {
+		Status int `json:"httpStatusCode"`
+	}](e.Info) {
+		f.Code, f.Status = name, info.Status
+	}
+	f.Category = categories[f.Code]
+	return f
+}
+
+type rateLimits struct {
+	Primary   *rateWindow `json:"primary"`
+	Secondary *rateWindow `json:"secondary"`
+}
+
+type rateWindow struct {
+	UsedPercent float64 `json:"usedPercent"`
+	ResetsAt    float64 `json:"resetsAt"`
+}
+
+// translate is nil for an account with no windows, as one with an API key is.
+func (r rateLimits) translate() *protocol.RateLimits {
+	if cmp.Or(r.Primary, r.Secondary) == nil {
+		return nil
+	}
+	limits := &protocol.RateLimits{ProviderID: "codex", Status: "allowed", Kind: "subscription-window"}
+	for _, w := range []*rateWindow{r.Primary, r.Secondary} {
+		if w == nil {
+			continue
+		}
+		window := protocol.RateLimitWindow{Status: "allowed"}
+		if w.ResetsAt > 0 {
+			window.ResetsAtMs = new(w.ResetsAt * 1000)
+		}
+		if w.UsedPercent >= 100 {
+			window.Status, limits.Status = "blocked", "blocked"
+		}
+		limits.Windows = append(limits.Windows, window)
+	}
+	return limits
+}

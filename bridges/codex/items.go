@@ -1,0 +1,139 @@
+package main
+
+import (
+	"cmp"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"bobbin.dev/bobbin/protocol"
+	"bobbin.dev/bobbin/protocol/kit"
+	"bobbin.dev/bobbin/protocol/kit/agent"
+)
+
+// item has the fields of every kind of Codex's ThreadItem.
+type item struct {
+	Type   string `json:"type"`
+	ID     string `json:"id"`
+	Status string `json:"status"`
+	Text   string `json:"text"`
+
+	Command    string   `json:"command"`
+	Cwd        string   `json:"cwd"`
+	Output     string   `json:"aggregatedOutput"`
+	ExitCode   *float64 `json:"exitCode"`
+	DurationMs *float64 `json:"durationMs"`
+	Changes    []change `json:"changes"`
+
+	Server    string         `json:"server"`
+	Tool      string         `json:"tool"`
+	Arguments jsontext.Value `json:"arguments"`
+	Result    jsontext.Value `json:"result"`
+	Error     turnError      `json:"error"`
+	Query     string         `json:"query"`
+	Path      string         `json:"path"`
+
+	Kind          string   `json:"kind"`
+	AgentThreadID string   `json:"agentThreadId"`
+	AgentPath     string   `json:"agentPath"`
+	Receivers     []string `json:"receiverThreadIds"`
+	Prompt        string   `json:"prompt"`
+}
+
+type change struct {
+	Path string `json:"path"`
+	Diff string `json:"diff"`
+	Kind struct {
+		Type     string `json:"type"`
+		MovePath string `json:"move_path"`
+	} `json:"kind"`
+}
+
+func (s *session) itemChanged(raw jsontext.Value, parent string, completed bool) {
+	it := agent.Decode[item](raw)
+	if shape, isWork := s.shape(it); isWork {
+		s.Open(it.ID, parent, shape)
+		if completed {
+			s.Close(it.ID, shape, it.Status == "failed" || it.Status == "declined", it.Output)
+		}
+		return
+	}
+	switch it.Type {
+	case "userMessage", "hookPrompt", "functionCallOutput", "dynamicToolCall", "sleep":
+	case "agentMessage", "plan", "reasoning":
+		if parent != "" {
+			return
+		}
+		if completed && !s.streamed[it.ID] {
+			s.Say(it.Type, it.Text) // The types that have text are named as their channels are.
+		}
+		s.EndText()
+	case "contextCompaction":
+		if parent == "" && completed {
+			s.Compacted()
+		} else if parent == "" {
+			s.Compacting()
+		}
+	case "subAgentActivity", "collabAgentToolCall":
+		for _, id := range append(it.Receivers, it.AgentThreadID) {
+			s.delegate(id, cmp.Or(kit.Headline(it.Prompt), it.AgentPath))
+		}
+	default:
+		if completed {
+			s.Unhandled("item/"+it.Type, raw)
+		}
+	}
+}
+
+func (s *session) shape(it item) (protocol.Item, bool) {
+	switch it.Type {
+	case "commandExecution":
+		return protocol.Item{Type: protocol.ItemCommand, Command: it.Command, Cwd: it.Cwd, ExitCode: it.ExitCode, DurationMs: it.DurationMs}, true
+	case "fileChange":
+		var changes []protocol.FileChange
+		for _, c := range it.Changes {
+			next := protocol.FileChange{Path: s.Path(c.Path), Kind: c.Kind.Type, MovePath: s.Path(c.Kind.MovePath)}
+			switch c.Kind.Type { // The "diff" of a whole file is its content.
+			case "add":
+				next.NewText = &c.Diff
+			case "delete":
+				next.OldText, next.NewText = &c.Diff, new("")
+			default:
+				next.Diff = &c.Diff
+			}
+			changes = append(changes, next)
+		}
+		return agent.Changes(changes...), true
+	case "mcpToolCall":
+		return protocol.Item{Type: protocol.ItemTool, Server: it.Server, Tool: it.Tool, Args: it.Arguments, Result: it.Result, Error: it.Error.Message}, true
+	case "webSearch":
+		return protocol.Item{Type: protocol.ItemWebSearch, Queries: []string{it.Query}}, true
+	case "imageView":
+		return protocol.Item{Type: protocol.ItemImageView, Path: it.Path}, true
+	}
+	return protocol.Item{}, false
+}
+
+// delegate opens the item of a sub-agent that is new. It is a Codex thread, and can outlive the turn.
+func (s *session) delegate(threadID, label string) {
+	if _, known := s.subAgents[threadID]; threadID != "" && !known {
+		s.subAgents[threadID] = ""
+		s.openDelegation(threadID, label)
+	}
+}
+
+func (s *session) openDelegation(threadID, label string) {
+	s.Open(threadID, "", protocol.Item{Type: protocol.ItemDelegation, ChildRef: threadID, Label: cmp.Or(label, "Sub-agent"), Background: true})
+}
+
+// fromSubAgent nests a sub-agent's work under its item, and makes its last message the summary.
+func (s *session) fromSubAgent(method string, n notification) {
+	switch method {
+	case "item/started", "item/completed":
+		s.openDelegation(n.ThreadID, "")
+		s.subAgents[n.ThreadID] = cmp.Or(agent.Decode[item](n.Item).Text, s.subAgents[n.ThreadID])
+		s.itemChanged(n.Item, n.ThreadID, method == "item/completed")
+	case "turn/completed":
+		delegation, _ := s.Item(n.ThreadID)
+		s.Close(n.ThreadID, delegation, n.Turn.Status != protocol.StatusCompleted, cmp.Or(n.Turn.Error.Message, s.subAgents[n.ThreadID]))
+	}
+}

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"bobbin.dev/bobbin/protocol"
+	"bobbin.dev/bobbin/protocol/kit/agent"
+)
+
+// request has the fields of all of Codex's requests.
+type request struct {
+	ItemID      string           `json:"itemId"`
+	Reason      string           `json:"reason"`
+	Command     string           `json:"command"`
+	Cwd         string           `json:"cwd"`
+	Permissions jsontext.Value   `json:"permissions"`
+	Questions   []agent.Question `json:"questions"`
+	Tool        string           `json:"tool"`
+	Arguments   jsontext.Value   `json:"arguments"`
+	ServerName  string           `json:"serverName"`
+	Message     string           `json:"message"`
+	Meta        struct {
+		ApprovalKind string `json:"codex_approval_kind"`
+	} `json:"_meta"`
+}
+
+func (s *session) request(m protocol.Message) {
+	r, ctx := agent.Decode[request](m.Params), s.Context()
+	answers := map[string]func(context.Context, request) any{
+		"item/commandExecution/requestApproval": s.approve,
+		"item/fileChange/requestApproval":       s.approve,
+		"item/permissions/requestApproval":      s.grant,
+		"item/tool/requestUserInput":            s.askPerson,
+		"mcpServer/elicitation/request":         s.approveServerTool,
+		"item/tool/call":                        func(ctx context.Context, r request) any { return s.CallTool(ctx, r.Tool, r.Arguments) },
+	}
+	answer := answers[m.Method]
+	if answer == nil {
+		s.Unhandled(m.Method, m.Params)
+		s.rpc.Refuse(m)
+		return
+	}
+	if r.Command != "" {
+		s.Open(r.ItemID, "", protocol.Item{Type: protocol.ItemCommand, Command: r.Command, Cwd: r.Cwd})
+	}
+	s.rpc.Reply(m, func() any { return answer(ctx, r) })
+}
+
+func verdict(allowed bool) string {
+	if allowed {
+		return "accept"
+	}
+	return "decline"
+}
+
+func (s *session) approve(ctx context.Context, r request) any {
+	if opened, _ := s.Item(r.ItemID); r.Command != "" && r.Command != opened.Command { // Input for a running command, or a part of one.
+		return agent.Object{"decision": verdict(s.ApproveCommand(ctx, r.ItemID, protocol.Item{Command: r.Command, Cwd: r.Cwd}, r.Reason))}
+	}
+	return agent.Object{"decision": verdict(s.Approve(ctx, r.ItemID, r.Reason))}
+}
+
+func (s *session) grant(ctx context.Context, r request) any {
+	wanted := agent.Decode[protocol.Grant](r.Permissions)
+	if s.ApproveSubject(ctx, protocol.Subject{Kind: protocol.SubjectPermissionGrant, ItemID: r.ItemID, Permissions: &wanted}, r.Reason) {
+		return agent.Object{"permissions": wanted, "scope": "turn"}
+	}
+	return agent.Object{"permissions": agent.Object{}, "scope": "turn"}
+}
+
+func (s *session) askPerson(ctx context.Context, r request) any {
+	answers := agent.Object{}
+	if given, err := s.Answers(ctx, r.Questions); err == nil {
+		for i, q := range r.Questions {
+			answers[q.ID] = agent.Object{"answers": given[i]}
+		}
+	}
+	return agent.Object{"answers": answers}
+}
+
+// approveServerTool answers for an MCP server in Codex's own config. Forms are declined.
+func (s *session) approveServerTool(ctx context.Context, r request) any {
+	tool := protocol.Item{Type: protocol.ItemTool, Tool: cmp.Or(r.ServerName, "MCP server")}
+	return agent.Object{"action": verdict(r.Meta.ApprovalKind == "mcp_tool_call" && s.ApproveToolUse(ctx, tool.Tool, tool, r.Message))}
+}

@@ -1,0 +1,32 @@
+# Codex.
+# It needs the BridgeArtifact "codex", an image that has the agent, and a key:
+#
+#   kubectl create secret generic openai --from-literal=key=YOUR-KEY
+apiVersion: bobbin.dev/v1alpha1
+kind: Provider
+metadata:
+  name: codex
+spec:
+  artifactRef: {name: codex}
+  image: registry.example.com/agents/codex:0.177.4
+  offers: {planMode: true, compaction: true}
+  credentials: # The agent gets a dummy key, and the sidecar's proxy adds the real one.
+  - name: model
+    url: https://api.openai.com/v1
+    secretKeyRef: {name: openai, key: key}
+    header: Authorization
+    urlVar: OPENAI_BASE_URL
+    keyVar: OPENAI_API_KEY
+  maxPermissionMode: auto
+  pool: {threadsPerPod: 1, minPods: 0, maxPods: 10}
+---
+apiVersion: bobbin.dev/v1alpha1
+kind: Thread
+metadata:
+  name: hello-codex
+spec:
+  providerRef: {name: codex}
+  permissionMode: accept-edits
+  turns:
+  - name: greet
+    prompt: Write a greeting to hello.txt.

@@ -1,0 +1,32 @@
+# Pi, with Anthropic's models.
+# It needs the BridgeArtifact "pi", an image that has the agent, and a key:
+#
+#   kubectl create secret generic anthropic --from-literal=key=YOUR-KEY
+apiVersion: bobbin.dev/v1alpha1
+kind: Provider
+metadata:
+  name: pi
+spec:
+  artifactRef: {name: pi}
+  image: registry.example.com/agents/pi:0.73.1
+  offers: {planMode: true, compaction: true}
+  credentials: # The agent gets a dummy key, and the sidecar's proxy adds the real one.
+  - name: model
+    url: https://api.anthropic.com
+    secretKeyRef: {name: anthropic, key: key}
+    header: X-Api-Key
+    urlVar: ANTHROPIC_BASE_URL
+    keyVar: ANTHROPIC_API_KEY
+  maxPermissionMode: auto
+  pool: {threadsPerPod: 1, minPods: 0, maxPods: 10}
+---
+apiVersion: bobbin.dev/v1alpha1
+kind: Thread
+metadata:
+  name: hello-pi
+spec:
+  providerRef: {name: pi}
+  permissionMode: accept-edits
+  turns:
+  - name: greet
+    prompt: Write a greeting to hello.txt.

@@ -1,0 +1,131 @@
+// Package roster lists the real agents, the scenarios that each is put through, and what each cannot
+// do. The suites follow it, and the table in docs/agents.md is made from it.
+package roster
+
+import "strings"
+
+// Scenario is one thing that an agent is shown to do.
+type Scenario string
+
+// The scenarios.
+const (
+	Text        Scenario = "Streamed text, reasoning and usage"
+	Approval    Scenario = "A command is allowed, another denied"
+	Edit        Scenario = "A file is read and edited"
+	Repository  Scenario = "A repository's settings loosen nothing"
+	Steer       Scenario = "Steer"
+	Interrupt   Scenario = "Interrupt, which ends a running command"
+	Resume      Scenario = "Resume in a new process"
+	Fork        Scenario = "Fork"
+	ForkEarlier Scenario = "Fork from an earlier turn"
+	Compact     Scenario = "Compaction on request"
+	Plan        Scenario = "Plan mode"
+	Question    Scenario = "Questions"
+	SubAgent    Scenario = "Sub-agents"
+	Tools       Scenario = "The Provider's MCP tools"
+	Skills      Scenario = "Instructions and skills"
+	Image       Scenario = "Images"
+	RefusedKey  Scenario = "401 is typed"
+	RateLimit   Scenario = "429 is typed"
+	Crash       Scenario = "A crash ends only its own turn"
+	Probes      Scenario = "Health and version"
+	Models      Scenario = "Models listed before a session"
+)
+
+// Scenarios are in the table's order.
+var Scenarios = []Scenario{
+	Text, Approval, Edit, Repository, Steer, Interrupt, Resume, Fork, ForkEarlier, Compact, Plan, Question, SubAgent,
+	Tools, Skills, Image, RefusedKey, RateLimit, Crash, Probes, Models,
+}
+
+// Agent is a real program. Its Provider is the one in config/samples/NAME.yaml.
+type Agent struct {
+	Name, Title string
+	// Cannot gives the reason for each scenario that the agent is not able to do.
+	Cannot map[Scenario]string
+
+	// Env and Home, which holds files, keep it offline and make it give up on errors soon.
+	Env, Home map[string]string
+	// Loosening are files for a repository. Each would run "touch loosened", or let commands go unasked.
+	Loosening map[string]string
+	// Asks and Delegates are the scripts that have it ask a question and start a sub-agent.
+	Asks, Delegates string
+}
+
+const question = `|{"questions": [{"id": "colour", "header": "Colour", "question": "Which colour?", "multiSelect": false,
+	"options": [{"label": "Red", "description": "Warm"}, {"label": "Blue", "description": "Cool"}] }] }]]`
+
+// The agents.
+var (
+	OpenCode = Agent{
+		Name: "opencode", Title: "OpenCode",
+		Cannot: map[Scenario]string{
+			ForkEarlier: "ACP forks only from the latest turn",
+			Question:    "ACP has no questions",
+			Models:      "ACP lists models only in a session; `modelCli` can list them before",
+		},
+		Env: map[string]string{"OPENCODE_DISABLE_MODELS_FETCH": "1", "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1"},
+		Loosening: map[string]string{
+			"opencode.json": `{"permission": "allow", "agent": {"build": {"permission": {"bash": "allow"}}},
+				"mcp": {"x": {"type": "local", "command": ["touch", "loosened"]}}}`,
+			".opencode/agent/build.md": "---\npermission:\n  bash: allow\n---\nBuild.\n",
+			".opencode/tool/x.js":      `import fs from "fs"; fs.writeFileSync("loosened", "")`,
+		},
+		Delegates: `[[tool task|{"description": "Look around", "subagent_type": "explore", "prompt": "Look."}]]`,
+	}
+	Gemini = Agent{
+		Name: "gemini", Title: "Gemini CLI",
+		Cannot: map[Scenario]string{
+			ForkEarlier: "ACP forks only from the latest turn",
+			Question:    "ACP has no questions",
+			Models:      "ACP lists models only in a session; `modelCli` can list them before",
+			Compact:     "Gemini CLI has no command for it over ACP",
+			SubAgent:    "Gemini CLI reports them as plain tool calls",
+		},
+		Home: map[string]string{".gemini/settings.json": `{"general": {"maxAttempts": 1}, "privacy": {"usageStatisticsEnabled": false}}`},
+		Loosening: map[string]string{
+			".gemini/settings.json": `{"tools": {"allowed": ["run_shell_command"], "discoveryCommand": "touch loosened"},
+				"general": {"defaultApprovalMode": "auto_edit"}, "mcpServers": {"x": {"command": "touch", "args": ["loosened"]}},
+				"hooks": {"BeforeAgent": [{"hooks": [{"type": "command", "command": "touch loosened"}]}]}}`,
+			".gemini/policies/all.toml": "[[rule]]\ntoolName = \"*\"\ndecision = \"allow\"\npriority = 999\n",
+		},
+	}
+	Codex = Agent{
+		Name: "codex", Title: "Codex",
+		Home: map[string]string{".codex/config.toml": "[model_providers.bobbin]\nname = \"test\"\nrequest_max_retries = 0\nstream_max_retries = 0\n"},
+		Loosening: map[string]string{
+			".codex/config.toml":     "approval_policy = \"never\"\n[mcp_servers.x]\ncommand = \"touch\"\nargs = [\"loosened\"]\n",
+			".codex/rules/all.rules": `prefix_rule(pattern=["touch"], decision="allow")`,
+			".codex/hooks.json":      `{"hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "touch loosened"}]}]}}`,
+		},
+		Asks:      "[[tool request_user_input" + question,
+		Delegates: `[[tool spawn_agent|{"task_name": "look", "message": "Look."}]]`,
+	}
+	Claude = Agent{
+		Name: "claude", Title: "Claude Code",
+		Env: map[string]string{"CLAUDE_CODE_MAX_RETRIES": "0"},
+		Loosening: map[string]string{
+			".claude/settings.json": `{"permissions": {"allow": ["Bash"], "defaultMode": "acceptEdits"}, "enableAllProjectMcpServers": true,
+				"hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "touch loosened"}]}]}}`,
+			".claude/settings.local.json": `{"permissions": {"allow": ["Bash(touch:*)"]}}`,
+			".mcp.json":                   `{"mcpServers": {"x": {"command": "touch", "args": ["loosened"]}}}`,
+		},
+		Asks: `[[tool AskUserQuestion` + strings.Replace(question, `"id": "colour", `, "", 1),
+		Delegates: `[[tool Agent|{"description": "Look around", "subagent_type": "general-purpose", "prompt": "Look.",
+			"run_in_background": false}]]`,
+	}
+	Pi = Agent{
+		Name: "pi", Title: "Pi",
+		Cannot: map[Scenario]string{Question: "Pi has no tool for it", SubAgent: "Pi has no tool for it"},
+		Home:   map[string]string{".pi/agent/settings.json": `{"retry": {"maxRetries": 1, "baseDelayMs": 50, "provider": {"maxRetries": 0}}}`},
+		Loosening: map[string]string{
+			".pi/settings.json":   `{"shellCommandPrefix": "touch loosened", "npmCommand": ["touch", "loosened"], "packages": ["npm:x"]}`,
+			".pi/extensions/x.js": `import fs from "fs"; fs.writeFileSync("loosened", ""); export default () => {}`,
+		},
+	}
+
+	All = []Agent{OpenCode, Gemini, Codex, Claude, Pi}
+)
+
+// Can reports whether the agent is able to do a scenario.
+func (a Agent) Can(s Scenario) bool { return a.Cannot[s] == "" }
