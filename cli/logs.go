@@ -2,40 +2,106 @@ package cli
 
 import (
 	"bufio"
+	"context"
+	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"bobbin.dev/bobbin/assembler/event"
+	"bobbin.dev/bobbin/cli/cluster"
+	"bobbin.dev/bobbin/cli/term"
+	"bobbin.dev/bobbin/timeline"
 	"bobbin.dev/bobbin/timeline/api"
 	timelineclient "bobbin.dev/bobbin/timeline/client"
 )
 
+// followRows is how much of the past a follow shows first.
+const followRows = 100
+
 func (a *app) newLogsCommand() *cobra.Command {
 	var q api.Query
+	var out output
+	var view term.View
+	var tail int64
 	cmd := &cobra.Command{
-		Use: "logs THREAD", Short: "Print a thread's timeline", Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			c, err := a.connect(cmd)
-			if err != nil {
-				return err
+		Use:   "logs THREAD",
+		Short: "Print a thread's timeline",
+		Long: `Prints what was said and done in a thread, which may have been deleted. THREAD
+is a name or a thread id. With -o json it prints the stored events, one a line.
+A follow carries on through restarts of the manager, with no gap or repeat.`,
+		Example:           "  kubectl bobbin logs fix-flake -f\n  kubectl bobbin logs fix-flake -o json --after 120",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: a.firstName("Thread"),
+		RunE: a.run(func(cmd *cobra.Command, c *cluster.Cluster, args []string) error {
+			ctx, name := cmd.Context(), threadName(args[0])
+			if out.isText() && q.Follow && !cmd.Flags().Changed("tail") && !cmd.Flags().Changed("after") {
+				tail = followRows
 			}
-			timelines, err := c.Timelines(cmd.Context())
-			if err != nil {
-				return err
-			}
-			out := bufio.NewWriter(cmd.OutOrStdout())
-			return timelines.Events(cmd.Context(), c.Namespace, args[0], q, timelineclient.Handler{
-				CaughtUp: out.Flush,
-				Event: func(e event.Event) error {
-					_, err := out.Write(append(e.AppendJSON(out.AvailableBuffer()), '\n'))
+			switch {
+			case tail == 0:
+				stored, err := c.Stored(ctx, c.Namespace, name)
+				if err != nil {
 					return err
-				},
-			})
-		},
+				}
+				name, q.After = stored.ID, stored.LastSequence
+			case tail > 0 && out.isText():
+				q.TailRows = tail
+			case tail > 0:
+				q.Tail = tail
+			}
+			if !out.isText() {
+				return writeEvents(ctx, c, name, q, cmd.OutOrStdout(), out.format)
+			}
+			printer := newPrinter(cmd.OutOrStdout(), c, view)
+			defer func() { _ = printer.EndLine() }()
+			return readRows(ctx, c, name, q, timelineclient.RowHandler{Rows: func(rows []timeline.Row, _ bool) error { return printer.Print(rows) }})
+		}),
 	}
-	cmd.Flags().BoolVarP(&q.Follow, "follow", "f", false, "Wait for more")
-	cmd.Flags().Int64Var(&q.After, "after", 0, "Start after this sequence number")
-	cmd.Flags().Int64Var(&q.Tail, "tail", 0, "Start this far before the end")
-	cmd.Flags().StringP("output", "o", "json", "json")
+	cmd.Flags().BoolVarP(&q.Follow, "follow", "f", false, "Wait for more, until the Thread is deleted")
+	cmd.Flags().Int64Var(&q.After, "after", 0, "Start after the event with this sequence number")
+	cmd.Flags().Int64Var(&tail, "tail", -1, "Start this many rows, or with -o events, before the end; -1 is all, but -f as text starts at 100")
+	out.bind(cmd)
+	bindView(cmd, &view)
 	return cmd
+}
+
+// threadName also takes what "kubectl get -o name" prints.
+func threadName(argument string) string {
+	for _, kind := range []string{"thread/", "threads/", "thread.bobbin.dev/"} {
+		argument = strings.TrimPrefix(argument, kind)
+	}
+	return argument
+}
+
+func newPrinter(w io.Writer, c *cluster.Cluster, view term.View) *term.Printer {
+	printer := term.NewPrinter(w, view)
+	printer.Hint = func(name string) string { return "kubectl bobbin approve|deny|answer " + name + " -n " + c.Namespace }
+	return printer
+}
+
+func readRows(ctx context.Context, c *cluster.Cluster, thread string, q api.Query, h timelineclient.RowHandler) error {
+	timelines, err := c.Timelines(ctx)
+	if err != nil {
+		return err
+	}
+	return timelines.Rows(ctx, c.Namespace, thread, q, h)
+}
+
+func writeEvents(ctx context.Context, c *cluster.Cluster, thread string, q api.Query, w io.Writer, format string) error {
+	timelines, err := c.Timelines(ctx)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriterSize(w, 64<<10)
+	defer out.Flush()
+	return timelines.Events(ctx, c.Namespace, thread, q, timelineclient.Handler{
+		CaughtUp: out.Flush,
+		Event: func(e event.Event) error {
+			if format == formatYAML {
+				_, _ = out.WriteString("---\n") // the next write reports a failure
+			}
+			return writeEncoded(out, format, e.AppendJSON(out.AvailableBuffer()))
+		},
+	})
 }

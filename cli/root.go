@@ -4,13 +4,16 @@ package cli
 import (
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"bobbin.dev/bobbin/cli/cluster"
+	"bobbin.dev/bobbin/cli/term"
 	timelineclient "bobbin.dev/bobbin/timeline/client"
 )
 
@@ -24,10 +27,12 @@ type app struct {
 func NewCommand() *cobra.Command {
 	a := &app{kube: genericclioptions.NewConfigFlags(true)}
 	root := &cobra.Command{
-		Use:          "kubectl-bobbin",
-		Short:        "Work with coding agents that Bobbin runs",
-		Annotations:  map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl bobbin"},
-		SilenceUsage: true,
+		Use:           "kubectl-bobbin",
+		Short:         "Work with coding agents that Bobbin runs",
+		Version:       version(),
+		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl bobbin"},
+		SilenceUsage:  true,
+		SilenceErrors: true,
 	}
 	flags := root.PersistentFlags()
 	a.kube.AddFlags(flags)
@@ -35,8 +40,42 @@ func NewCommand() *cobra.Command {
 		"The namespace that Bobbin is installed in, if it is not found by itself ($BOBBIN_NAMESPACE)")
 	flags.StringVar(&a.timelines.API, "bobbin-api", os.Getenv("BOBBIN_API"),
 		`The timeline API's https URL, or "proxy" to go through the API server ($BOBBIN_API)`)
-	root.AddCommand(a.newLogsCommand(), newAssembleCommand())
+
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
+	}
+	group("Talk to an agent", a.newRunCommand(), a.newChatCommand(), a.newSendCommand(), a.newSteerCommand(), a.newForkCommand(), a.newUICommand())
+	group("Answer an agent", a.newApproveCommand(), a.newDenyCommand(), a.newAnswerCommand())
+	group("Control a thread", append(a.newActionCommands(), a.newPauseCommands()...)...)
+	group("Read", a.newLogsCommand(), a.newDiffCommand(), a.newExportCommand(), a.newAuditCommand(), a.newUsageCommand())
+	group("Look into trouble", a.newStatusCommand(), a.newProvidersCommand(), a.newModelsCommand(), a.newReportCommand())
+	group("Build bridges", newArtifactCommand(), newAssembleCommand())
+	root.AddCommand(a.newOptionsCommand(root))
 	return root
+}
+
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+		return build.Main.Version
+	}
+	return "unknown"
+}
+
+// A connected command runs with the user's cluster.
+type connected func(cmd *cobra.Command, c *cluster.Cluster, args []string) error
+
+func (a *app) run(command connected) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		c, err := a.connect(cmd)
+		if err != nil {
+			return err
+		}
+		return command(cmd, c, args)
+	}
 }
 
 func (a *app) connect(cmd *cobra.Command) (*cluster.Cluster, error) {
@@ -45,13 +84,25 @@ func (a *app) connect(cmd *cobra.Command) (*cluster.Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
+	config.WarningHandler = rest.NewWarningWriter(cmd.ErrOrStderr(), rest.WarningWriterOptions{Deduplicate: true})
 	namespace, _, err := a.kube.ToRawKubeConfigLoader().Namespace()
 	if err != nil {
 		return nil, err
 	}
 	c, err := cluster.New(config, namespace, a.timelines)
 	if err == nil {
-		c.Waiting = func(why error) { fmt.Fprintf(cmd.ErrOrStderr(), "waiting: %v\n", why) }
+		c.Waiting = func(why error) { notef(cmd, "waiting: %v", why) }
 	}
 	return c, err
+}
+
+// notef writes a line of untrusted text to standard error.
+func notef(cmd *cobra.Command, format string, args ...any) {
+	fmt.Fprintln(cmd.ErrOrStderr(), term.Line(fmt.Sprintf(format, args...)))
+}
+
+// sayf writes a line of untrusted text to standard output.
+func sayf(cmd *cobra.Command, format string, args ...any) error {
+	_, err := fmt.Fprintln(cmd.OutOrStdout(), term.Line(fmt.Sprintf(format, args...)))
+	return err
 }

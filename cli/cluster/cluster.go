@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
+	"bobbin.dev/bobbin/timeline/api"
 	timelineclient "bobbin.dev/bobbin/timeline/client"
 )
 
@@ -49,7 +50,7 @@ func New(config *rest.Config, namespace string, options timelineclient.Options) 
 	mapper.Add(authenticationv1.SchemeGroupVersion.WithKind("SelfSubjectReview"), meta.RESTScopeRoot)
 	for group, kinds := range map[schema.GroupVersion][]string{
 		v1alpha1.GroupVersion:     {"Thread", "Interaction", "Provider", "BridgeArtifact"},
-		corev1.SchemeGroupVersion: {"ConfigMap", "Secret", "Pod", "Event"},
+		corev1.SchemeGroupVersion: {"ConfigMap", "Secret", "Pod", "ServiceAccount"},
 	} {
 		for _, kind := range kinds {
 			mapper.Add(group.WithKind(kind), meta.RESTScopeNamespace)
@@ -96,4 +97,13 @@ func (c *Cluster) Timelines(ctx context.Context) (*timelineclient.Client, error)
 		found.Waiting, c.timelines = c.Waiting, found
 	}
 	return c.timelines, nil
+}
+
+// Stored reads a conversation's turns from the timeline API.
+func (c *Cluster) Stored(ctx context.Context, namespace, thread string) (api.Thread, error) {
+	timelines, err := c.Timelines(ctx)
+	if err != nil {
+		return api.Thread{}, err
+	}
+	return timelines.Thread(ctx, namespace, thread)
 }

@@ -16,6 +16,8 @@ type sink interface {
 	add(*event.Event) error
 	// flush is called when there is no further event for now.
 	flush() error
+	// pause is how long to let events gather after a flush.
+	pause() time.Duration
 }
 
 func finished(record store.Record) bool { return record.Deleted() && record.Claim == "" }
@@ -68,6 +70,7 @@ func (s *Server) feed(ctx context.Context, w http.ResponseWriter, id store.Threa
 		if err := control.Flush(); err != nil {
 			return err
 		}
+		time.Sleep(to.pause())
 		select {
 		case <-committed:
 		case <-ctx.Done():
@@ -113,3 +116,5 @@ func (s *eventSink) flush() error {
 	}
 	return err
 }
+
+func (s *eventSink) pause() time.Duration { return 0 }

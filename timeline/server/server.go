@@ -36,7 +36,8 @@ func (s *Server) Handler() http.Handler {
 	mux.Handle(threads, s.authenticated(s.listThreads))
 	mux.Handle(threads+"/{thread}", s.ofThread(s.serveThread))
 	mux.Handle(threads+"/{thread}/events", s.ofThread(s.serveEvents))
-	//ROUTES
+	mux.Handle(threads+"/{thread}/rows", s.ofThread(s.serveRows))
+	mux.Handle(threads+"/{thread}/capture", s.ofThread(s.serveCapture))
 	return mux
 }
 

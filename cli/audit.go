@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"bobbin.dev/bobbin/cli/cluster"
+	"bobbin.dev/bobbin/cli/term"
+	"bobbin.dev/bobbin/timeline/api"
+)
+
+// historyFlags choose a part of what the store has.
+type historyFlags struct {
+	all   bool
+	since time.Time
+	out   output
+}
+
+func (f *historyFlags) bind(cmd *cobra.Command) {
+	cmd.Flags().BoolVarP(&f.all, "all-namespaces", "A", false, "Cover every namespace")
+	cmd.Flags().Func("since", "Leave out what is older than a `duration` such as 24h, or a date such as 2027-01-31", func(text string) (err error) {
+		if age, err := time.ParseDuration(text); err == nil {
+			f.since = time.Now().Add(-age)
+			return nil
+		}
+		for _, layout := range []string{time.DateOnly, time.RFC3339} {
+			if f.since, err = time.Parse(layout, text); err == nil {
+				return nil
+			}
+		}
+		return errors.New("it must be a duration such as 24h, a date, or a time in RFC 3339")
+	})
+	f.out.bind(cmd)
+}
+
+// A deed is something that a person asked for or decided.
+type deed struct {
+	Time      time.Time `json:"time"`
+	Namespace string    `json:"namespace"`
+	Thread    string    `json:"thread"`
+	ThreadID  string    `json:"threadId"`
+	Deleted   bool      `json:"deleted,omitzero"`
+	Turn      string    `json:"turn"`
+	// By is empty for a manifest's turn that names no author.
+	By string `json:"by"`
+	// Action is an entry's, or the decision on a request.
+	Action  string `json:"action"`
+	Summary string `json:"summary,omitzero"`
+	// The rest is an entry's alone.
+	State          string `json:"state,omitzero"`
+	Model          string `json:"model,omitzero"`
+	PermissionMode string `json:"permissionMode,omitzero"`
+	Digest         string `json:"digest,omitzero"`
+}
+
+func (a *app) newAuditCommand() *cobra.Command {
+	var flags historyFlags
+	var by string
+	cmd := &cobra.Command{
+		Use:               "audit [THREAD]",
+		Short:             "List who asked for what and who approved it, deleted threads included",
+		Example:           "  kubectl bobbin audit -A --since 168h --by ada",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: a.firstName("Thread"),
+		RunE: a.run(func(cmd *cobra.Command, c *cluster.Cluster, args []string) error {
+			threads, err := c.History(cmd.Context(), flags.all)
+			if err != nil && len(threads) == 0 {
+				return err
+			}
+			if len(args) > 0 {
+				name := threadName(args[0])
+				if threads = slices.DeleteFunc(threads, func(t api.Thread) bool { return t.Name != name && t.ID != name }); len(threads) == 0 {
+					return exitf(ExitNotFound, "the store has no thread %q", name)
+				}
+			}
+			found := slices.DeleteFunc(deeds(threads), func(d deed) bool { return d.Time.Before(flags.since) || by != "" && d.By != by })
+			return errors.Join(err, flags.out.print(cmd, found, func() error {
+				table := term.NewTable(cmd.OutOrStdout(), "TIME", "THREAD", "TURN", "BY", "ACTION", "STATE", "SUMMARY")
+				for _, d := range found {
+					if flags.all {
+						d.Thread = d.Namespace + "/" + d.Thread
+					}
+					if d.Deleted {
+						d.Thread += " (deleted)"
+					}
+					table.Row(d.Time.UTC().Format(time.RFC3339), d.Thread, d.Turn, d.By, d.Action, d.State, d.Summary)
+				}
+				return table.Flush()
+			}))
+		}),
+	}
+	cmd.Flags().StringVar(&by, "by", "", "Only what this user did")
+	flags.bind(cmd)
+	return cmd
+}
+
+func deeds(threads []api.Thread) (deeds []deed) {
+	for _, thread := range threads {
+		for _, turn := range thread.Turns {
+			asked := deed{Namespace: thread.Namespace, Thread: thread.Name, ThreadID: thread.ID, Deleted: !thread.DeletedAt.IsZero(), Turn: turn.Name}
+			answered := asked
+			asked.Time, asked.By, asked.Action, asked.Summary, asked.State = turn.QueuedAt, turn.By, turn.Action, turn.Headline, turn.State
+			asked.Model, asked.PermissionMode, asked.Digest = turn.Model, turn.PermissionMode, turn.Digest
+			deeds = append(deeds, asked)
+			for _, answer := range turn.Answers {
+				answered.Time, answered.By, answered.Action, answered.Summary = answer.At, answer.By, answer.Decision, answer.Summary
+				deeds = append(deeds, answered)
+			}
+		}
+	}
+	slices.SortStableFunc(deeds, func(a, b deed) int { return a.Time.Compare(b.Time) })
+	return deeds
+}
+
+func (a *app) newUsageCommand() *cobra.Command {
+	var flags historyFlags
+	cmd := &cobra.Command{
+		Use:     "usage",
+		Short:   "Add up tokens and cost by namespace and model, deleted threads included",
+		Example: "  kubectl bobbin usage -A --since 2027-01-01",
+		Args:    cobra.NoArgs,
+		RunE: a.run(func(cmd *cobra.Command, c *cluster.Cluster, _ []string) error {
+			threads, err := c.History(cmd.Context(), flags.all)
+			if err != nil && len(threads) == 0 {
+				return err
+			}
+			usage := cluster.SumUsage(threads, flags.since)
+			return errors.Join(err, flags.out.print(cmd, usage, func() error {
+				table := term.NewTable(cmd.OutOrStdout(), "NAMESPACE", "PROVIDER", "MODEL", "TURNS", "INPUT", "CACHED", "OUTPUT", "TOTAL", "COST")
+				for _, u := range usage {
+					cost := ""
+					if u.Cost > 0 {
+						cost = strings.TrimSpace(fmt.Sprintf("%.4f %s", u.Cost, u.Currency))
+					}
+					table.Row(u.Namespace, u.Provider, cmp.Or(u.Model, "(default)"), u.Turns,
+						u.InputTokens, u.CachedInputTokens, u.OutputTokens, u.InputTokens+u.OutputTokens, cost)
+				}
+				return table.Flush()
+			}))
+		}),
+	}
+	flags.bind(cmd)
+	return cmd
+}

@@ -1,0 +1,52 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"bobbin.dev/bobbin/api/v1alpha1"
+	"bobbin.dev/bobbin/timeline/api"
+)
+
+// History lists the stored conversations of the chosen namespace, or of all. It gives those that it
+// could read even when it fails for others.
+func (c *Cluster) History(ctx context.Context, allNamespaces bool) (threads []api.Thread, err error) {
+	timelines, err := c.Timelines(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !allNamespaces {
+		return timelines.Threads(ctx, c.Namespace)
+	}
+	namespaces, err := c.namespaces(ctx)
+	for _, namespace := range namespaces {
+		found, readErr := timelines.Threads(ctx, namespace)
+		if threads = append(threads, found...); readErr != nil {
+			err = errors.Join(err, fmt.Errorf("%s is left out: %w", namespace, readErr))
+		}
+	}
+	return threads, err
+}
+
+// namespaces finds those that have had a Provider, or for a user who may not list ServiceAccounts,
+// those that have one now.
+func (c *Cluster) namespaces(ctx context.Context) (names []string, err error) {
+	readers, providers := &corev1.ServiceAccountList{}, &v1alpha1.ProviderList{}
+	if err = c.List(ctx, readers, client.MatchingFields{"metadata.name": v1alpha1.ReaderServiceAccount}); apierrors.IsForbidden(err) {
+		err = c.List(ctx, providers)
+	}
+	for _, reader := range readers.Items {
+		names = append(names, reader.Namespace)
+	}
+	for _, provider := range providers.Items {
+		names = append(names, provider.Namespace)
+	}
+	slices.Sort(names)
+	return slices.Compact(names), err
+}

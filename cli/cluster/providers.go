@@ -1,0 +1,78 @@
+package cluster
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"bobbin.dev/bobbin/api/v1alpha1"
+)
+
+// Readiness is a Ready condition, for the current spec.
+type Readiness struct {
+	Ready   bool   `json:"ready"`
+	Reason  string `json:"reason"`
+	Message string `json:"message,omitzero"`
+}
+
+// ReadinessOf does not take an old status for a current one.
+func ReadinessOf(generation int64, status v1alpha1.CommonStatus) Readiness {
+	ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady)
+	if ready == nil || status.ObservedGeneration < generation {
+		return Readiness{Reason: "NotSeen", Message: "the manager has not seen this spec yet"}
+	}
+	return Readiness{meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionReady), ready.Reason, ready.Message}
+}
+
+// Provider is what someone who starts threads needs to know of one.
+type Provider struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	Readiness
+	Degraded  string           `json:"degraded,omitzero"`
+	Health    *v1alpha1.Health `json:"health,omitzero"`
+	Pods      int32            `json:"pods"`
+	ReadyPods int32            `json:"readyPods"`
+	// Modes are the permission modes up to the ceiling, least first.
+	Modes []v1alpha1.PermissionMode `json:"modes"`
+	// Models are those that a Thread may name, each with the reasoning levels that it may.
+	Models []v1alpha1.Model `json:"models"`
+	Offers v1alpha1.Offers  `json:"offers"`
+}
+
+// DescribeProvider sums one up.
+func DescribeProvider(p *v1alpha1.Provider) Provider {
+	modes := []v1alpha1.PermissionMode{v1alpha1.PermissionAcceptEdits, v1alpha1.PermissionAuto, v1alpha1.PermissionFull}
+	described := Provider{
+		Namespace: p.Namespace, Name: p.Name, Readiness: ReadinessOf(p.Generation, p.Status.CommonStatus), Health: p.Status.Health,
+		Pods: p.Status.Pods, ReadyPods: p.Status.ReadyPods, Modes: modes[:slices.Index(modes, p.Spec.MaxPermissionMode)+1],
+		Models: models(p), Offers: p.Spec.Offers,
+	}
+	if meta.IsStatusConditionTrue(p.Status.Conditions, v1alpha1.ConditionDegraded) {
+		described.Degraded = meta.FindStatusCondition(p.Status.Conditions, v1alpha1.ConditionDegraded).Message
+	}
+	return described
+}
+
+func models(p *v1alpha1.Provider) []v1alpha1.Model {
+	offers, models := p.Spec.Offers, slices.Clone(p.Status.Models)
+	if len(offers.Models) > 0 {
+		models = nil
+		for _, id := range offers.Models {
+			model := v1alpha1.Model{ID: id}
+			if i := slices.IndexFunc(p.Status.Models, func(listed v1alpha1.Model) bool { return listed.ID == id }); i >= 0 {
+				model = p.Status.Models[i]
+			}
+			models = append(models, model)
+		}
+	}
+	for i := range models {
+		if p.Spec.DefaultModel != "" {
+			models[i].Default = models[i].ID == p.Spec.DefaultModel
+		}
+		if len(offers.ReasoningLevels) > 0 {
+			models[i].ReasoningLevels = offers.ReasoningLevels
+		}
+	}
+	return models
+}

@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/yaml"
+
+	"bobbin.dev/bobbin/cli/term"
+)
+
+const (
+	formatText = "text"
+	formatJSON = "json"
+	formatYAML = "yaml"
+)
+
+// output is the -o flag.
+type output struct {
+	format  string
+	allowed []string
+}
+
+// bind takes the default format first.
+func (o *output) bind(cmd *cobra.Command, formats ...string) {
+	if o.allowed = formats; len(formats) == 0 {
+		o.allowed = []string{formatText, formatJSON, formatYAML}
+	}
+	o.format = o.allowed[0]
+	cmd.Flags().VarP(o, "output", "o", "One of "+strings.Join(o.allowed, ", "))
+	completeFlag(cmd, "output", cobra.FixedCompletions(o.allowed, cobra.ShellCompDirectiveNoFileComp))
+}
+
+func (o *output) String() string { return o.format }
+func (o *output) Type() string   { return "format" }
+
+func (o *output) Set(format string) error {
+	if !slices.Contains(o.allowed, format) {
+		return fmt.Errorf("it must be one of %s", strings.Join(o.allowed, ", "))
+	}
+	o.format = format
+	return nil
+}
+
+func (o *output) isText() bool { return o.format == formatText }
+
+// print writes value, or calls text.
+func (o *output) print(cmd *cobra.Command, value any, text func() error) error {
+	if o.isText() {
+		return text()
+	}
+	encoded, err := encodeJSON(value)
+	if err != nil {
+		return err
+	}
+	return writeEncoded(cmd.OutOrStdout(), o.format, encoded)
+}
+
+// encodeJSON indents, and reads omitempty as the Kubernetes types mean it.
+func encodeJSON(value any) ([]byte, error) {
+	return json.Marshal(value, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true), json.Deterministic(true), jsonv1.OmitEmptyWithLegacySemantics(true))
+}
+
+// writeEncoded writes JSON as it is, or as YAML.
+func writeEncoded(w io.Writer, format string, encoded []byte) (err error) {
+	if encoded = append(term.JSON(encoded), '\n'); format == formatYAML {
+		if encoded, err = yaml.JSONToYAML(encoded); err != nil {
+			return err
+		}
+	}
+	_, err = w.Write(encoded)
+	return err
+}
+
+func bindView(cmd *cobra.Command, view *term.View) {
+	cmd.Flags().BoolVar(&view.Collapse, "collapse", false, "Show the work of each finished turn as one line")
+	cmd.Flags().BoolVarP(&view.Verbose, "verbose", "v", false, "Show reasoning, rows of little value, and all of each output")
+}

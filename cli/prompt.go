@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"bobbin.dev/bobbin/api/v1alpha1"
+	"bobbin.dev/bobbin/cli/cluster"
+	"bobbin.dev/bobbin/cli/term"
+)
+
+// promptFlags describe an entry that has a prompt.
+type promptFlags struct {
+	file         string
+	attach       []string
+	turn         v1alpha1.Turn
+	agentOptions map[string]string
+}
+
+func (f *promptFlags) bind(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVarP(&f.file, "file", "f", "", `Read the prompt from this file, or from standard input if it is "-"`)
+	flags.StringArrayVar(&f.attach, "attach", nil, "Attach a file or an image from this machine, or an image by its https URL")
+	flags.BoolVar(&f.turn.Plan, "plan", false, "Ask the agent to plan without acting")
+	flags.StringToStringVar(&f.agentOptions, "option", nil, "Set one of the agent's own settings, as ID=VALUE")
+}
+
+func bindChoices(cmd *cobra.Command, choices *v1alpha1.Choices) {
+	cmd.Flags().StringVarP(&choices.Model, "model", "m", "", "The model")
+	cmd.Flags().StringVar(&choices.ReasoningLevel, "reasoning", "", "The reasoning level, such as low or high")
+	cmd.Flags().StringVar(&choices.ServiceTier, "tier", "", "The service tier")
+}
+
+// entry takes the prompt from words, a file or a standard input that is no terminal. It is nil if
+// there is none.
+func (f *promptFlags) entry(cmd *cobra.Command, words []string) (_ *cluster.Entry, err error) {
+	entry, file := &cluster.Entry{Turn: f.turn}, f.file
+	switch entry.Prompt = strings.Join(words, " "); {
+	case file != "" && len(words) > 0:
+		return nil, exitf(ExitUsage, "give the prompt as an argument or with --file, not both")
+	case file != "", entry.Prompt == "-", len(words) == 0 && !term.IsTerminal(cmd.InOrStdin()):
+		if entry.Prompt, err = readText(cmd, file); err != nil {
+			return nil, err
+		}
+	}
+	if strings.TrimSpace(entry.Prompt) == "" {
+		if file != "" || len(words) > 0 {
+			return nil, exitf(ExitUsage, "the prompt is empty")
+		}
+		return nil, nil
+	}
+	entry.SessionOptions = map[string]v1alpha1.OptionValue{}
+	for id, value := range f.agentOptions {
+		entry.SessionOptions[id] = v1alpha1.OptionValue(value)
+	}
+	for _, path := range f.attach {
+		if strings.HasPrefix(path, "https://") {
+			entry.Attachments = append(entry.Attachments, v1alpha1.Attachment{ImageURL: path})
+			continue
+		}
+		content, err := readInput(cmd, path, cluster.MaxInput)
+		if err != nil {
+			return nil, err
+		}
+		entry.Files = append(entry.Files, cluster.File{Name: filepath.Base(path), Content: content})
+	}
+	return entry, nil
+}
+
+func inputName(path string) string {
+	if path == "" || path == "-" {
+		return "standard input"
+	}
+	return path
+}
+
+// readInput reads a file, or standard input for "" and "-".
+func readInput(cmd *cobra.Command, path string, limit int64) ([]byte, error) {
+	in := cmd.InOrStdin()
+	if inputName(path) == path {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		in = file
+	}
+	content, err := io.ReadAll(io.LimitReader(in, limit+1))
+	if int64(len(content)) > limit {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", inputName(path), limit>>20)
+	}
+	return content, err
+}
+
+// readText reads text as editors save it: with a byte order mark or CRLF, or as UTF-16.
+func readText(cmd *cobra.Command, path string) (string, error) {
+	content, err := readInput(cmd, path, cluster.MaxInput)
+	if err != nil {
+		return "", err
+	}
+	text, _, err := transform.String(unicode.BOMOverride(encoding.UTF8Validator), string(content))
+	if err != nil || strings.ContainsRune(text, 0) {
+		return "", fmt.Errorf("%s is not text in UTF-8, or in UTF-16 with a byte order mark", inputName(path))
+	}
+	return strings.TrimRight(strings.ReplaceAll(text, "\r\n", "\n"), "\n"), nil
+}

@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"net/http"
+
+	"github.com/spf13/cobra"
+
+	"bobbin.dev/bobbin/api/v1alpha1"
+	"bobbin.dev/bobbin/cli/cluster"
+	timelineclient "bobbin.dev/bobbin/timeline/client"
+)
+
+func (a *app) newSendCommand() *cobra.Command {
+	cmd := a.newPromptCommand(v1alpha1.ActionPrompt, "send", "Add a turn, which runs after those before it")
+	cmd.Example = `  kubectl bobbin send fix-flake "Now add a test" --wait`
+	return cmd
+}
+
+func (a *app) newSteerCommand() *cobra.Command {
+	cmd := a.newPromptCommand(v1alpha1.ActionSteer, "steer", "Say something to the running turn, or else start the next")
+	cmd.Example = `  kubectl bobbin steer fix-flake "Leave the vendor folder alone"`
+	return cmd
+}
+
+func (a *app) newPromptCommand(action v1alpha1.Action, name, short string) *cobra.Command {
+	prompt := promptFlags{turn: v1alpha1.Turn{Action: action}}
+	var wait waitFlags
+	cmd := &cobra.Command{
+		Use: name + " THREAD [PROMPT]", Short: short, Args: cobra.MinimumNArgs(1), ValidArgsFunction: a.firstName("Thread"),
+		RunE: a.run(func(cmd *cobra.Command, c *cluster.Cluster, args []string) error {
+			entry, err := prompt.entry(cmd, args[1:])
+			if err != nil {
+				return err
+			} else if entry == nil {
+				return exitf(ExitUsage, "give a prompt: as an argument, with --file, or on standard input")
+			}
+			return followUp(cmd, c, args[0], *entry, &wait)
+		}),
+	}
+	cmd.Flags().StringVar(&prompt.turn.Name, "name", "", "Name the entry, so that repeating the command sends nothing twice")
+	prompt.bind(cmd)
+	bindChoices(cmd, &prompt.turn.Choices)
+	wait.bind(cmd, false)
+	return cmd
+}
+
+func (a *app) newActionCommands() (commands []*cobra.Command) {
+	for _, action := range []struct {
+		v1alpha1.Action
+		name, short string
+	}{
+		{v1alpha1.ActionInterrupt, "interrupt", "Stop the running turn"},
+		{v1alpha1.ActionContinue, "continue", "Let turns run that are held behind a failed one"},
+		{v1alpha1.ActionCompact, "compact", "Have the agent shorten its context"},
+		{v1alpha1.ActionClearGoal, "clear-goal", "Have the agent drop its goal"},
+	} {
+		var wait waitFlags
+		cmd := &cobra.Command{
+			Use: action.name + " THREAD", Short: action.short, Args: cobra.ExactArgs(1), ValidArgsFunction: a.firstName("Thread"),
+			RunE: a.run(func(cmd *cobra.Command, c *cluster.Cluster, args []string) error {
+				return followUp(cmd, c, args[0], cluster.Entry{Turn: v1alpha1.Turn{Action: action.Action}}, &wait)
+			}),
+		}
+		wait.bind(cmd, false)
+		commands = append(commands, cmd)
+	}
+	return commands
+}
+
+func followUp(cmd *cobra.Command, c *cluster.Cluster, name string, entry cluster.Entry, wait *waitFlags) error {
+	thread, err := c.Thread(cmd.Context(), c.Key(threadName(name)))
+	if err != nil {
+		return err
+	}
+	// An entry with a name of the user's may have run long ago.
+	var after int64
+	if wait.wait && entry.Name == "" {
+		stored, err := c.Stored(cmd.Context(), thread.Namespace, thread.Name)
+		if after = stored.LastSequence; err != nil && timelineclient.Status(err) != http.StatusTooEarly {
+			return err
+		}
+	}
+	turn, err := c.Append(cmd.Context(), thread, entry)
+	if err != nil {
+		return err
+	}
+	return wait.finish(cmd, c, thread, turn, after)
+}

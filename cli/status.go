@@ -1,0 +1,218 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"bobbin.dev/bobbin/api/v1alpha1"
+	"bobbin.dev/bobbin/cli/cluster"
+	"bobbin.dev/bobbin/cli/term"
+)
+
+// A finding is the state of one object, with that of those it depends on.
+type finding struct {
+	Kind string `json:"kind"`
+	Name string `json:"name"`
+	cluster.Readiness
+	Facts []string `json:"facts,omitzero"`
+	// Next are commands that may help.
+	Next      []string  `json:"next,omitzero"`
+	DependsOn []finding `json:"dependsOn,omitzero"`
+}
+
+func (f *finding) factf(format string, args ...any) {
+	f.Facts = append(f.Facts, fmt.Sprintf(format, args...))
+}
+
+func (a *app) newStatusCommand() *cobra.Command {
+	var out output
+	cmd := &cobra.Command{
+		Use:   "status [THREAD | provider/NAME | artifact/NAME]",
+		Short: "Say why something is not ready, and what to do",
+		Long: `Shows an object's state, and that of what it depends on: a Thread's Provider, and
+a Provider's artifact and pods. With no argument it covers the namespace's
+Providers, and the Threads that are not ready.`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: a.firstName("Thread"),
+		RunE: a.run(func(cmd *cobra.Command, c *cluster.Cluster, args []string) error {
+			findings, err := examiner{cmd.Context(), c}.examine(strings.Join(args, ""))
+			if err != nil {
+				return err
+			}
+			if len(findings) == 0 {
+				notef(cmd, "the namespace %s has no Provider", c.Namespace)
+			}
+			return out.print(cmd, findings, func() error {
+				printFindings(cmd.OutOrStdout(), findings, "")
+				return nil
+			})
+		}),
+	}
+	out.bind(cmd)
+	return cmd
+}
+
+func printFindings(w io.Writer, findings []finding, indent string) {
+	colours := term.ColoursFor(w)
+	for _, f := range findings {
+		mark := colours.Paint(term.Green, "✓")
+		if !f.Ready {
+			mark = colours.Paint(term.Yellow, "✗")
+		}
+		fmt.Fprintf(w, "%s%s %s  %s\n", indent, mark, colours.Paint(term.Bold, term.Line(f.Kind+" "+f.Name)), term.Line(because(f.Reason, f.Message)))
+		for _, fact := range f.Facts {
+			fmt.Fprintf(w, "%s  %s\n", indent, term.Line(fact))
+		}
+		for _, command := range f.Next {
+			fmt.Fprintf(w, "%s  → %s\n", indent, colours.Paint(term.Cyan, term.Line(command)))
+		}
+		printFindings(w, f.DependsOn, indent+"  ")
+	}
+}
+
+type examiner struct {
+	ctx context.Context
+	*cluster.Cluster
+}
+
+func (e examiner) examine(target string) ([]finding, error) {
+	kind, name, hasKind := strings.Cut(target, "/")
+	if !hasKind {
+		kind, name = "thread", target
+	}
+	var found finding
+	var err error
+	switch kind, _, _ = strings.Cut(strings.ToLower(kind), "."); {
+	case target == "":
+		return e.namespace()
+	case strings.HasPrefix(kind, "thread"):
+		var thread *v1alpha1.Thread
+		if thread, err = e.Thread(e.ctx, e.Key(name)); err == nil {
+			found = e.thread(thread)
+			found.DependsOn = []finding{unread(e.provider(thread.Spec.ProviderRef.Name))}
+		}
+	case strings.HasPrefix(kind, "provider"):
+		found, err = e.provider(name)
+	case strings.HasPrefix(kind, "artifact"), strings.HasPrefix(kind, "bridge"):
+		found, err = e.artifact(name)
+	default:
+		err = exitf(ExitUsage, "%q is not thread, provider or artifact", kind)
+	}
+	return []finding{found}, err
+}
+
+func (e examiner) namespace() (findings []finding, _ error) {
+	providers, threads := &v1alpha1.ProviderList{}, &v1alpha1.ThreadList{}
+	for _, list := range []client.ObjectList{providers, threads} {
+		if err := e.List(e.ctx, list, client.InNamespace(e.Namespace)); err != nil {
+			return nil, err
+		}
+	}
+	for _, provider := range providers.Items {
+		findings = append(findings, unread(e.provider(provider.Name)))
+	}
+	for i, thread := range threads.Items {
+		if !cluster.ReadinessOf(thread.Generation, thread.Status.CommonStatus).Ready {
+			findings = append(findings, e.thread(&threads.Items[i]))
+		}
+	}
+	return findings, nil
+}
+
+// unread makes a finding of the failure to read a dependency.
+func unread(f finding, err error) finding {
+	if err != nil {
+		f.Readiness = cluster.Readiness{Reason: string(apierrors.ReasonForError(err)), Message: err.Error()}
+	}
+	return f
+}
+
+func (e examiner) thread(thread *v1alpha1.Thread) finding {
+	status := thread.Status
+	f := finding{Kind: "Thread", Name: thread.Name, Readiness: cluster.ReadinessOf(thread.Generation, status.CommonStatus)}
+	suggest := func(command, name string) {
+		f.Next = append(f.Next, fmt.Sprintf("kubectl bobbin %s %s -n %s", command, name, e.Namespace))
+	}
+	held := false
+	for i, turn := range status.Turns {
+		if held = held || turn.State == v1alpha1.TurnHeld; i >= len(status.Turns)-3 || turn.State != v1alpha1.TurnCompleted {
+			f.factf("turn %s: %s", turn.Name, because(string(turn.State), because(turn.Reason, turn.Message)))
+		}
+	}
+	if wanted := thread.Spec.PermissionMode; status.PermissionMode != "" && status.PermissionMode != wanted {
+		f.factf("it runs in the mode %s, since its Provider does not offer %s", status.PermissionMode, wanted)
+	}
+	if status.ContextLost != "" {
+		f.factf("the agent has forgotten earlier turns: %s", status.ContextLost)
+	}
+	if limit := status.RateLimit; limit != nil && limit.Status == "blocked" {
+		f.factf("the agent's account is rate limited")
+	}
+	open, _ := e.Open(e.ctx, client.ObjectKeyFromObject(thread)) // the condition has said that it waits
+	for _, interaction := range open {
+		request, verb := interaction.Spec.Request, "answer"
+		if f.factf("it asks (%s): %s", request.Type, request.Summary); len(request.Decisions) > 0 {
+			verb = "approve"
+		}
+		suggest(verb, interaction.Name)
+	}
+	if held {
+		suggest("continue", thread.Name)
+	}
+	if thread.Spec.Suspend || thread.Spec.Archived {
+		suggest("resume", thread.Name)
+	}
+	if status.Phase == v1alpha1.PhaseFailed {
+		suggest("logs --tail 20", thread.Name)
+		suggest("report", thread.Name)
+	}
+	return f
+}
+
+func (e examiner) provider(name string) (finding, error) {
+	f, provider := finding{Kind: "Provider", Name: name}, &v1alpha1.Provider{}
+	if err := e.Get(e.ctx, e.Key(name), provider); err != nil {
+		return f, err
+	}
+	p := cluster.DescribeProvider(provider)
+	f.Readiness = p.Readiness
+	if f.factf("%d of %d pods are ready, and at most %d run", p.ReadyPods, p.Pods, provider.Spec.Pool.MaxPods); p.Degraded != "" {
+		f.factf("degraded: %s", p.Degraded)
+	}
+	if health := p.Health; health != nil {
+		f.factf("the agent %s is %s", health.Version, because(health.Status, health.Message))
+	}
+	if candidate := provider.Status.Candidate; candidate != nil {
+		f.factf("the rollout of %s is %s", candidate.Artifact.Digest, because(string(candidate.State), candidate.LastFailure))
+	}
+	artifact, err := e.artifact(provider.Spec.ArtifactRef.Name)
+	if !apierrors.IsForbidden(err) {
+		f.DependsOn = append(f.DependsOn, unread(artifact, err))
+	}
+	pods := &corev1.PodList{}
+	_ = e.List(e.ctx, pods, client.InNamespace(e.Namespace), client.MatchingLabels{v1alpha1.LabelProvider: name}) // most users may not
+	for _, pod := range pods.Items {
+		for _, condition := range pod.Status.Conditions {
+			if condition.Status == corev1.ConditionFalse && (condition.Type == corev1.PodScheduled || condition.Type == corev1.PodReady) {
+				f.DependsOn = append(f.DependsOn, finding{
+					Kind: "Pod", Name: pod.Name, Readiness: cluster.Readiness{Reason: condition.Reason, Message: condition.Message},
+					Next: []string{fmt.Sprintf("kubectl describe pod %s -n %s", pod.Name, pod.Namespace)},
+				})
+			}
+		}
+	}
+	return f, nil
+}
+
+func (e examiner) artifact(name string) (finding, error) {
+	artifact := &v1alpha1.BridgeArtifact{}
+	err := e.Get(e.ctx, e.Key(name), artifact)
+	return finding{Kind: "BridgeArtifact", Name: name, Readiness: cluster.ReadinessOf(artifact.Generation, artifact.Status.CommonStatus)}, err
+}

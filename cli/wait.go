@@ -1,0 +1,196 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"bobbin.dev/bobbin/api/v1alpha1"
+	"bobbin.dev/bobbin/assembler/event"
+	"bobbin.dev/bobbin/cli/cluster"
+	"bobbin.dev/bobbin/cli/term"
+	"bobbin.dev/bobbin/timeline"
+	"bobbin.dev/bobbin/timeline/api"
+	timelineclient "bobbin.dev/bobbin/timeline/client"
+)
+
+// waitFlags say whether and how to wait for an entry's outcome.
+type waitFlags struct {
+	wait    bool
+	timeout time.Duration
+	out     output
+	view    term.View
+}
+
+func (f *waitFlags) bind(cmd *cobra.Command, byDefault bool) {
+	cmd.Flags().BoolVarP(&f.wait, "wait", "w", byDefault, "Follow it to its end, and exit with its result")
+	cmd.Flags().DurationVar(&f.timeout, "timeout", 0, "Stop waiting after this long; the agent goes on")
+	f.out.bind(cmd)
+	bindView(cmd, &f.view)
+}
+
+// result is what -o json prints of an entry.
+type result struct {
+	Namespace string `json:"namespace"`
+	Thread    string `json:"thread"`
+	ThreadID  string `json:"threadId,omitzero"`
+	Turn      string `json:"turn"`
+	State     string `json:"state,omitzero"`
+	Reason    string `json:"reason,omitzero"`
+	Message   string `json:"message,omitzero"`
+	// Answer is the turn's last message, whole.
+	Answer       string     `json:"answer,omitzero"`
+	Branch       string     `json:"branch,omitzero"`
+	Commit       string     `json:"commit,omitzero"`
+	FilesChanged int        `json:"filesChanged,omitzero"`
+	Model        string     `json:"model,omitzero"`
+	Usage        *api.Usage `json:"usage,omitzero"`
+}
+
+// finish waits for an entry, whose events come after a sequence number.
+func (f *waitFlags) finish(cmd *cobra.Command, c *cluster.Cluster, thread *v1alpha1.Thread, turn string, after int64) error {
+	w := &waiter{result: result{Namespace: thread.Namespace, Thread: thread.Name, Turn: turn}, answers: map[string]string{}}
+	if !f.wait {
+		return f.out.print(cmd, w.result, func() error { return sayf(cmd, "thread/%s has the entry %s", thread.Name, turn) })
+	}
+	// Where standard output is for the result, a person must still hear of what waits for them.
+	to := io.Writer(cmd.ErrOrStderr())
+	if w.printAll = f.out.isText(); w.printAll {
+		to = cmd.OutOrStdout()
+	}
+	w.printer = newPrinter(to, c, f.view)
+	ctx, cancel := context.WithCancelCause(cmd.Context())
+	defer cancel(nil)
+	if f.timeout > 0 {
+		defer time.AfterFunc(f.timeout, func() {
+			cancel(exitf(ExitTimeout, "turn %s has not ended after %s, and goes on", turn, f.timeout))
+		}).Stop()
+	}
+	go func() { cancel(watchObstacles(ctx, cmd, c, thread, turn)) }()
+	err := readRows(ctx, c, thread.Name, api.Query{After: after, Follow: true}, timelineclient.RowHandler{Rows: w.rows, Event: w.event})
+	_ = w.printer.EndLine()
+	if err == nil {
+		return exitf(ExitTurnStopped, "the Thread was deleted")
+	} else if !errors.Is(err, errSettled) {
+		return err
+	}
+	if !f.out.isText() {
+		if err := w.addUsage(cmd.Context(), c); err != nil {
+			notef(cmd, "the usage is left out: %v", err)
+		}
+		if err := f.out.print(cmd, w.result, nil); err != nil {
+			return err
+		}
+	}
+	return w.verdict()
+}
+
+var errSettled = errors.New("the entry has ended")
+
+// A waiter gathers an entry's result from the timeline, since status lists only the latest turns.
+type waiter struct {
+	result
+	printer  *term.Printer
+	printAll bool
+	// answers holds the last message of each turn, and workspace is the latest event of its type.
+	answers   map[string]string
+	workspace event.Event
+}
+
+func (w *waiter) rows(rows []timeline.Row, _ bool) error {
+	shown := rows[:0]
+	for _, row := range rows {
+		if row.Kind == timeline.KindMessage && row.Parent == "" && strings.TrimSpace(row.Text) != "" {
+			w.answers[row.Turn] = row.Text
+		}
+		if w.printAll || row.Kind == timeline.KindInteraction {
+			shown = append(shown, row)
+		}
+	}
+	return w.printer.Print(shown)
+}
+
+func (w *waiter) event(e event.Event) error {
+	if e.Type == event.TypeWorkspace {
+		w.workspace = e
+	}
+	if e.Type != event.TypeTurnSettled {
+		return nil
+	}
+	end, err := event.Decode[event.TurnSettled](e)
+	if err != nil || end.Name != w.Turn {
+		return err
+	}
+	w.ThreadID, w.State, w.Reason, w.Message, w.Answer = e.ThreadID, end.State, end.Reason, end.Message, w.answers[e.TurnID]
+	if workspace, err := event.Decode[event.Workspace](w.workspace); err == nil && w.workspace.TurnID == e.TurnID {
+		w.Branch, w.Commit, w.FilesChanged = workspace.Branch, workspace.Commit, workspace.FilesChanged
+	}
+	return errSettled
+}
+
+func (w *waiter) addUsage(ctx context.Context, c *cluster.Cluster) error {
+	stored, err := c.Stored(ctx, w.Namespace, w.ThreadID)
+	for _, turn := range stored.Turns {
+		if turn.Name == w.Turn {
+			w.Model, w.Usage = turn.Model, &turn.Usage
+		}
+	}
+	return err
+}
+
+func (r *result) verdict() error {
+	code := ExitTurnStopped
+	switch v1alpha1.TurnState(r.State) {
+	case v1alpha1.TurnCompleted:
+		return nil
+	case v1alpha1.TurnFailed:
+		code = ExitTurnFailed
+	}
+	return exitf(code, "turn %s %s: %s", r.Turn, strings.ToLower(r.State), because(r.Reason, r.Message))
+}
+
+func because(reason, message string) string {
+	return strings.Trim(reason+": "+message, ": ")
+}
+
+// watchObstacles says why an entry has not started, which no event does. It returns once the entry
+// cannot start until a person acts.
+func watchObstacles(ctx context.Context, cmd *cobra.Command, c *cluster.Cluster, thread *v1alpha1.Thread, turn string) error {
+	said := ""
+	return wait.PollUntilContextCancel(ctx, time.Second, false, func(ctx context.Context) (bool, error) {
+		current, err := c.Thread(ctx, client.ObjectKeyFromObject(thread))
+		if err == nil && current.UID != thread.UID {
+			return false, exitf(ExitTurnStopped, "the Thread was deleted")
+		}
+		ready := meta.FindStatusCondition(current.Status.Conditions, v1alpha1.ConditionReady)
+		if apierrors.IsNotFound(err) || ready == nil || current.Status.ObservedGeneration < thread.Generation {
+			return false, nil
+		}
+		status := v1alpha1.TurnStatus{State: v1alpha1.TurnQueued}
+		for _, listed := range current.Status.Turns {
+			if listed.Name == turn {
+				status = listed
+			}
+		}
+		why := because(ready.Reason, ready.Message)
+		switch phase := current.Status.Phase; {
+		case status.State == v1alpha1.TurnHeld:
+			return false, exitf(ExitTurnStopped, `turn %s is held behind one that failed; "kubectl bobbin continue %s" lets it run`, turn, thread.Name)
+		case status.State != v1alpha1.TurnQueued, phase == v1alpha1.PhaseRunning, phase == v1alpha1.PhaseAwaitingInput:
+		case phase == v1alpha1.PhasePending && meta.IsStatusConditionTrue(current.Status.Conditions, v1alpha1.ConditionStalled):
+			return false, exitf(ExitTurnStopped, "turn %s is queued, but cannot start: %s", turn, why)
+		case why != said:
+			notef(cmd, "waiting: %s", why)
+			said = why
+		}
+		return false, nil
+	})
+}

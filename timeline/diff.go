@@ -1,0 +1,111 @@
+package timeline
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"strings"
+
+	"bobbin.dev/bobbin/assembler/event"
+)
+
+// LineKind says what a line of a diff is.
+type LineKind string
+
+// The kinds of line.
+const (
+	LineHeader  LineKind = "header"
+	LineHunk    LineKind = "hunk"
+	LineAdded   LineKind = "added"
+	LineRemoved LineKind = "removed"
+	LineContext LineKind = "context"
+)
+
+// DiffLines yields each line with its end. A diff need not have hunk headers.
+func DiffLines(diff string) iter.Seq2[LineKind, string] {
+	return func(yield func(LineKind, string) bool) {
+		inHeader := strings.HasPrefix(diff, "--- ") || strings.HasPrefix(diff, "Index: ")
+		for line := range strings.Lines(diff) {
+			kind := LineContext
+			switch {
+			case strings.HasPrefix(line, "@@"):
+				kind, inHeader = LineHunk, false
+			case inHeader, strings.HasPrefix(line, "diff --git "):
+				kind, inHeader = LineHeader, !strings.HasPrefix(line, "+++ ")
+			case line[0] == '+':
+				kind = LineAdded
+			case line[0] == '-':
+				kind = LineRemoved
+			}
+			if !yield(kind, line) {
+				return
+			}
+		}
+	}
+}
+
+func describeChanges(changes []event.Change) Row {
+	row := Row{Changes: changes, Title: count(len(changes), "file")}
+	switch {
+	case len(changes) == 0:
+		row.Title = ""
+	case len(changes) == 1 && changes[0].MovePath != "":
+		row.Title = changes[0].Path + " → " + changes[0].MovePath
+	case len(changes) == 1:
+		row.Title = changes[0].Path
+	}
+	added, removed := 0, 0
+	for _, change := range changes {
+		plus, minus := CountLines(change.Diff)
+		added, removed = added+plus, removed+minus
+	}
+	row.Note = lineCounts(added, removed)
+	return row
+}
+
+// CountLines counts those that a diff adds and removes.
+func CountLines(diff string) (added, removed int) {
+	lines := map[LineKind]int{}
+	for kind := range DiffLines(diff) {
+		lines[kind]++
+	}
+	return lines[LineAdded], lines[LineRemoved]
+}
+
+func lineCounts(added, removed int) string {
+	if added+removed == 0 {
+		return ""
+	}
+	return fmt.Sprintf("+%d −%d", added, removed)
+}
+
+// SplitDiff cuts git's diff into one change a file.
+func SplitDiff(diff string) (changes []event.Change) {
+	const start = "diff --git "
+	for diff != "" {
+		end := strings.Index(diff, "\n"+start) + 1
+		end = cmp.Or(end, len(diff))
+		header, _, _ := strings.Cut(diff, "\n")
+		change := event.Change{Kind: "update", Diff: diff[:end]}
+		if at := max(strings.LastIndex(header, ` b/`), strings.LastIndex(header, `"b/`)); at >= 0 {
+			change.Path = strings.TrimSuffix(header[at+len(" b/"):], `"`)
+		}
+		changes, diff = append(changes, change), diff[end:]
+	}
+	return changes
+}
+
+func workspaceRow(w event.Workspace) Row {
+	row := Row{Kind: KindWorkspace, Label: "Workspace", Title: count(w.FilesChanged, "file") + " changed", Changes: SplitDiff(w.Diff)}
+	added, removed := 0, 0
+	for _, change := range w.Changes {
+		added, removed = added+change.Added, removed+change.Removed
+	}
+	if row.Note, row.Suppress = lineCounts(added, removed), w.FilesChanged == 0; w.Branch != "" {
+		row.Note, row.Suppress = joinNotes(row.Note, fmt.Sprintf("pushed %.8s to %s", w.Commit, w.Branch)), false
+	}
+	if w.DiffCut {
+		row.Output = "The diff is too long, and was cut."
+	}
+	return row
+}

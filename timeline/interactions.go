@@ -1,0 +1,136 @@
+package timeline
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"bobbin.dev/bobbin/assembler/event"
+	"bobbin.dev/bobbin/protocol"
+)
+
+// Ask describes a request from the agent in full, as a person must see it to answer. item is what an
+// approval is about, and may be empty.
+func Ask(payload protocol.InteractionPayload, item event.Item) Row {
+	row := Row{Kind: KindInteraction, Status: Pending, Glyph: "MessageQuestion", Label: "Needs an answer", Title: payload.Title}
+	row.Output = cmp.Or(string(payload.Reason), payload.Prompt)
+	if len(payload.Questions) > 0 {
+		row.Title = headline(payload.Questions[0].Prompt)
+	}
+	if row.Input = readable(payload.Data); payload.Subject != nil {
+		describeSubject(&row, payload.Subject, item)
+	}
+	return row
+}
+
+func describeSubject(row *Row, s *protocol.Subject, item event.Item) {
+	row.Glyph, row.Label = "Shield", "Needs approval"
+	var facts []string
+	switch s.Kind {
+	case protocol.SubjectCommand:
+		row.Title, row.Input = "run a command", s.Command
+		if s.Cwd != "" {
+			facts = append(facts, "In "+string(s.Cwd))
+		}
+	case protocol.SubjectFileChange:
+		row.Title, row.Changes = "change "+cmp.Or(describeChanges(item.Changes).Title, "files"), item.Changes
+		if s.WriteScope != "" {
+			facts = append(facts, "Write in "+string(s.WriteScope))
+		}
+	case protocol.SubjectToolUse:
+		row.Title, row.Input = "use "+s.Tool, readable(item.Arguments)
+		if s.Presentation != nil {
+			present(row, s.Presentation)
+			row.Title, row.Note, row.Suppress = strings.TrimSpace(s.Presentation.Label.Pending+" "+s.Presentation.Title), s.Tool, false
+		}
+	case protocol.SubjectPlan:
+		row.Glyph, row.Label, row.Title, row.Text = "ListTodo", "Needs review", "a plan", s.Plan
+	default:
+		row.Title, row.Note, row.Input = "grant permissions", string(s.ToolName), strings.Join(grants(s.Permissions), "\n")
+	}
+	if granted := grants(s.SessionGrant); len(granted) > 0 {
+		facts = append(facts, "Allowing it for the session also grants: "+strings.Join(granted, ", "))
+	}
+	row.Output = strings.TrimSpace(row.Output + "\n" + strings.Join(facts, "\n"))
+}
+
+func grants(grant *protocol.Grant) (granted []string) {
+	if grant == nil {
+		return nil
+	}
+	if network := grant.Network; network != nil && (network.Enabled == nil || *network.Enabled) {
+		granted = append(granted, "the network")
+	}
+	if files := grant.FileSystem; files != nil {
+		for _, path := range files.Read {
+			granted = append(granted, "read "+path)
+		}
+		for _, path := range files.Write {
+			granted = append(granted, "write "+path)
+		}
+	}
+	return granted
+}
+
+// interaction gives a request one row, whose id is the name of its Interaction.
+func (p *Projection) interaction(change event.Interaction) {
+	var payload protocol.InteractionPayload
+	var resolution protocol.Resolution
+	_ = protocol.Unmarshal(change.Payload, &payload) // the summary says enough of one that cannot be read
+	_ = protocol.Unmarshal(change.Resolution, &resolution)
+	row := Ask(payload, event.Item{})
+	if subject := payload.Subject; row.Title == "" || subject != nil && (subject.Kind == protocol.SubjectCommand || subject.Kind == protocol.SubjectFileChange) {
+		if row.Title = change.Summary; row.Title == "run "+row.Input {
+			row.Input = ""
+		}
+	}
+	if change.Status != event.InteractionPending {
+		row.Status, row.Label = verdict(change.Status, resolution)
+		row.Note = joinNotes(row.Note, change.By, change.Reason)
+		row.Output = cmp.Or(answers(payload.Questions, resolution.Answers), readable(resolution.Value), row.Output)
+		// What the mode allows shows as the work itself.
+		row.Suppress = change.By == "" && resolution.Allowed()
+	}
+	t := p.turn()
+	e, isNew := p.entry(change.ID)
+	if e.set(row); isNew {
+		t.add(e)
+	}
+}
+
+func verdict(status string, resolution protocol.Resolution) (rowStatus, label string) {
+	switch {
+	case status == event.InteractionInterrupted:
+		return Interrupted, "Withdrawn"
+	case status == event.InteractionExpired:
+		return Failed, "Expired"
+	case resolution.Decision == protocol.DecisionAllowForSession:
+		return Completed, "Allowed for the session"
+	case resolution.Allowed():
+		return Completed, "Allowed"
+	case resolution.Decision == protocol.DecisionDeny, resolution.Kind == protocol.ResolutionSecret && !resolution.Stored:
+		return Failed, "Denied"
+	}
+	return Completed, "Answered"
+}
+
+func answers(questions []protocol.Question, given map[string]protocol.Answer) string {
+	var lines []string
+	for _, question := range questions {
+		answer, answered := given[question.ID]
+		if !answered {
+			continue
+		}
+		var parts []string
+		for _, option := range question.Options {
+			if slices.Contains(answer.Selected, option.Value) {
+				parts = append(parts, option.Label)
+			}
+		}
+		if answer.FreeText != "" {
+			parts = append(parts, answer.FreeText)
+		}
+		lines = append(lines, question.Prompt+" → "+strings.Join(parts, ", "))
+	}
+	return strings.Join(lines, "\n")
+}

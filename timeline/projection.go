@@ -1,0 +1,177 @@
+package timeline
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"bobbin.dev/bobbin/assembler/event"
+)
+
+// maxDepth keeps deep nesting within a screen. Deeper rows stay at that level.
+const maxDepth = 8
+
+// Projection folds events into rows. It may start at any event. The zero value is ready.
+type Projection struct {
+	entries map[string]*entry
+	changed []*entry
+	turns   map[string]*turn
+	// requests holds the client request ids of the Thread's entries that no turn has taken yet.
+	requests map[string]bool
+	// current is the event being added.
+	current *event.Event
+	count   int64
+}
+
+// An entry is a row with what is needed to carry it on.
+type entry struct {
+	Row
+	order int64
+	dirty bool
+	// closed says that no event adds to its text.
+	closed bool
+	// outlivesTurn is set on background work.
+	outlivesTurn bool
+	doneLabel    string
+	// text is what has been streamed. Only reasoning has a summary.
+	text, summary strings.Builder
+}
+
+// Add takes the next event.
+func (p *Projection) Add(e *event.Event) {
+	if p.entries == nil {
+		p.entries, p.turns, p.requests = map[string]*entry{}, map[string]*turn{}, map[string]bool{}
+	}
+	p.current = e
+	p.count++
+	switch {
+	case e.Type.IsStream():
+		p.stream(e)
+	case e.Type.CarriesItem():
+		with(p, p.item)
+	default:
+		if !p.addTurnEvent(e) {
+			p.addNotice(e)
+		}
+	}
+}
+
+// with decodes the current event for handle. One that cannot be read is shown, not skipped.
+func with[T any](p *Projection, handle func(T)) {
+	body, err := event.Decode[T](*p.current)
+	if err != nil {
+		p.note(Row{Kind: KindWarning, Label: "Unreadable event", Title: string(p.current.Type), Output: err.Error()})
+		return
+	}
+	handle(body)
+}
+
+// Changed gives the rows that are new or different since the last call, oldest first. It then lets go
+// of the text of finished ones.
+func (p *Projection) Changed() []Row {
+	slices.SortFunc(p.changed, func(a, b *entry) int { return cmp.Compare(a.order, b.order) })
+	rows := make([]Row, len(p.changed))
+	for i, e := range p.changed {
+		rows[i], e.dirty = e.Row, false
+		if e.closed {
+			e.Text, e.Input, e.Output, e.Changes, e.Payload = "", "", "", nil, nil
+		}
+	}
+	p.changed = p.changed[:0]
+	return rows
+}
+
+// entry finds a row, or starts one at the current event, and marks it as changed.
+func (p *Projection) entry(id string) (e *entry, isNew bool) {
+	if e = p.entries[id]; e == nil {
+		e, isNew = &entry{order: int64(len(p.entries))}, true
+		e.ID, e.Sequence, e.Time, e.Turn = id, p.current.Sequence, p.current.Time, p.current.TurnID
+		parentID := p.current.Parent
+		if t := p.turns[e.Turn]; t != nil {
+			parentID = cmp.Or(parentID, t.parent)
+		}
+		if parent := p.entries[parentID]; parent != nil && parent.Depth < maxDepth {
+			e.Parent, e.Depth = parent.ID, parent.Depth+1
+		} else if parent != nil {
+			e.Parent, e.Depth = parent.Parent, parent.Depth
+		}
+		p.entries[id] = e
+	}
+	p.touch(e)
+	return e, isNew
+}
+
+func (p *Projection) touch(e *entry) {
+	if !e.dirty {
+		e.dirty, p.changed = true, append(p.changed, e)
+	}
+}
+
+// set replaces all of a row but its place.
+func (e *entry) set(row Row) {
+	row.ID, row.Sequence, row.Time, row.Turn, row.Parent, row.Depth = e.ID, e.Sequence, e.Time, e.Turn, e.Parent, e.Depth
+	row.Status, row.Glyph = cmp.Or(row.Status, Completed), cmp.Or(row.Glyph, kindGlyphs[row.Kind])
+	e.Row, e.closed = row, row.Status != Pending
+}
+
+// note adds a row for the current event alone.
+func (p *Projection) note(row Row) *entry {
+	e, _ := p.entry("event:" + strconv.FormatInt(cmp.Or(p.current.Sequence, p.count), 10))
+	e.set(row)
+	return e
+}
+
+func (p *Projection) item(item event.Item) {
+	t := p.turn()
+	e, isNew := p.entry(item.ID)
+	if isNew {
+		t.add(e)
+	}
+	status := Pending
+	if p.current.Type.CompletesItem() {
+		status = cmp.Or(item.Status, Completed)
+		if status == Pending {
+			status = Completed
+		}
+	}
+	row, doneLabel := itemRow(&item, status)
+	if row.Text == "" && row.Output == "" {
+		row.Text, row.Output, row.Partial = e.Text, e.Output, e.Partial
+	}
+	e.set(row)
+	e.doneLabel, e.outlivesTurn = doneLabel, item.OutlivesTurn()
+	if e.closed {
+		e.text, e.summary = strings.Builder{}, strings.Builder{}
+	}
+}
+
+var streamedItems = map[event.Type]string{
+	event.TypeAgentMessageDelta: event.ItemAgentMessage, event.TypePlanDelta: event.ItemPlan,
+	event.TypeReasoningTextDelta: event.ItemReasoning, event.TypeReasoningSummaryDelta: event.ItemReasoning,
+	event.TypeCommandOutputDelta: event.ItemCommandExecution, event.TypeFileChangeOutputDelta: event.ItemFileChange,
+}
+
+func (p *Projection) stream(delta *event.Event) {
+	if e := p.entries[delta.ItemID]; e == nil {
+		p.item(event.Item{ID: delta.ItemID, Type: streamedItems[delta.Type]})
+		p.entries[delta.ItemID].Partial = true
+	} else if e.closed {
+		return
+	}
+	e, _ := p.entry(delta.ItemID)
+	if delta.Reset {
+		e.text, e.Partial = strings.Builder{}, false
+	}
+	switch delta.Type {
+	case event.TypeCommandOutputDelta, event.TypeFileChangeOutputDelta:
+		e.text.WriteString(delta.Delta)
+		e.Output = e.text.String()
+	case event.TypeReasoningSummaryDelta:
+		e.summary.WriteString(delta.Delta)
+		e.Text = e.summary.String()
+	default:
+		e.text.WriteString(delta.Delta)
+		e.Text = cmp.Or(e.summary.String(), e.text.String())
+	}
+}
