@@ -33,7 +33,7 @@ func adapt(item *event.Item) (suppress bool) {
 	case name == "ls":
 		item.Type, item.Query = event.ItemSearch, cmp.Or(path, ".")
 	case name == "agent", name == "task", name == "spawnagent", name == "resumeagent":
-		item.Type, item.Label = event.ItemDelegation, headline(cmp.Or(argument("description", "prompt"), item.Tool))
+		item.Type, item.Label = event.ItemDelegation, Headline(cmp.Or(argument("description", "prompt"), item.Tool))
 		item.Summary = event.Texts{readable(item.Result)}
 	default:
 		return strings.HasPrefix(item.Tool, "Task") || strings.HasPrefix(item.Tool, "Todo") || item.Tool == "ToolSearch"

@@ -15,7 +15,7 @@ func Ask(payload protocol.InteractionPayload, item event.Item) Row {
 	row := Row{Kind: KindInteraction, Status: Pending, Glyph: "MessageQuestion", Label: "Needs an answer", Title: payload.Title}
 	row.Output = cmp.Or(string(payload.Reason), payload.Prompt)
 	if len(payload.Questions) > 0 {
-		row.Title = headline(payload.Questions[0].Prompt)
+		row.Title = Headline(payload.Questions[0].Prompt)
 	}
 	if row.Input = readable(payload.Data); payload.Subject != nil {
 		describeSubject(&row, payload.Subject, item)

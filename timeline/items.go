@@ -108,7 +108,7 @@ func describe(item *event.Item) (row Row) {
 
 func describeCommand(item *event.Item) Row {
 	row := Row{Output: text(item.AggregatedOutput)}
-	if row.Title = headline(item.Command); row.Title != item.Command {
+	if row.Title = Headline(item.Command); row.Title != item.Command {
 		row.Input = item.Command
 	}
 	if item.ExitCode != nil && *item.ExitCode != 0 {
@@ -124,8 +124,8 @@ func text(optional *string) string {
 	return *optional
 }
 
-// headline is the start of a text's first line.
-func headline(text string) string {
+// Headline is the start of a text's first line.
+func Headline(text string) string {
 	const maxHeadline = 200
 	line, _, more := strings.Cut(strings.TrimSpace(text), "\n")
 	if len(line) > maxHeadline {

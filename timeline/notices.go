@@ -57,7 +57,7 @@ func (p *Projection) addNotice(e *event.Event) {
 func notice[T any](p *Projection, row func(T) Row) { with(p, func(body T) { p.note(row(body)) }) }
 
 func trouble(kind Kind, label, message, note, detail string) Row {
-	row := Row{Kind: kind, Label: label, Title: headline(message), Note: note, Output: detail}
+	row := Row{Kind: kind, Label: label, Title: Headline(message), Note: note, Output: detail}
 	if row.Title != strings.TrimSpace(message) {
 		row.Input = message
 	}

@@ -29,8 +29,8 @@ type Entry struct {
 
 // File is an attachment from the user's machine.
 type File struct {
-	Name    string
-	Content []byte
+	Name    string `json:"name"`
+	Content []byte `json:"content"`
 }
 
 // promptKey depends on the text, so that a prompt can be recognised without reading its ConfigMap.

@@ -1,0 +1,113 @@
+// Builds elements. Strings always become text, except in markdown().
+
+/** @typedef {Node | string | false | null | undefined} Child */
+
+/**
+ * @template {keyof HTMLElementTagNameMap} K
+ * @param {K} tag
+ * @param {Record<string, string | boolean | undefined | ((event: any) => unknown)>} attributes A function is a listener.
+ * @param {...Child} children
+ * @returns {HTMLElementTagNameMap[K]}
+ */
+export function h(tag, attributes = {}, ...children) {
+  const node = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") node.addEventListener(name, value);
+    else if (value !== undefined && value !== false) node.setAttribute(name, value === true ? "" : value);
+  }
+  return fill(node, ...children);
+}
+
+/**
+ * @template {Element} E
+ * @param {E} node
+ * @param {...Child} children
+ * @returns {E}
+ */
+export function fill(node, ...children) {
+  node.replaceChildren(.../** @type {(Node | string)[]} */ (children.filter(Boolean)));
+  return node;
+}
+
+/**
+ * Makes a container's children match a list, and keeps those whose value is the same, with their
+ * focus and whatever has been typed in them.
+ * @template T
+ * @param {HTMLElement} container
+ * @param {(value: T) => HTMLElement} build
+ * @returns {(values: T[]) => void}
+ */
+export function list(container, build) {
+  /** @type {Map<string, HTMLElement>} */
+  let nodes = new Map();
+  return (values) => {
+    const next = new Map(values.map((value) => {
+      const key = JSON.stringify(value);
+      return [key, nodes.get(key) ?? build(value)];
+    }));
+    for (const [key, node] of nodes) if (!next.has(key)) node.remove();
+    let place = container.firstChild;
+    for (const node of next.values()) {
+      if (node === place) place = node.nextSibling;
+      else container.insertBefore(node, place);
+    }
+    nodes = next;
+  };
+}
+
+const policy = globalThis.trustedTypes?.createPolicy("markdown", { createHTML: (html) => html });
+
+/**
+ * @param {string} html A row's text or detail, which the server has made safe.
+ * @returns {HTMLElement}
+ */
+export function markdown(html) {
+  const node = h("div", { class: "markdown" });
+  node.innerHTML = policy?.createHTML(html) ?? html;
+  return node;
+}
+
+/**
+ * Runs an action with a form's buttons off, and shows its failure in the form.
+ * @param {HTMLElement} form
+ * @param {() => Promise<unknown>} action
+ * @returns {Promise<void>}
+ */
+export async function attempt(form, action) {
+  if (form.ariaBusy) return;
+  form.querySelector(":scope > .problem")?.remove();
+  form.ariaBusy = "true";
+  try {
+    await action();
+  } catch (error) {
+    form.append(h("p", { class: "problem", role: "alert" }, messageOf(error)));
+  }
+  form.ariaBusy = null;
+}
+
+/** @type {(error: unknown) => string} */
+export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
+
+const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+
+/** @type {(n: number) => string} */
+export const short = (n) => compact.format(n);
+
+/**
+ * @param {string} time
+ * @returns {string} How far it is from now, in either direction.
+ */
+export function span(time) {
+  const minutes = Math.abs(Date.now() - Date.parse(time)) / 60000;
+  if (minutes < 60) return `${Math.floor(minutes)}m`;
+  return minutes < 2880 ? `${Math.round(minutes / 60)}h` : `${Math.round(minutes / 1440)}d`;
+}
+
+/**
+ * @param {string} title
+ * @param {...Child} more
+ * @returns {HTMLElement} The bar at the top of a screen.
+ */
+export function bar(title, ...more) {
+  return h("header", { class: "bar" }, h("a", { class: "back", href: "#/", "aria-label": "All threads" }, "‹"), h("h1", {}, title), ...more);
+}

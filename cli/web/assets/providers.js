@@ -1,0 +1,50 @@
+// The health of the Providers, and what has been used.
+import { call, cluster, keyOf, nameOf } from "./api.js";
+import { bar, fill, h, list, messageOf, short } from "./dom.js";
+
+/**
+ * @param {Provider} provider
+ * @returns {HTMLElement}
+ */
+function providerNode(provider) {
+  const { health } = provider;
+  const facts = [
+    ["Pods", `${provider.readyPods} of ${provider.pods} ready`],
+    ["Agent", health && [health.status.replaceAll("_", " "), health.version, health.message].filter(Boolean).join(" · ")],
+    ["Ceiling", provider.modes.at(-1)],
+    ["Models", provider.models.map((model) => model.displayName || model.id).join(", ")],
+  ];
+  const [phase, state] = !provider.ready ? ["Failed", provider.reason] : provider.degraded ? ["AwaitingInput", "Degraded"] : ["Running", "Ready"];
+  const trouble = provider.ready ? provider.degraded : provider.message;
+  return h("article", { class: "card" },
+    h("header", {}, h("h3", {}, nameOf(provider)), h("span", { class: "phase", "data-phase": phase }, state)),
+    trouble && h("p", { class: "problem" }, trouble),
+    h("dl", {}, ...facts.flatMap(([name, value]) => (value ? [h("dt", {}, name), h("dd", {}, value)] : []))));
+}
+
+/**
+ * @param {Usage[]} usage
+ * @returns {HTMLElement}
+ */
+function usageNode(usage) {
+  if (!usage.length) return h("p", { class: "note" }, "No turn has run.");
+  return h("div", { class: "card wide", tabindex: "0" }, h("table", {},
+    h("tr", {}, ...["Provider", "Model", "Turns", "Input", "Cached", "Output", "Cost"].map((name) => h("th", { scope: "col" }, name))),
+    ...usage.map((sum) => h("tr", {}, ...[
+      nameOf({ namespace: sum.namespace, name: sum.provider }), sum.model || "default",
+      ...[sum.turns, sum.inputTokens, sum.cachedInputTokens, sum.outputTokens].map(short), sum.cost ? `${sum.cost.toFixed(2)} ${sum.currency ?? ""}` : "–",
+    ].map((cell) => h("td", {}, cell))))));
+}
+
+/** @returns {View} */
+export function providersView() {
+  const [cards, usage] = [h("div", { class: "cards" }), h("div")];
+  const show = list(cards, providerNode);
+  call("usage").then(
+    (answer) => fill(usage, h("h2", {}, `Usage in the last ${answer.days} days`), answer.incomplete && h("p", { class: "problem" }, answer.incomplete), usageNode(answer.usage)),
+    (error) => fill(usage, h("p", { class: "problem" }, messageOf(error))));
+  return {
+    node: h("section", {}, bar("Providers"), h("div", { class: "scroll" }, h("div", { class: "column" }, cards, usage))),
+    update: () => show([...cluster.providers.values()].sort((a, b) => keyOf(a).localeCompare(keyOf(b)))),
+  };
+}

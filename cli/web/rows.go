@@ -1,0 +1,121 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"bobbin.dev/bobbin/assembler/event"
+	"bobbin.dev/bobbin/timeline"
+	"bobbin.dev/bobbin/timeline/api"
+	timelineclient "bobbin.dev/bobbin/timeline/client"
+)
+
+// frame is the least time between two updates of the page.
+const frame = 16 * time.Millisecond
+
+// A mailbox keeps the latest form of each row that the page has not got, so that a slow page skips
+// forms and never falls behind.
+type mailbox struct {
+	mu     sync.Mutex
+	rows   []timeline.Row
+	places map[string]int
+	// first is the number of the first event that was read.
+	first int64
+	ready chan struct{}
+}
+
+func (m *mailbox) put(rows []timeline.Row, caughtUp bool) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, row := range rows {
+		if place, ok := m.places[row.ID]; ok {
+			m.rows[place] = row
+		} else {
+			m.places[row.ID], m.rows = len(m.rows), append(m.rows, row)
+		}
+	}
+	if caughtUp {
+		select {
+		case m.ready <- struct{}{}:
+		default:
+		}
+	}
+	return nil
+}
+
+func (m *mailbox) saw(e event.Event) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.first = cmp.Or(m.first, e.Sequence)
+	return nil
+}
+
+func (m *mailbox) take() (rows []timeline.Row, earlier bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	rows, m.rows = m.rows, nil
+	clear(m.places)
+	return rows, m.first > 1
+}
+
+func (s *Server) streamRows(w http.ResponseWriter, r *http.Request) error {
+	tail, err := strconv.ParseInt(r.URL.Query().Get("tail"), 10, 64)
+	if err != nil {
+		return err
+	}
+	timelines, err := s.cluster.Timelines(r.Context())
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	key, box, ended := objectKey(r), &mailbox{places: map[string]int{}, ready: make(chan struct{}, 1)}, make(chan error, 1)
+	go func() {
+		ended <- timelines.Rows(ctx, key.Namespace, key.Name, api.Query{TailRows: tail, Follow: true}, timelineclient.RowHandler{Rows: box.put, Event: box.saw})
+	}()
+	for deleted := false; !deleted; {
+		select {
+		case <-box.ready:
+		case err := <-ended:
+			if deleted = true; err != nil {
+				return err
+			}
+		}
+		rows, earlier := box.take()
+		views := make([]rowView, len(rows))
+		for i, row := range rows {
+			views[i] = viewRow(row)
+		}
+		if err := send(w, map[string]any{"rows": views, "earlier": earlier, "final": deleted}); err != nil {
+			return err
+		}
+		time.Sleep(max(frame, timeline.Pace(rows)))
+	}
+	return nil
+}
+
+// catalog gives the agent's latest word on its commands and options, however long ago it came.
+func (s *Server) catalog(w http.ResponseWriter, r *http.Request) error {
+	timelines, err := s.cluster.Timelines(r.Context())
+	if err != nil {
+		return err
+	}
+	key, states := objectKey(r), map[string]jsontext.Value{}
+	err = timelines.Events(r.Context(), key.Namespace, key.Name, api.Query{Types: []string{string(event.TypeExtensionState)}}, timelineclient.Handler{
+		Event: func(e event.Event) error {
+			state, err := event.Decode[event.ExtensionState](e)
+			states[state.Kind] = state.Payload
+			return err
+		},
+	})
+	if err != nil {
+		return err
+	}
+	return send(w, map[string]jsontext.Value{"commands": states["bb/provider-commands"], "options": states["bb/session-options"]})
+}

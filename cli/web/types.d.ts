@@ -1,0 +1,141 @@
+// What the page gets from its server. The Go types are in views.go and in the packages timeline and cluster.
+
+interface Row {
+  id: string;
+  parent?: string;
+  kind: string;
+  status: string;
+  label: string;
+  title?: string;
+  note?: string;
+  glyph: string;
+  tint?: { light: string; dark: string };
+  badge?: { label: string; hint: string; tone: string };
+  suppress?: boolean;
+  /** Safe HTML. */
+  detail?: string;
+  /** Safe HTML. */
+  text?: string;
+  input?: string;
+  output?: string;
+  steps?: { step: string; status?: string }[];
+  files?: ChangedFile[];
+  extension?: string;
+  partial?: boolean;
+  folds?: string[];
+}
+
+interface ChangedFile {
+  path: string;
+  added: number;
+  removed: number;
+  runs: { kind: string; text: string }[];
+}
+
+interface Named {
+  namespace: string;
+  name: string;
+}
+
+interface Readiness {
+  ready: boolean;
+  reason: string;
+  message?: string;
+}
+
+interface Thread extends Named, Readiness {
+  uid: string;
+  title: string;
+  provider: string;
+  phase: string;
+  mode: string;
+  model?: string;
+  paused: boolean;
+  active: string;
+  usage?: { totalTokens: number; cost?: string };
+  context?: { used: number; size?: number };
+  waiting: { name: string; state: string; text: string }[];
+}
+
+interface Provider extends Named, Readiness {
+  degraded?: string;
+  health?: { status: string; message?: string; version?: string };
+  pods: number;
+  readyPods: number;
+  modes: string[];
+  models: { id: string; displayName?: string; default?: boolean; reasoningLevels?: string[] }[];
+  offers: { reasoningLevels?: string[]; serviceTiers?: string[]; sessionOptions?: string[]; planMode?: boolean; compaction?: boolean };
+}
+
+interface Question {
+  id: string;
+  prompt: string;
+  multiSelect: boolean;
+  allowText: boolean;
+  options?: { value: string; label: string; description?: string }[];
+}
+
+interface Ask extends Named {
+  uid: string;
+  thread: string;
+  type: string;
+  created: string;
+  deadline: string;
+  decisions: string[];
+  notBy: string[];
+  questions: Question[];
+  row: Row;
+}
+
+interface Usage {
+  namespace: string;
+  provider: string;
+  model: string;
+  turns: number;
+  inputTokens: number;
+  cachedInputTokens: number;
+  outputTokens: number;
+  cost?: number;
+  currency?: string;
+}
+
+interface SlashCommand {
+  name: string;
+  description: string;
+  inputHint?: string;
+}
+
+interface SessionOption {
+  id: string;
+  label: string;
+  type: string;
+  value: string | boolean;
+  values?: { id: string; label: string }[];
+  fixed?: boolean;
+}
+
+interface Turn {
+  action: string;
+  prompt?: string;
+  model?: string;
+  reasoningLevel?: string;
+  serviceTier?: string;
+  plan?: boolean;
+  sessionOptions?: Record<string, string>;
+}
+
+interface Message {
+  turn: Turn;
+  files?: { name: string; content: string }[];
+}
+
+/** One screen of the main pane. */
+interface View {
+  node: HTMLElement;
+  /** Called when the overview has changed. */
+  update(): void;
+  /** Called when it is on the page. */
+  shown?(): void;
+}
+
+declare var trustedTypes: { createPolicy(name: string, rules: { createHTML(html: string): string }): { createHTML(html: string): string } } | undefined;
