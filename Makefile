@@ -55,6 +55,15 @@ kind-demo: build ## Install Bobbin in a kind cluster and run a Thread. It needs 
 dev: build ## Start the dev cluster in the background. Its kubeconfig is .dev/kubeconfig.
 	@go run ./hack/dev up
 
+.PHONY: demo
+demo: dev ## Have the real OpenCode fix a failing test on the dev cluster. It needs no key.
+	@hack/agents.sh opencode >/dev/null
+	@hack/demo/demo.sh
+
+.PHONY: agents
+agents: ## Install the five pinned agent programs into .tools/agents/.
+	@hack/agents.sh
+
 .PHONY: dev-down
 dev-down: ## Stop the dev cluster and discard its state.
 	@go run ./hack/dev down

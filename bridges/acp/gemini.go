@@ -17,8 +17,10 @@ import (
 	"bobbin.dev/bobbin/protocol/kit/agent"
 )
 
-// geminiPolicy outranks every other policy, and the approval mode.
+// geminiPolicy outranks every other policy, and the approval mode. Without a pattern, its rule would
+// give way for commands that Gemini CLI takes for harmless.
 const geminiPolicy = `[[rule]]
+argsPattern = "."
 toolName = ["run_shell_command", "write_file", "replace", "web_fetch", "google_web_search"]
 decision = "ask_user"
 priority = 500
@@ -43,6 +45,9 @@ func prepareGemini(s *session, args []string) ([]string, error) {
 		s.preamble = s.Instructions("GEMINI.md")
 	}
 	s.Env.Default(agent.Env{"GEMINI_CLI_NO_RELAUNCH": "true"})
+	for _, root := range s.SkillRoots() {
+		args = append(args, "--include-directories", root)
+	}
 	policy, err := s.WriteScratch("ask.toml", []byte(geminiPolicy))
 	return append(args, "--admin-policy", policy), err
 }

@@ -17,7 +17,7 @@ type knownAgent struct {
 }
 
 var knownAgents = map[string]knownAgent{
-	"opencode": {npmPackage: "opencode-ai", minimumVersion: "1.19.0", prepare: prepareOpenCode, joinsPrompts: true},
+	"opencode": {npmPackage: "opencode-ai", minimumVersion: "1.19.0", prepare: prepareOpenCode, copySession: copyOpenCodeSession, joinsPrompts: true},
 	"gemini": {
 		npmPackage: "@google/gemini-cli", minimumVersion: "0.72.0", prepare: prepareGemini, copySession: copyGeminiSession,
 		forgetsCancelled: true,

@@ -30,9 +30,9 @@ func listModels(ctx context.Context, t *agent.Thread) (protocol.Models, error) {
 	if err != nil || len(spec.ModelCLI.ListArgs) == 0 {
 		return nil, err
 	}
-	lines, err := t.Capture(ctx, spec.ModelCLI.ListArgs...)
+	listing, err := t.Capture(ctx, spec.ModelCLI.ListArgs...)
 	var models protocol.Models
-	for _, line := range lines {
+	for line := range strings.Lines(string(listing)) {
 		// A model's line is "ID" or "ID - NAME". Others are headings.
 		id, name, named := strings.Cut(strings.TrimSpace(line), " - ")
 		if !named {

@@ -54,6 +54,14 @@ func prepareOpenCode(s *session, args []string) ([]string, error) {
 		}
 	}
 	path, err := s.WriteScratch("instructions.md", []byte(s.Instructions("AGENTS.md", "CLAUDE.md")))
+	if err != nil {
+		return nil, err
+	}
+	meter := &openCodeMeter{password: rand.Text()}
+	if meter.port, s.reserved, err = reservePort(); err != nil {
+		return nil, err
+	}
+	s.meter = meter.read
 	listed, _ := config["instructions"].([]any)
 	config["instructions"], s.preamble = append(listed, path), ""
 
@@ -62,10 +70,10 @@ func prepareOpenCode(s *session, args []string) ([]string, error) {
 		openCodeConfigVar:                 string(agent.Encode(config)),
 		"OPENCODE_PERMISSION":             string(orderedRules(rules.forced, rules.denied)),
 		"OPENCODE_DISABLE_PROJECT_CONFIG": "1",
-		// It serves its whole API on a loopback port, which is 4096 or else a free one.
-		"OPENCODE_SERVER_PASSWORD": rand.Text(),
+		// It also serves its whole API over HTTP, to anyone unless it has a password.
+		"OPENCODE_SERVER_USERNAME": "opencode", "OPENCODE_SERVER_PASSWORD": meter.password,
 	})
-	return args, err
+	return append(args, "--hostname", "127.0.0.1", "--port", meter.port), nil
 }
 
 func openCodeConfig(text string) (agent.Object, error) {

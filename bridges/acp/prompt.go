@@ -133,7 +133,9 @@ func (s *session) promptEnded(raw jsontext.Value, err error) {
 	result := agent.Decode[promptResult](raw)
 	tokens := agent.Tokens(result.Usage.Input, result.Usage.Output, result.Usage.CacheRead, result.Usage.CacheWrite)
 	tokens.TotalTokens, tokens.ReasoningOutputTokens = cmp.Or(result.Usage.Total, tokens.TotalTokens), result.Usage.Thought
-	s.Used(tokens, 0)
+	if !s.readMeter() {
+		s.Used(tokens, 0)
+	}
 	clear(s.calls)
 	switch failure, stopped := stopFailures[result.StopReason]; {
 	case s.steers != nil:
@@ -153,6 +155,15 @@ func (s *session) promptEnded(raw jsontext.Value, err error) {
 		}
 		s.End(protocol.StatusCompleted, "")
 	}
+}
+
+func (s *session) readMeter() (ok bool) {
+	if s.meter != nil {
+		var tokens protocol.Tokens
+		tokens, ok = s.meter(s.ID)
+		s.Used(tokens, 0)
+	}
+	return ok
 }
 
 func (s *session) sendSteers(blocks []any) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -32,6 +33,10 @@ type session struct {
 	can   capabilities
 	// preamble goes before the first prompt, since ACP has no system prompt.
 	preamble string
+	// reserved is a socket to close once the agent has started.
+	reserved *os.File
+	// meter, if set, gives the tokens used since its last call, more exactly than ACP does.
+	meter func(sessionID string) (protocol.Tokens, bool)
 	// updates counts what the agent has said.
 	updates atomic.Int64
 
@@ -77,6 +82,7 @@ func open(ctx context.Context, t *agent.Thread, source agent.Source) (agent.Conv
 		if args, err = s.known.prepare(s, args); err != nil {
 			return nil, err
 		}
+		defer s.reserved.Close()
 	}
 	if source.Fork && s.known.copySession != nil {
 		if source.ID, err = s.known.copySession(ctx, s, source.ID); err != nil {
@@ -146,6 +152,9 @@ func (s *session) build(ctx context.Context, source agent.Source) error {
 		return fmt.Errorf("its answer to %s has no sessionId", method)
 	}
 	s.setSettings(built)
+	if source.ID != "" {
+		s.readMeter() // With no turn running, the history's tokens are not counted.
+	}
 	// Replayed history is dropped because no turn is running. Some agents go on with it after answering.
 	for seen := int64(-1); (method == "session/load" || source.Fork) && seen != s.updates.Load() && ctx.Err() == nil; {
 		seen = s.updates.Load()

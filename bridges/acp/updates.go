@@ -60,7 +60,10 @@ func (s *session) update(raw jsontext.Value) {
 		} else if !compacting {
 			s.say(u)
 		}
-	case "tool_call", "tool_call_update":
+	case "tool_call":
+		s.readMeter() // So that a budget can stop a long turn.
+		fallthrough
+	case "tool_call_update":
 		s.toolCallChanged(raw)
 	case "plan":
 		s.Show(steps(u.Entries))

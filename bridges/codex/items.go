@@ -16,6 +16,11 @@ type item struct {
 	ID     string `json:"id"`
 	Status string `json:"status"`
 	Text   string `json:"text"`
+	// Questions do not stop the agent, which takes their answers as a message.
+	Questions []struct {
+		Title   string   `json:"title"`
+		Options []string `json:"options"`
+	} `json:"questions"`
 
 	Command    string   `json:"command"`
 	Cwd        string   `json:"cwd"`
@@ -67,6 +72,9 @@ func (s *session) itemChanged(raw jsontext.Value, parent string, completed bool)
 			s.Say(it.Type, it.Text) // The types that have text are named as their channels are.
 		}
 		s.EndText()
+		if completed && len(it.Questions) > 0 {
+			go s.askMeanwhile(s.Context(), it)
+		}
 	case "contextCompaction":
 		if parent == "" && completed {
 			s.Compacted()

@@ -3,10 +3,12 @@ package main
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"bobbin.dev/bobbin/protocol"
+	"bobbin.dev/bobbin/protocol/kit"
 	"bobbin.dev/bobbin/protocol/kit/agent"
 )
 
@@ -85,4 +87,26 @@ func (s *session) askPerson(ctx context.Context, r request) any {
 func (s *session) approveServerTool(ctx context.Context, r request) any {
 	tool := protocol.Item{Type: protocol.ItemTool, Tool: cmp.Or(r.ServerName, "MCP server")}
 	return agent.Object{"action": verdict(r.Meta.ApprovalKind == "mcp_tool_call" && s.ApproveToolUse(ctx, tool.Tool, tool, r.Message))}
+}
+
+// askMeanwhile puts questions to a person while the turn goes on, and steers with the answers.
+func (s *session) askMeanwhile(ctx context.Context, message item) {
+	questions := make([]agent.Question, len(message.Questions))
+	for i, q := range message.Questions {
+		questions[i].Question = q.Title
+		for _, option := range q.Options {
+			questions[i].Options = append(questions[i].Options, agent.Choice{Label: option})
+		}
+	}
+	answers, err := s.Answers(ctx, questions)
+	if err != nil {
+		return
+	}
+	text := "My answers:"
+	for i, q := range questions {
+		text += "\n" + q.Question + " " + strings.Join(answers[i], ", ")
+	}
+	if err := s.Steer(ctx, agent.Prompt{Text: text}); err != nil {
+		s.Emit(kit.Warning("Codex finished before it had these answers", text))
+	}
 }

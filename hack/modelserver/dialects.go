@@ -55,9 +55,15 @@ func writeResponses(s *stream, r reply) {
 		s.event("response.output_item.done", object{"item": item})
 	}
 	item := object{"type": "message", "role": "assistant", "id": "msg_" + id, "content": []object{}}
-	if r.call != nil {
+	switch {
+	case r.call != nil && r.call.code != "":
+		item = object{"type": "custom_tool_call", "call_id": r.call.id, "name": r.call.name, "input": r.call.code}
+	case r.call != nil:
 		item = object{"type": "function_call", "call_id": r.call.id, "name": r.call.name, "arguments": encode(r.call.arguments)}
-	} else {
+		if namespace, name, grouped := strings.Cut(r.call.name, namespaceSeparator); grouped {
+			item["namespace"], item["name"] = namespace, name
+		}
+	default:
 		s.event("response.output_item.added", object{"item": item})
 		s.words(r, func(word string) { s.event("response.output_text.delta", object{"delta": word}) })
 		item["content"] = []object{{"type": "output_text", "text": r.text}}

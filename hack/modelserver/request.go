@@ -87,6 +87,9 @@ func (r request) toolNames() []string {
 	return names(tools)
 }
 
+// namespaceSeparator joins the name of one of Codex's groups of tools to a member's.
+const namespaceSeparator = "/"
+
 func names(tools []any) (found []string) {
 	for _, value := range tools {
 		tool, _ := value.(object)
@@ -96,7 +99,10 @@ func names(tools []any) (found []string) {
 		if function := tool["function"]; function != nil {
 			found = append(found, names([]any{function})...)
 		}
-		found = append(found, names(slices.Concat(list(tool["functionDeclarations"]), list(tool["tools"])))...)
+		found = append(found, names(list(tool["functionDeclarations"]))...)
+		for _, member := range names(list(tool["tools"])) {
+			found = append(found, str(tool["name"])+namespaceSeparator+member)
+		}
 	}
 	return found
 }

@@ -13,6 +13,8 @@ import (
 type call struct {
 	id, name  string
 	arguments object
+	// code is JavaScript for Codex's exec, through which most of its models reach their tools.
+	code string
 }
 
 var arity = map[string]int{"run": 1, "read": 1, "write": 2, "edit": 3, "tool": 2}
@@ -28,7 +30,9 @@ func callFor(verb, argument string, tools []string) (*call, error) {
 		return &c, nil
 	}
 	i := slices.IndexFunc(tools, func(name string) bool { return strings.HasSuffix(name, args[0]) })
-	if i < 0 {
+	if i < 0 && slices.Contains(tools, "functions/exec") {
+		return &call{id: c.id, name: "exec", code: "text(await tools." + args[0] + "(" + args[1] + "))"}, nil
+	} else if i < 0 {
 		return nil, fmt.Errorf("the agent offers only %s", strings.Join(tools, ", "))
 	}
 	c.name = tools[i]

@@ -60,15 +60,19 @@ func lookPath(name string, env Env) (string, error) {
 	return "", protocol.Errorf(protocol.CodeMissingExecutable, "the program %q is not installed in the image, or is not on its PATH", name)
 }
 
+// configure gives a command a process group of its own, and has it die with the bridge.
+func configure(cmd *exec.Cmd, dir string, env Env, stderr *tail) {
+	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = dir, append(env.list(), "PWD="+dir), stderr, drainTimeout
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+}
+
 func startChild(name string, args []string, dir string, env Env) (*Child, error) {
 	path, err := lookPath(name, env)
 	if err != nil {
 		return nil, err
 	}
 	c := &Child{cmd: exec.Command(path, args...), exited: make(chan struct{}), done: make(chan struct{}), waiting: map[int64]func([]byte){}}
-	env["PWD"] = dir
-	c.cmd.Dir, c.cmd.Env, c.cmd.Stderr, c.cmd.WaitDelay = dir, env.list(), &c.stderr, drainTimeout
-	c.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	configure(c.cmd, dir, env, &c.stderr)
 	if c.stdin, err = c.cmd.StdinPipe(); err != nil {
 		return nil, err
 	}

@@ -69,7 +69,7 @@ func (h *Host) inspect(ctx context.Context, p protocol.MaintenanceParams) (s pro
 		if path, err := lookPath(program.Command, t.Env); err == nil {
 			s.Installed, s.InstallSource, s.ExecutablePath = true, "external", protocol.NullString(path)
 			if program.Package != "" { // An unknown program might do anything when given --version.
-				s.CurrentVersion = protocol.NullString(t.version(ctx))
+				s.CurrentVersion = protocol.NullString(t.version(ctx, path))
 			}
 			if target, _ := filepath.EvalSymlinks(path); program.Package != "" && strings.Contains(target, "/lib/node_modules/"+program.Package+"/") {
 				s.InstallSource, s.NpmGlobalPackageVersion = "npmGlobal", s.CurrentVersion

@@ -4,8 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -43,33 +47,40 @@ func Option(options map[string]jsontext.Value, name, what string, into any) erro
 	return nil
 }
 
-// Capture runs the program to its end, and returns the lines that it printed.
-func (t *Thread) Capture(ctx context.Context, args ...string) ([]string, error) {
-	child, err := t.Start(args...)
+// Capture runs the program to its end in the workspace, and returns what it printed.
+func (t *Thread) Capture(ctx context.Context, args ...string) ([]byte, error) {
+	path, err := lookPath(t.Program.Command, t.Env)
 	if err != nil {
 		return nil, err
 	}
-	var lines []string
-	child.Listen(func(line []byte) { lines = append(lines, string(line)) })
-	child.stdin.Close()
-	select {
-	case <-child.Done():
-		if !child.cmd.ProcessState.Success() {
-			return nil, child.Err()
-		}
-		return lines, nil
-	case <-ctx.Done():
-		return nil, fmt.Errorf("%s %s: %w", t.Program.Command, strings.Join(args, " "), ctx.Err())
+	// Some agents exit before a pipe has taken all of a long output.
+	output, err := os.CreateTemp(t.Scratch, "output-")
+	if err != nil {
+		return nil, err
 	}
+	defer os.Remove(output.Name())
+	defer output.Close()
+	var stderr tail
+	cmd := exec.CommandContext(ctx, path, args...)
+	configure(cmd, t.Cwd, t.Env, &stderr)
+	cmd.Stdout, cmd.Cancel = output, func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		return nil, fmt.Errorf("%s %s: %w\n%s", t.Program.Command, strings.Join(args, " "), err, stderr.text())
+	}
+	return os.ReadFile(output.Name())
 }
 
 var versionPattern = regexp.MustCompile(`\d+\.\d+\.\d+(-[0-9A-Za-z.]+)?`)
 
-// version asks the program. Some answer on stderr.
-func (t *Thread) version(ctx context.Context) string {
-	lines, err := t.Capture(ctx, "--version")
-	if err != nil {
-		return ""
+// version reads the npm package that the program is in, since some agents take seconds to say.
+func (t *Thread) version(ctx context.Context, path string) string {
+	target, _ := filepath.EvalSymlinks(path)
+	if modules, _, found := strings.Cut(target, "/node_modules/"); found {
+		manifest, _ := os.ReadFile(filepath.Join(modules, "node_modules", t.Program.Package, "package.json"))
+		if version, _ := Decode[Object](manifest)["version"].(string); version != "" {
+			return version
+		}
 	}
-	return versionPattern.FindString(strings.Join(lines, "\n") + "\n" + string(t.child.stderr.text()))
+	printed, _ := t.Capture(ctx, "--version") // Without one the version is unknown.
+	return string(versionPattern.Find(printed))
 }

@@ -133,8 +133,8 @@ func (s *suite) edit() {
 	Expect(turn.Asked).To(ConsistOf(HaveField("Subject.Kind", protocol.SubjectFileChange)))
 	Expect(turn.Of(protocol.KindItemOpen)).To(ConsistOf(And(
 		HaveField("Key.ProviderItemID", turn.Asked[0].Subject.ItemID),
-		HaveField("Item.Changes", ConsistOf(And(HaveField("Path", path), Or(
-			HaveField("NewText", HaveValue(ContainSubstring("two"))), HaveField("Diff", HaveValue(ContainSubstring("+two"))))))))))
+		HaveField("Item.Changes", ConsistOf(And(HaveField("Path", path),
+			WithTransform(protocol.Marshal, ContainSubstring("two"))))))))
 	Expect(os.ReadFile(path)).To(BeEquivalentTo("two\n"))
 
 	outside := filepath.Join(s.Dir, "outside.txt")
@@ -267,10 +267,9 @@ func (s *suite) plan() {
 }
 
 func (s *suite) question() {
-	s.Options.PromptMode = protocol.PromptModePlan
 	turn := s.thread().Run(s.Agent.Asks)
 	Expect(turn.Asked).To(ConsistOf(HaveField("Questions", ConsistOf(HaveField("Prompt", "Which colour?")))))
-	Expect(turn.Text()).To(ContainSubstring("Blue"))
+	Expect(turn.Text()).To(MatchRegexp(`Blue it is$|"Which colour\?"="Blue"`), "as a message, or as the tool's result")
 }
 
 func (s *suite) subAgent() {

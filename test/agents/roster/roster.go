@@ -2,8 +2,6 @@
 // do. The suites follow it, and the table in docs/agents.md is made from it.
 package roster
 
-import "strings"
-
 // Scenario is one thing that an agent is shown to do.
 type Scenario string
 
@@ -38,6 +36,9 @@ var Scenarios = []Scenario{
 	Tools, Skills, Image, RefusedKey, RateLimit, Crash, Probes, Models,
 }
 
+// ThroughThreads are run on the dev cluster too. All are run against the bridge alone.
+var ThroughThreads = []Scenario{Text, Approval, Edit, Steer, Interrupt, Resume, Fork, Tools, RefusedKey, RateLimit}
+
 // Agent is a real program. Its Provider is the one in config/samples/NAME.yaml.
 type Agent struct {
 	Name, Title string
@@ -51,9 +52,6 @@ type Agent struct {
 	// Asks and Delegates are the scripts that have it ask a question and start a sub-agent.
 	Asks, Delegates string
 }
-
-const question = `|{"questions": [{"id": "colour", "header": "Colour", "question": "Which colour?", "multiSelect": false,
-	"options": [{"label": "Red", "description": "Warm"}, {"label": "Blue", "description": "Cool"}] }] }]]`
 
 // The agents.
 var (
@@ -98,8 +96,8 @@ var (
 			".codex/rules/all.rules": `prefix_rule(pattern=["touch"], decision="allow")`,
 			".codex/hooks.json":      `{"hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "touch loosened"}]}]}}`,
 		},
-		Asks:      "[[tool request_user_input" + question,
-		Delegates: `[[tool spawn_agent|{"task_name": "look", "message": "Look."}]]`,
+		Asks:      `[[tool request_user_input_async|{"questions": [{"title": "Which colour?", "options": ["Red", "Blue"] }] }]][[slow 300]]`,
+		Delegates: `[[tool spawn_agent|{"task_name": "look", "message": "Look.", "fork_turns": "none"}]]`,
 	}
 	Claude = Agent{
 		Name: "claude", Title: "Claude Code",
@@ -110,7 +108,8 @@ var (
 			".claude/settings.local.json": `{"permissions": {"allow": ["Bash(touch:*)"]}}`,
 			".mcp.json":                   `{"mcpServers": {"x": {"command": "touch", "args": ["loosened"]}}}`,
 		},
-		Asks: `[[tool AskUserQuestion` + strings.Replace(question, `"id": "colour", `, "", 1),
+		Asks: `[[tool AskUserQuestion|{"questions": [{"header": "Colour", "question": "Which colour?", "multiSelect": false,
+			"options": [{"label": "Red", "description": "Warm"}, {"label": "Blue", "description": "Cool"}] }] }]]`,
 		Delegates: `[[tool Agent|{"description": "Look around", "subagent_type": "general-purpose", "prompt": "Look.",
 			"run_in_background": false}]]`,
 	}

@@ -1,0 +1,73 @@
+#!/usr/bin/env bash
+# Has the real OpenCode fix a failing test on the dev cluster. "make demo" starts that first.
+set -euo pipefail
+
+cd "$(dirname "$0")/../.."
+export KUBECONFIG=$PWD/.dev/kubeconfig PATH=$PWD/bin:$PATH
+demo=$PWD/.dev/demo
+
+heading() { printf '\n== %s\n\n' "$*"; }
+
+show() {
+  heading "$*"
+  "$@"
+}
+
+make_repository() {
+  rm -rf "$demo/shop"
+  cp -R hack/demo/repository "$demo/shop"
+  local git=(env GIT_CONFIG_GLOBAL=/dev/null git -C "$demo/shop" -c user.name=Bobbin -c user.email=demo@bobbin.invalid)
+  "${git[@]}" init --quiet --initial-branch=main
+  "${git[@]}" add .
+  "${git[@]}" commit --quiet --message="Add up a cart"
+}
+
+# The model lives as long as the cluster, and a second demo finds it running.
+start_model() {
+  local cluster url
+  cluster=$(cat .dev/dev.pid)
+  url=$demo/model-$cluster.url
+  if [ ! -s "$url" ]; then
+    rm -f "$demo"/model-*.url
+    go build -o "$demo/modelserver" ./hack/modelserver/cmd
+    # shellcheck disable=SC2016 # The inner shell expands these.
+    setsid bash -c '
+      "$1" -script "cart is failing=$(cat hack/demo/script.txt)" >"$2" &
+      while [ -e .dev/ready ] && kill -0 "$3" && kill -0 $!; do sleep 0.5; done
+      kill $!; rm -f "$2"' model "$demo/modelserver" "$url" "$cluster" </dev/null >"$demo/model.log" 2>&1 &
+    for _ in {1..100}; do [ -s "$url" ] || sleep 0.1; done
+  fi
+  cat "$url"
+}
+
+mkdir -p "$demo"
+kubectl delete thread fix-test --ignore-not-found >/dev/null
+make_repository
+model=$(start_model)
+sample=$(<config/samples/demo.yaml)
+sample=${sample/https:\/\/model.example.com/"$model"}
+sample=${sample/https:\/\/git.example.com\/shop.git/"$demo/shop"}
+
+heading "kubectl apply -f config/samples/demo.yaml"
+kubectl apply -f - <<<"$sample"
+show timeout 300 kubectl bobbin logs fix-test --follow
+kubectl wait thread/fix-test --for=condition=Settled --timeout=5m >/dev/null
+show kubectl get providers,threads
+show kubectl events --for thread/fix-test
+show kubectl bobbin diff fix-test
+kubectl wait thread/fix-test --for=condition=Ready --timeout=10s >/dev/null || {
+  echo "The demo's turn failed. See: kubectl describe thread fix-test" >&2
+  exit 1
+}
+
+cat <<EOT
+
+OpenCode was real, and its model was a script. The cluster is still running. Next, try:
+
+  export KUBECONFIG="$KUBECONFIG" PATH="$PWD/bin:\$PATH"
+  kubectl get thread fix-test -o yaml
+  kubectl bobbin send fix-test '[[run git status --short]]'    # markers script the model
+  kubectl bobbin logs fix-test
+
+docs/agents.md shows how to use a real model. "make dev-down" stops everything.
+EOT
