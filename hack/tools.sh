@@ -4,6 +4,7 @@
 #   hack/tools.sh control-plane    etcd, kube-apiserver, kube-controller-manager and kubectl
 #   hack/tools.sh golangci-lint
 #   hack/tools.sh helm
+#   hack/tools.sh postgres
 #   hack/tools.sh guest            the control plane, kube-scheduler, kubelet, kube-proxy and CoreDNS
 set -eu
 
@@ -74,10 +75,14 @@ case ${1:-} in
 control-plane) control_plane ;;
 golangci-lint) conda_tool golangci-lint golangci-lint=2.12.2 ;;
 helm) conda_tool helm kubernetes-helm=4.2.0 ;;
+postgres)
+  conda=$tools/postgres
+  conda_tool initdb postgresql=18
+  ;;
 guest)
   has "$conda/bin" etcd kube-apiserver kube-scheduler kubelet kube-proxy coredns ||
     conda_install "kubernetes-server=$kubernetes" "kubernetes-node=$kubernetes" "kubernetes-client=$kubernetes" etcd=3.4.16 coredns=1.8.4
   echo "$conda/bin"
   ;;
-*) fail "usage: hack/tools.sh control-plane|guest|golangci-lint|helm" ;;
+*) fail "usage: hack/tools.sh control-plane|guest|golangci-lint|helm|postgres" ;;
 esac

@@ -13,6 +13,7 @@ func (p *Pod) applyLine(line []byte) {
 	if threadID, deltas, ok := p.decoder.Decode(line); ok {
 		if t := p.live(threadID); t != nil {
 			t.foldDeltas(deltas)
+			t.meterOutput(len(line))
 		}
 		return
 	}

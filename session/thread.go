@@ -36,6 +36,7 @@ type Thread struct {
 	inputs *located
 	// announcedID is the id that the bridge gave a session that it has not finished building.
 	announcedID string
+	flood       flood
 	// displaced asks an idle session to make room for another.
 	displaced, discarded, freed bool
 

@@ -28,6 +28,8 @@ const (
 	chunkEvents   = 256
 	chunkBytes    = 256 << 10
 	compressAbove = 256
+	// maxChunk is far above a chunk that holds the largest event.
+	maxChunk = 1 << 30
 )
 
 const (
@@ -101,6 +103,9 @@ func (c chunk) decode(id ThreadID) ([]event.Event, error) {
 	}
 	in := chunkReader{rest: c.data[1:]}
 	if c.data[0] == chunkS2 {
+		if size, _ := s2.DecodedLen(in.rest); size > maxChunk {
+			return nil, errCorruptChunk
+		}
 		in.rest, in.err = s2.Decode(nil, in.rest)
 	}
 	var events []event.Event

@@ -26,14 +26,16 @@ func (s *Store) Claims(ctx context.Context) ([]Claim, error) {
 	return query(ctx, s, scanClaim, selectClaims+`ORDER BY namespace, name`)
 }
 
+// Claim finds one by its name.
+func (s *Store) Claim(ctx context.Context, namespace, name string) (Claim, error) {
+	return first(query(ctx, s, scanClaim, selectClaims+`WHERE namespace = $1 AND name = $2`, namespace, name))
+}
+
 // CreateClaim records a claim, before its Kubernetes objects are made.
 func (s *Store) CreateClaim(ctx context.Context, c Claim) (Claim, error) {
 	c.ID = randomID()
-	return c, s.write(ctx, func(t *tx) error {
-		t.exec(`INSERT INTO claims (id, namespace, name, provider, exclusive, used, epoch) VALUES ($1, $2, $3, $4, $5, $6, 0)`,
-			c.ID, c.Namespace, c.Name, c.Provider, c.Exclusive, c.Used)
-		return nil
-	})
+	return c, s.exec(ctx, `INSERT INTO claims (id, namespace, name, provider, exclusive, used, epoch) VALUES ($1, $2, $3, $4, $5, $6, 0)`,
+		c.ID, c.Namespace, c.Name, c.Provider, c.Exclusive, c.Used)
 }
 
 // ClaimNeeded reports whether a thread that is not deleted lives on the claim.
@@ -44,7 +46,7 @@ func (s *Store) ClaimNeeded(ctx context.Context, c Claim) (bool, error) {
 
 // DeleteClaim forgets a claim whose volume is gone, and takes its threads off it.
 func (s *Store) DeleteClaim(ctx context.Context, c Claim) error {
-	return s.write(ctx, func(t *tx) error {
+	return s.write(ctx, func(t tx) error {
 		t.exec(`UPDATE threads SET claim = '', active = FALSE WHERE namespace = $1 AND claim = $2`, c.Namespace, c.Name)
 		t.exec(`DELETE FROM commands WHERE claim = $1`, c.ID)
 		t.exec(`DELETE FROM claims WHERE id = $1`, c.ID)
@@ -77,13 +79,12 @@ type Acquired struct {
 // Acquire fences every earlier writer of a claim.
 func (s *Store) Acquire(ctx context.Context, c Claim) (Acquired, error) {
 	acquired := Acquired{Lease: Lease{Claim: c.ID}}
-	err := s.write(ctx, func(t *tx) error {
-		return t.conn.QueryRowContext(context.WithoutCancel(ctx),
-			`UPDATE claims SET epoch = epoch + 1 WHERE id = $1 RETURNING epoch, state`, c.ID).Scan(&acquired.Epoch, &acquired.State)
+	err := s.write(ctx, func(t tx) error {
+		if !t.fetch([]any{&acquired.Epoch, &acquired.State}, `UPDATE claims SET epoch = epoch + 1 WHERE id = $1 RETURNING epoch, state`, c.ID) {
+			return ErrNotFound
+		}
+		return nil
 	})
-	if errors.Is(err, sql.ErrNoRows) {
-		err = ErrNotFound
-	}
 	if err != nil {
 		return acquired, err
 	}

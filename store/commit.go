@@ -36,8 +36,8 @@ type Batch struct {
 // Commit returns once the batch is synced, and has then told the followers of its threads.
 func (s *Store) Commit(ctx context.Context, lease Lease, batch Batch) error {
 	changes := encodeChanges(batch.Threads...)
-	return s.commit(ctx, changes, func(t *tx) error {
-		if t.exec(`UPDATE claims SET state = $3 WHERE id = $1 AND epoch = $2`, lease.Claim, lease.Epoch, batch.State) == 0 {
+	return s.commit(ctx, changes, func(t tx) error {
+		if t.count(`UPDATE claims SET state = $3 WHERE id = $1 AND epoch = $2`, lease.Claim, lease.Epoch, batch.State) == 0 {
 			return ErrFenced
 		}
 		for _, command := range batch.Commands {
@@ -53,14 +53,14 @@ func (s *Store) Commit(ctx context.Context, lease Lease, batch Batch) error {
 // CommitUnplaced changes a thread that has no claim, and records it first if it is new. If the record
 // names a claim, the thread is placed there, and only that claim's driver can change it afterwards.
 func (s *Store) CommitUnplaced(ctx context.Context, r Record, change ThreadChange) error {
-	return s.commit(ctx, encodeChanges(change), func(t *tx) error {
-		if t.exec(`INSERT INTO threads (id, namespace, namespace_uid, name, uid, spec_id, provider, claim, created_at, deleted_at, expired, active)
+	return s.commit(ctx, encodeChanges(change), func(t tx) error {
+		if t.count(`INSERT INTO threads (id, namespace, namespace_uid, name, uid, spec_id, provider, claim, created_at, deleted_at, expired, active)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 0, FALSE, FALSE)
 			ON CONFLICT (id) DO UPDATE SET claim = excluded.claim WHERE threads.claim = ''`,
 			r.ID, r.Namespace, r.NamespaceUID, r.Name, r.UID, r.SpecID, r.Provider, r.Claim, r.CreatedAt.UnixMilli()) == 0 {
 			return ErrFenced
 		}
-		if r.Claim != "" && t.exec(`UPDATE claims SET used = TRUE WHERE namespace = $1 AND name = $2`, r.Namespace, r.Claim) == 0 {
+		if r.Claim != "" && t.count(`UPDATE claims SET used = TRUE WHERE namespace = $1 AND name = $2`, r.Namespace, r.Claim) == 0 {
 			return ErrNotFound
 		}
 		return nil
@@ -81,13 +81,15 @@ func encodeChanges(changes ...ThreadChange) []encodedChange {
 	return encoded
 }
 
-func (s *Store) commit(ctx context.Context, changes []encodedChange, guard func(*tx) error) error {
-	err := s.write(ctx, func(t *tx) error {
+func (s *Store) commit(ctx context.Context, changes []encodedChange, guard func(tx) error) error {
+	err := s.write(ctx, func(t tx) error {
 		if err := guard(t); err != nil {
 			return err
 		}
 		for i := range changes {
-			changes[i].apply(t)
+			if changes[i].apply(t); len(changes[i].Events) > 0 {
+				t.announce(changes[i].ID)
+			}
 		}
 		return nil
 	})
@@ -102,7 +104,7 @@ func (s *Store) commit(ctx context.Context, changes []encodedChange, guard func(
 	return nil
 }
 
-func (c *encodedChange) apply(t *tx) {
+func (c *encodedChange) apply(t tx) {
 	id := int64(c.ID)
 	for _, chunk := range c.chunks {
 		t.exec(`INSERT INTO chunks (thread, last_sequence, data) VALUES ($1, $2, $3)`, id, chunk.lastSequence, chunk.data)

@@ -1,6 +1,10 @@
 package store
 
-import "sync"
+import (
+	"maps"
+	"slices"
+	"sync"
+)
 
 type followers struct {
 	mu       sync.Mutex
@@ -26,6 +30,16 @@ func (s *Store) Follow(id ThreadID) (committed <-chan struct{}, stop func()) {
 		if delete(f.byThread[id], signal); len(f.byThread[id]) == 0 {
 			delete(f.byThread, id)
 		}
+	}
+}
+
+// wakeAll is for when commits may have been missed.
+func (f *followers) wakeAll() {
+	f.mu.Lock()
+	ids := slices.Collect(maps.Keys(f.byThread))
+	f.mu.Unlock()
+	for _, id := range ids {
+		f.wake(id)
 	}
 }
 

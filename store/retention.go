@@ -30,8 +30,8 @@ func (s *Store) Expire(ctx context.Context, keep Retention, now time.Time) error
 		return err
 	}
 	for _, id := range ids {
-		err := s.write(ctx, func(t *tx) error {
-			if t.exec(`DELETE FROM threads WHERE id = $1 AND deleted_at > 0 AND deleted_at < $2`, id, cutoff) > 0 {
+		err := s.write(ctx, func(t tx) error {
+			if t.count(`DELETE FROM threads WHERE id = $1 AND deleted_at > 0 AND deleted_at < $2`, id, cutoff) > 0 {
 				t.exec(`DELETE FROM turns WHERE thread = $1`, id)
 				t.exec(`DELETE FROM folds WHERE thread = $1`, id)
 			}
@@ -47,10 +47,10 @@ func (s *Store) Expire(ctx context.Context, keep Retention, now time.Time) error
 // expireEvents goes oldest first, and stops if a new Thread takes the conversation up meanwhile.
 func (s *Store) expireEvents(ctx context.Context, id ThreadID, cutoff int64) error {
 	for removed := int64(1); removed > 0; {
-		err := s.write(ctx, func(t *tx) error {
-			removed = t.exec(`UPDATE threads SET expired = TRUE WHERE id = $1 AND deleted_at > 0 AND deleted_at < $2`, id, cutoff)
+		err := s.write(ctx, func(t tx) error {
+			removed = t.count(`UPDATE threads SET expired = TRUE WHERE id = $1 AND deleted_at > 0 AND deleted_at < $2`, id, cutoff)
 			if removed > 0 {
-				removed = t.exec(`DELETE FROM chunks WHERE thread = $1 AND last_sequence IN
+				removed = t.count(`DELETE FROM chunks WHERE thread = $1 AND last_sequence IN
 					(SELECT last_sequence FROM chunks WHERE thread = $1 ORDER BY last_sequence LIMIT 64)`, id)
 			}
 			return nil

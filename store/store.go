@@ -8,11 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"sync"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/pressly/goose/v3"
-	_ "modernc.org/sqlite" // the driver
 )
 
 //go:embed migrations
@@ -21,39 +20,22 @@ var migrations embed.FS
 // ErrNotFound reports a thread or a claim that the store does not have.
 var ErrNotFound = errors.New("not in the store")
 
-const readers = 4
-
 // Store is safe for concurrent use.
 type Store struct {
 	db        *sql.DB
 	prepared  sync.Map // query text to *sql.Stmt
 	writer    *writer
 	followers followers
+	// postgres is nil for SQLite.
+	postgres *pgx.ConnConfig
 }
 
-// OpenSQLite opens the store in a file, which it makes or migrates as needed.
-func OpenSQLite(ctx context.Context, path string) (*Store, error) {
-	settings := url.Values{"_pragma": {
-		"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)", "journal_size_limit(67108864)", "temp_store(MEMORY)",
-	}}
-	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: path}).EscapedPath()+"?"+settings.Encode())
-	if err != nil {
-		return nil, err
-	}
-	db.SetMaxOpenConns(readers + 1)
-	db.SetMaxIdleConns(readers + 1)
-	if err := migrate(ctx, db); err != nil {
-		return nil, errors.Join(fmt.Errorf("opening the store %s: %w", path, err), db.Close())
-	}
-	return &Store{db: db, writer: startWriter(db)}, nil
-}
-
-func migrate(ctx context.Context, db *sql.DB) error {
-	files, err := fs.Sub(migrations, "migrations/sqlite")
+func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder string, options ...goose.ProviderOption) error {
+	files, err := fs.Sub(migrations, "migrations/"+folder)
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, db, files)
+	provider, err := goose.NewProvider(dialect, db, files, options...)
 	if err != nil {
 		return err
 	}
@@ -64,9 +46,14 @@ func migrate(ctx context.Context, db *sql.DB) error {
 	if current > latest {
 		return fmt.Errorf("it has format version %d, and this release knows up to %d; run a newer release", current, latest)
 	}
-	_, err = provider.Up(ctx)
+	if current < latest {
+		_, err = provider.Up(ctx)
+	}
 	return err
 }
+
+// Shared reports whether other replicas can use the store too.
+func (s *Store) Shared() bool { return s.postgres != nil }
 
 // Close waits for the write in progress.
 func (s *Store) Close() error {
@@ -84,8 +71,15 @@ func query[T any](ctx context.Context, s *Store, scan func(*sql.Rows) (T, error)
 		}
 		statement, _ = s.prepared.LoadOrStore(text, fresh)
 	}
-	// Every query is short, and a context that can end costs the driver a goroutine.
-	rows, err := statement.(*sql.Stmt).QueryContext(context.WithoutCancel(ctx), args...)
+	if s.Shared() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, serverPatience)
+		defer cancel()
+	} else {
+		// Every query is short, and a context that can end costs SQLite's driver a goroutine.
+		ctx = context.WithoutCancel(ctx)
+	}
+	rows, err := statement.(*sql.Stmt).QueryContext(ctx, args...)
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"fmt"
 	"math/rand/v2"
 	"strconv"
@@ -22,6 +23,9 @@ func randomID() int64 { return 1<<62 + rand.Int64N(1<<62) }
 
 // String gives the form that bridges, events and status use.
 func (id ThreadID) String() string { return threadIDPrefix + strconv.FormatInt(int64(id), 36) }
+
+// Value keeps drivers from storing the id's text.
+func (id ThreadID) Value() (driver.Value, error) { return int64(id), nil }
 
 // ParseThreadID reverses String.
 func ParseThreadID(text string) (ThreadID, error) {
@@ -100,21 +104,20 @@ func (s *Store) ActiveRecords(ctx context.Context, claim Claim) ([]Record, error
 		selectRecords+`WHERE namespace = $1 AND claim = $2 AND (active OR deleted_at > 0)`, claim.Namespace, claim.Name)
 }
 
+// NamesOn lists the Threads that live on a claim.
+func (s *Store) NamesOn(ctx context.Context, claim Claim) ([]string, error) {
+	return query(ctx, s, column[string], `SELECT name FROM threads WHERE namespace = $1 AND claim = $2 AND deleted_at = 0`, claim.Namespace, claim.Name)
+}
+
 // Adopt gives a conversation to a new Thread object, and lifts its tombstone.
 func (s *Store) Adopt(ctx context.Context, r Record) error {
-	return s.write(ctx, func(t *tx) error {
-		t.exec(`UPDATE threads SET namespace_uid = $2, name = $3, uid = $4, spec_id = $5, deleted_at = 0 WHERE id = $1`,
-			r.ID, r.NamespaceUID, r.Name, r.UID, r.SpecID)
-		return nil
-	})
+	return s.exec(ctx, `UPDATE threads SET namespace_uid = $2, name = $3, uid = $4, spec_id = $5, deleted_at = 0 WHERE id = $1`,
+		r.ID, r.NamespaceUID, r.Name, r.UID, r.SpecID)
 }
 
 // Tombstone records that a Thread was deleted.
 func (s *Store) Tombstone(ctx context.Context, id ThreadID, at time.Time) error {
-	return s.write(ctx, func(t *tx) error {
-		t.exec(`UPDATE threads SET deleted_at = $2 WHERE id = $1 AND deleted_at = 0`, id, at.UnixMilli())
-		return nil
-	})
+	return s.exec(ctx, `UPDATE threads SET deleted_at = $2 WHERE id = $1 AND deleted_at = 0`, id, at.UnixMilli())
 }
 
 // Saved is what the commits of a thread add up to, apart from its events.

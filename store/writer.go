@@ -2,10 +2,8 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
-	"slices"
 )
 
 // maxGroup bounds how many writes share a transaction.
@@ -13,22 +11,45 @@ const maxGroup = 256
 
 var errClosed = errors.New("the store is closed")
 
+// A tx takes a write's statements. After one fails, the later ones do nothing.
+type tx interface {
+	// exec may put the statement off until a result is needed.
+	exec(text string, args ...any)
+	// count gives how many rows the statement changed.
+	count(text string, args ...any) int64
+	// fetch scans the statement's one row, if it has one.
+	fetch(into []any, text string, args ...any) (found bool)
+	// announce tells the followers on other replicas, at the commit, that a thread has new events.
+	announce(ThreadID)
+}
+
+// A connection is the writer's, which differs by database.
+type connection interface {
+	tx
+	begin()
+	// commit says whether the commit itself was tried, since then its outcome may be unknown.
+	commit() (tried bool)
+	failure() error
+	// close undoes a transaction that is open.
+	close()
+}
+
 // A writer puts the writes that arrive during one commit into the next, so that they share its sync.
 type writer struct {
-	db       *sql.DB
-	tx       *tx
+	connect  func() (connection, error)
+	conn     connection
 	requests chan *write
 	stopping chan struct{}
 	stopped  chan struct{}
 }
 
 type write struct {
-	apply func(*tx) error
+	apply func(tx) error
 	done  chan error
 }
 
-func startWriter(db *sql.DB) *writer {
-	w := &writer{db: db, requests: make(chan *write), stopping: make(chan struct{}), stopped: make(chan struct{})}
+func startWriter(connect func() (connection, error)) *writer {
+	w := &writer{connect: connect, requests: make(chan *write), stopping: make(chan struct{}), stopped: make(chan struct{})}
 	go w.run()
 	return w
 }
@@ -39,7 +60,7 @@ func (w *writer) stop() {
 }
 
 // write returns once apply's changes are synced, or undone. It may call apply more than once.
-func (s *Store) write(ctx context.Context, apply func(*tx) error) error {
+func (s *Store) write(ctx context.Context, apply func(tx) error) error {
 	request := &write{apply: apply, done: make(chan error, 1)}
 	select {
 	case s.writer.requests <- request:
@@ -77,91 +98,53 @@ func (w *writer) gather(head *write) []*write {
 	return group
 }
 
-// commit fails only the write that is at fault, and tries the others again without it.
+// commit halves a group that was undone, so that only a write which is at fault fails.
 func (w *writer) commit(group []*write) {
-	for len(group) > 0 {
-		culprit, err := w.try(group)
-		if err != nil {
-			w.disconnect()
-		}
-		if culprit < 0 {
-			for _, request := range group {
-				request.done <- err
-			}
-			return
-		}
-		group[culprit].done <- err
-		group = slices.Delete(group, culprit, culprit+1)
+	undone, err := w.try(group)
+	if err != nil {
+		w.disconnect()
+	}
+	if undone && len(group) > 1 {
+		w.commit(group[:len(group)/2])
+		w.commit(group[len(group)/2:])
+		return
+	}
+	for _, request := range group {
+		request.done <- err
 	}
 }
 
-func (w *writer) try(group []*write) (culprit int, err error) {
-	if w.tx == nil {
-		conn, err := w.db.Conn(context.Background())
+func (w *writer) try(group []*write) (undone bool, err error) {
+	if w.conn == nil {
+		conn, err := w.connect()
 		if err != nil {
-			return -1, err
+			return false, fmt.Errorf("connecting to the store: %w", err)
 		}
-		w.tx = &tx{conn: conn, prepared: map[string]*sql.Stmt{}}
+		w.conn = conn
 	}
-	if w.tx.exec("BEGIN IMMEDIATE"); w.tx.err != nil {
-		return -1, w.tx.err
-	}
-	for i, request := range group {
-		refusal := request.apply(w.tx)
-		if w.tx.err != nil {
-			return i, w.tx.err
-		}
-		if refusal != nil {
-			return i, refusal
+	w.conn.begin()
+	for _, request := range group {
+		if refusal := request.apply(w.conn); refusal != nil && w.conn.failure() == nil {
+			return true, refusal
 		}
 	}
-	w.tx.exec("COMMIT")
-	return -1, w.tx.err
+	if tried := w.conn.commit(); w.conn.failure() != nil {
+		return !tried, fmt.Errorf("writing to the store: %w", w.conn.failure())
+	}
+	return false, nil
 }
 
 func (w *writer) disconnect() {
-	if w.tx == nil {
-		return
+	if w.conn != nil {
+		w.conn.close()
+		w.conn = nil
 	}
-	// This fails only if no transaction is open.
-	_, _ = w.tx.conn.ExecContext(context.Background(), "ROLLBACK")
-	for _, statement := range w.tx.prepared {
-		statement.Close()
-	}
-	w.tx.conn.Close()
-	w.tx = nil
 }
 
-// A tx is the writer's connection. After a statement fails, the later ones do nothing.
-type tx struct {
-	conn     *sql.Conn
-	prepared map[string]*sql.Stmt
-	err      error
-}
-
-// exec returns how many rows the statement changed.
-func (t *tx) exec(text string, args ...any) int64 {
-	if t.err != nil {
-		return 0
-	}
-	changed, err := t.run(text, args)
-	if err != nil {
-		t.err = fmt.Errorf("writing to the store: %w", err)
-	}
-	return changed
-}
-
-func (t *tx) run(text string, args []any) (changed int64, err error) {
-	statement := t.prepared[text]
-	if statement == nil {
-		if statement, err = t.conn.PrepareContext(context.Background(), text); err != nil {
-			return 0, err
-		}
-		t.prepared[text] = statement
-	}
-	result, err := statement.Exec(args...)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected()
+// exec is a write of one statement.
+func (s *Store) exec(ctx context.Context, text string, args ...any) error {
+	return s.write(ctx, func(t tx) error {
+		t.exec(text, args...)
+		return nil
+	})
 }

@@ -34,6 +34,7 @@ const (
 
 // ThreadStatus is a view of the store, of at most 16 KiB. The Thread is Ready when it is Settled and
 // its last turn did not fail.
+// +kubebuilder:validation:XValidation:rule="!has(self.threadId) || !has(oldSelf.lastSequence) || has(self.lastSequence) && self.lastSequence >= oldSelf.lastSequence",message="status cannot go back in the timeline"
 type ThreadStatus struct {
 	CommonStatus `json:",inline"`
 	// Phase is Pending while a turn waits to be sent, and Idle when all are done.

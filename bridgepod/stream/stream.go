@@ -33,7 +33,7 @@ const (
 	// MaxFrame fits the longest line of the bridge protocol, 64 MiB, with its headers.
 	MaxFrame = 65 << 20
 	// MaxTransfer bounds the compressed copy of a volume.
-	MaxTransfer = 2 << 30
+	MaxTransfer = 1 << 30
 )
 
 // FrameType is the first byte of a frame.

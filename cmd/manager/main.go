@@ -1,8 +1,9 @@
-// Command manager runs Bobbin's controllers.
+// Command manager runs Bobbin's controllers, or one of the commands backup, restore and move-store.
 package main
 
 import (
 	"flag"
+	"fmt"
 	"os"
 
 	"k8s.io/klog/v2"
@@ -20,7 +21,13 @@ func main() {
 	flag.Parse()
 	ctrl.SetLogger(zap.New(zap.UseFlagOptions(&logging)))
 	klog.SetLogger(ctrl.Log)
-	if err := manager.Run(ctrl.SetupSignalHandler(), ctrl.GetConfigOrDie(), options); err != nil {
+	ctx := ctrl.SetupSignalHandler()
+	if flag.NArg() > 0 {
+		if err := manager.Maintain(ctx, flag.Args(), options.DataDir, os.Stdin, os.Stdout); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			os.Exit(1)
+		}
+	} else if err := manager.Run(ctx, ctrl.GetConfigOrDie(), options); err != nil {
 		ctrl.Log.Error(err, "The manager stopped")
 		os.Exit(1)
 	}

@@ -3,9 +3,12 @@ package artifact
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
+	"time"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
+	"bobbin.dev/bobbin/store"
 )
 
 // Prune removes the cached files that no BridgeArtifact names and no Provider runs.
@@ -27,5 +30,8 @@ func (r *Reconciler) Prune(ctx context.Context) error {
 			}
 		}
 	}
-	return r.Cache.Prune(keep)
+	// An hour spares the file of a BridgeArtifact that came after the list.
+	return errors.Join(r.Cache.Prune(keep), r.Store.PruneBlobs(ctx, func(blob store.Blob) bool {
+		return strings.HasPrefix(blob.Name, "sha256:") && !slices.Contains(keep, blob.Name) && time.Since(blob.CreatedAt) > time.Hour
+	}))
 }

@@ -22,6 +22,7 @@ import (
 	"bobbin.dev/bobbin/artifact"
 	"bobbin.dev/bobbin/controllers/conditions"
 	"bobbin.dev/bobbin/session"
+	"bobbin.dev/bobbin/store"
 )
 
 // +kubebuilder:rbac:groups=bobbin.dev,resources=bridgeartifacts,verbs=get;list;watch
@@ -39,7 +40,9 @@ const (
 type Reconciler struct {
 	client.Client
 	Recorder events.EventRecorder
-	Cache    *artifact.Cache
+	// Cache holds files while they are checked, and Store those that pods may get.
+	Cache *artifact.Cache
+	Store *store.Store
 
 	backoff workqueue.TypedRateLimiter[ctrl.Request]
 }
@@ -53,7 +56,7 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 		Complete(r)
 }
 
-// Reconcile makes sure that the cache has the bytes that the spec names.
+// Reconcile makes sure that the store has the bytes that the spec names.
 func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	object := &v1alpha1.BridgeArtifact{}
 	if err := r.Get(ctx, req.NamespacedName, object); err != nil {
@@ -98,8 +101,13 @@ func (r *Reconciler) fetch(ctx context.Context, object *v1alpha1.BridgeArtifact)
 		return nil, err
 	}
 	verified := &v1alpha1.VerifiedArtifact{Digest: digest, PluginID: spec.PluginID, Runtime: spec.Runtime, Platform: spec.Platform}
+	_, err = r.Store.Blob(ctx, digest)
+	stored := err == nil
+	if !stored && !errors.Is(err, store.ErrNotFound) {
+		return nil, err
+	}
 	// Bytes that were verified stay so, whatever has become of their source.
-	if known := object.Status.Verified; known != nil && known.Digest == digest && cmp.Or(spec.ByteLength, known.ByteLength) == known.ByteLength && r.Cache.Has(digest) {
+	if known := object.Status.Verified; known != nil && known.Digest == digest && cmp.Or(spec.ByteLength, known.ByteLength) == known.ByteLength && stored {
 		verified.ByteLength = known.ByteLength
 		return verified, nil
 	}
@@ -107,8 +115,15 @@ func (r *Reconciler) fetch(ctx context.Context, object *v1alpha1.BridgeArtifact)
 	if err != nil {
 		return nil, err
 	}
-	verified.ByteLength, err = r.Cache.Ensure(ctx, artifact.Want{Digest: digest, ByteLength: spec.ByteLength}, source)
-	return verified, err
+	if verified.ByteLength, err = r.Cache.Ensure(ctx, artifact.Want{Digest: digest, ByteLength: spec.ByteLength}, source); err != nil || stored {
+		return verified, err
+	}
+	file, err := r.Cache.Open(digest)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return verified, r.Store.PutBlob(ctx, digest, file)
 }
 
 func judge(err error) (conditions.State, session.Problem) {

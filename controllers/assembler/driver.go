@@ -3,7 +3,6 @@ package assembler
 import (
 	"context"
 	"errors"
-	"reflect"
 	"slices"
 	"time"
 
@@ -42,21 +41,12 @@ func loadDriver(ctx context.Context, h *Host) (*driver, error) {
 	if err != nil {
 		return nil, err
 	}
+	h.mu.Lock()
+	h.ownership = ownership{local: true, epoch: acquired.Epoch}
+	h.mu.Unlock()
 	d := &driver{Host: h, lease: acquired.Lease, outbox: acquired.Commands, threads: map[store.ThreadID]*hosted{}}
 	if d.pod, err = session.RestorePod(h.claim.Provider, acquired.State, time.Now()); err != nil {
 		return nil, err
-	}
-	records, err := h.engine.Store.ActiveRecords(ctx, h.claim)
-	if err != nil {
-		return nil, err
-	}
-	for _, record := range records {
-		if err := d.restore(ctx, record.ID); err != nil {
-			return nil, err
-		}
-		if record.Deleted() {
-			h.intents[record.ID] = &Intent{Spec: session.Spec{Deleted: true}}
-		}
 	}
 	return d, nil
 }
@@ -73,13 +63,18 @@ func (d *driver) hasThreads() bool { return len(d.threads) > 0 }
 
 func (d *driver) cycle(ctx context.Context, in inbox) error {
 	d.pod.SetTime(time.Now())
-	d.pod.Configure(d.facts.Config)
+	d.pod.Configure(in.facts.Config)
+	if in.resync {
+		if err := d.catchUp(ctx, &in); err != nil {
+			return err
+		}
+	}
 	ingested := d.ingest()
 	var cursor uint64
 	if in.conn != nil {
-		cursor = d.connect(in.conn)
+		cursor = d.connect(in.conn, in.facts)
 	}
-	d.applyFacts()
+	d.applyFacts(in.facts)
 	var synced []store.ThreadID
 	for id, intent := range in.intents {
 		if err := d.change(ctx, id, intent.applyTo); err != nil {
@@ -100,7 +95,7 @@ func (d *driver) cycle(ctx context.Context, in inbox) error {
 	changes := d.pod.Take()
 	d.idleTicks += ingested.ticks
 	// A pod that is shutting down waits for its last tick to be acknowledged too.
-	due := changes.Needed || ingested.others > 0 || d.idleTicks > maxIdleTicks || ingested.ticks > 0 && (d.load == nil || !d.load.Ready)
+	due := changes.Needed || in.conn != nil || ingested.others > 0 || d.idleTicks > maxIdleTicks || ingested.ticks > 0 && (d.load == nil || !d.load.Ready)
 	var fresh []store.Command
 	if due {
 		var err error
@@ -156,9 +151,9 @@ func (d *driver) ingest() (took ingested) {
 	return took
 }
 
-func (d *driver) connect(conn *connection) uint64 {
+func (d *driver) connect(conn *connection, facts PodFacts) uint64 {
 	cursor, ok := d.pod.Connect(conn.pod, conn.hello)
-	if !ok || conn.pod.UID == d.facts.LostUID {
+	if !ok || conn.pod.UID == facts.LostUID {
 		conn.close("this pod was replaced")
 		return 0
 	}
@@ -168,14 +163,14 @@ func (d *driver) connect(conn *connection) uint64 {
 	return cursor
 }
 
-func (d *driver) applyFacts() {
-	d.pod.Drain(d.facts.DrainUID)
-	d.pod.Explain(d.facts.Explanation)
-	if d.facts.LostUID == "" {
+func (d *driver) applyFacts(facts PodFacts) {
+	d.pod.Drain(facts.DrainUID)
+	d.pod.Explain(facts.Explanation)
+	if facts.LostUID == "" {
 		return
 	}
-	d.pod.Lose(d.facts.LostUID, d.facts.LostCause)
-	if d.conn != nil && d.conn.pod.UID == d.facts.LostUID {
+	d.pod.Lose(facts.LostUID, facts.LostCause)
+	if d.conn != nil && d.conn.pod.UID == facts.LostUID {
 		d.conn.close("this pod is gone")
 		d.conn = nil
 	}
@@ -247,36 +242,4 @@ func (d *driver) commit(ctx context.Context, changes session.Changes) ([]store.C
 	d.commandsDone, d.idleTicks = changes.CommandsDone, 0
 	d.outbox = slices.DeleteFunc(append(d.outbox, batch.Commands...), func(c store.Command) bool { return c.Number <= d.commandsDone })
 	return batch.Commands, nil
-}
-
-// report tells of state changes at once, and of streamed text once a pulse. It drops the threads that
-// have nothing going on.
-func (d *driver) report(changes []session.ThreadChange, synced []store.ThreadID) {
-	load := d.pod.Load()
-	loadChanged := d.load == nil || !reflect.DeepEqual(load, *d.load)
-	// What a thread waits for depends on whether its pod is ready.
-	readyChanged := d.load == nil || load.Ready != d.load.Ready
-	if d.load = &load; loadChanged || len(synced) > 0 {
-		d.engine.ClaimChanged(d.claim, ClaimState{Load: load, Synced: synced})
-	}
-	count(d.claim.Namespace, d.claim.Provider, changes...)
-	for _, change := range changes {
-		thread := d.threads[threadID(change.Thread)]
-		thread.notices = append(thread.notices, change.Notices...)
-		thread.stale = thread.stale || !change.Empty()
-		thread.urgent = thread.urgent || change.State != nil
-	}
-	now := time.Now()
-	for id, thread := range d.threads {
-		intent, active := d.intents[id], thread.Active()
-		if intent != nil && (readyChanged || thread.stale && (thread.urgent || !active || now.Sub(thread.viewedAt) >= pulse)) {
-			intent.show(View{ID: id, Claim: d.claim.Name, Report: thread.Report(), Notices: thread.notices})
-			thread.stale, thread.urgent, thread.viewedAt, thread.notices = false, false, now, nil
-		}
-		if !active {
-			d.pod.Forget(thread.Thread)
-			delete(d.threads, id)
-			delete(d.intents, id)
-		}
-	}
 }

@@ -4,17 +4,23 @@ package assembler
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/types"
 
+	"bobbin.dev/bobbin/controllers/peers"
 	"bobbin.dev/bobbin/session"
 	"bobbin.dev/bobbin/store"
 )
 
 // Intent is what the cluster wants of a thread.
 type Intent struct {
+	// Name is that of the Thread object that it comes from, if it does.
+	Name      string
 	Spec      session.Spec
 	Responses map[string]session.Response
 	// Observe, if set, gets the thread's committed state from then on. It must not block.
@@ -30,13 +36,15 @@ type View struct {
 	Notices []session.Notice
 	// Blocked is the intent's.
 	Blocked session.Problem
+	// Elsewhere, alone, says that another replica shows the thread from now on.
+	Elsewhere bool
 }
 
 // ClaimState is a claim's committed state.
 type ClaimState struct {
 	session.Load
-	// Err is why the store cannot be reached, while it cannot.
-	Err error
+	// Failure is why the store cannot be reached, while it cannot.
+	Failure string
 	// Synced lists the threads whose intents it has taken since the last report.
 	Synced []store.ThreadID
 }
@@ -48,22 +56,75 @@ type Engine struct {
 	// ClaimChanged is called after commits, and must not block.
 	ClaimChanged func(store.Claim, ClaimState)
 
+	// WakeThread asks for a Thread's intent, and must not block.
+	WakeThread func(types.NamespacedName)
+
+	bus       *peers.Bus
+	sendState func(stateMessage)
+	sendOrder func(orderMessage)
+
 	mu      sync.Mutex
 	hosts   map[types.NamespacedName]*Host
 	stopped bool
 	running sync.WaitGroup
 }
 
-// Open starts to drive a claim.
-func (e *Engine) Open(claim store.Claim) {
-	host := &Host{engine: e, claim: claim, intents: map[store.ThreadID]*Intent{}, log: e.Log.WithValues("namespace", claim.Namespace, "claim", claim.Name)}
+// Open is the leader's. It drives a claim at once if no other replica can have it, and gives the last
+// report of its driver, if there was one.
+func (e *Engine) Open(claim store.Claim, isNew bool) *ClaimState {
+	h := e.host(claim)
+	if isNew || !e.Store.Shared() {
+		h.takeOver()
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.state
+}
+
+func keyOf(claim store.Claim) types.NamespacedName {
+	return types.NamespacedName{Namespace: claim.Namespace, Name: claim.Name}
+}
+
+func (e *Engine) host(claim store.Claim) *Host {
 	e.mu.Lock()
+	defer e.mu.Unlock()
 	if e.hosts == nil {
 		e.hosts = map[types.NamespacedName]*Host{}
 	}
-	e.hosts[types.NamespacedName{Namespace: claim.Namespace, Name: claim.Name}] = host
+	if known := e.hosts[keyOf(claim)]; known == nil || known.claim.ID != claim.ID {
+		e.hosts[keyOf(claim)] = &Host{
+			engine: e, claim: claim, intents: map[store.ThreadID]*Intent{}, ownership: ownership{since: time.Now()},
+			log: e.Log.WithValues("namespace", claim.Namespace, "claim", claim.Name),
+		}
+	}
+	return e.hosts[keyOf(claim)]
+}
+
+func (e *Engine) all() []*Host {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.Collect(maps.Values(e.hosts))
+}
+
+func (e *Engine) drop(claim store.Claim) {
+	e.mu.Lock()
+	h := e.hosts[keyOf(claim)]
+	if h != nil && h.claim.ID == claim.ID {
+		delete(e.hosts, keyOf(claim))
+	}
 	e.mu.Unlock()
-	host.post(func(*inbox) {})
+	if h != nil && h.claim.ID == claim.ID {
+		h.post(func(*inbox) { h.local = false })
+	}
+}
+
+// Find gives the host of a claim that the store has, whether or not this replica has heard of it.
+func (e *Engine) Find(ctx context.Context, namespace, name string) (*Host, error) {
+	claim, err := e.Store.Claim(ctx, namespace, name)
+	if err != nil {
+		return nil, err
+	}
+	return e.host(claim), nil
 }
 
 // Host finds an open claim's, or gives nil.
@@ -90,9 +151,8 @@ func (e *Engine) Retire(ctx context.Context, claim store.Claim) error {
 	if err := e.Store.DeleteClaim(ctx, claim); err != nil {
 		return err
 	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	delete(e.hosts, types.NamespacedName{Namespace: claim.Namespace, Name: claim.Name})
+	e.drop(claim)
+	e.sendOrder(orderMessage{Claim: claim, Retired: true})
 	return nil
 }
 

@@ -2,6 +2,7 @@ package assembler
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"sync"
 	"time"
@@ -36,11 +37,14 @@ type Host struct {
 	mu            sync.Mutex
 	inbox         inbox
 	posted, awake bool
-	timer         *time.Timer
-	capture       capture
+	ownership
+	// informer says that this replica is the one that gave the facts.
+	facts    PodFacts
+	informer bool
+	capture  capture
 
 	// The rest belongs to the goroutine.
-	facts   PodFacts
+	timer   *time.Timer
 	intents map[store.ThreadID]*Intent
 	conn    *connection
 	// driver is nil before the first load, and after a failure.
@@ -49,7 +53,8 @@ type Host struct {
 }
 
 type inbox struct {
-	facts   *PodFacts
+	facts   PodFacts
+	resync  bool
 	intents map[store.ThreadID]*Intent
 	exports map[store.ThreadID]string
 	// conn is a new stream, which replaces the one before.
@@ -60,23 +65,40 @@ type inbox struct {
 // Claim is the one that the host drives.
 func (h *Host) Claim() store.Claim { return h.claim }
 
-// Sync gives a thread's latest intent. A View follows.
+func (in *inbox) sync(id store.ThreadID, intent *Intent) {
+	if in.intents == nil {
+		in.intents = map[store.ThreadID]*Intent{}
+	}
+	in.intents[id] = intent
+}
+
+// Sync gives a thread's latest intent. A View follows, on the replica that drives the claim.
 func (h *Host) Sync(id store.ThreadID, intent *Intent) {
-	h.post(func(in *inbox) {
-		if in.intents == nil {
-			in.intents = map[store.ThreadID]*Intent{}
-		}
-		in.intents[id] = intent
-	})
+	switch {
+	case h.Local():
+		h.post(func(in *inbox) { in.sync(id, intent) })
+	case intent.Name == "":
+		h.engine.sendOrder(orderMessage{Claim: h.claim, Thread: id, Spec: &intent.Spec})
+	default:
+		intent.show(View{Elsewhere: true})
+		h.engine.sendOrder(orderMessage{Claim: h.claim, Thread: id, Name: intent.Name})
+	}
 }
 
 // Export asks a thread to upload its volume for a fork. The caller asks until the transfer is there.
 func (h *Host) Export(id store.ThreadID, transfer string) {
+	if !h.Local() {
+		h.engine.sendOrder(orderMessage{Claim: h.claim, Thread: id, Transfer: transfer})
+		return
+	}
 	h.post(func(in *inbox) { in.exports = map[store.ThreadID]string{id: transfer} })
 }
 
-// Inform gives the latest facts about the pod.
-func (h *Host) Inform(facts PodFacts) { h.post(func(in *inbox) { in.facts = &facts }) }
+// Inform gives the latest facts about the pod. Every replica keeps them, since the pod may come to any.
+func (h *Host) Inform(facts PodFacts) {
+	h.post(func(*inbox) { h.facts, h.informer = facts, true })
+	h.engine.sendOrder(orderMessage{Claim: h.claim, Facts: &facts})
+}
 
 func (h *Host) wake() { h.post(func(*inbox) {}) }
 
@@ -95,9 +117,18 @@ func (h *Host) run() {
 		h.mu.Lock()
 		in, posted := h.inbox, h.posted
 		h.inbox, h.posted, h.awake = inbox{}, false, posted
+		in.facts, h.local = h.facts, h.local || in.conn != nil || in.retired != nil
+		local := h.local
 		h.mu.Unlock()
 		if !posted {
 			return
+		}
+		if maps.Copy(h.intents, in.intents); h.timer != nil {
+			h.timer.Stop()
+		}
+		if !local {
+			h.resign()
+			continue
 		}
 		err := h.cycle(context.Background(), in)
 		if in.retired != nil {
@@ -106,20 +137,13 @@ func (h *Host) run() {
 		if err != nil {
 			h.fail(err)
 		}
-		if h.timer != nil {
-			h.timer.Stop()
-		}
-		if in.retired == nil && (h.driver == nil || h.driver.hasThreads()) {
+		if h.driver == nil || h.driver.hasThreads() {
 			h.timer = time.AfterFunc(pulse, h.wake)
 		}
 	}
 }
 
 func (h *Host) cycle(ctx context.Context, in inbox) (err error) {
-	if in.facts != nil {
-		h.facts = *in.facts
-	}
-	maps.Copy(h.intents, in.intents)
 	if h.driver == nil {
 		if time.Now().Before(h.retryAt) && in.retired == nil {
 			in.conn.close("the store cannot be reached")
@@ -129,16 +153,29 @@ func (h *Host) cycle(ctx context.Context, in inbox) (err error) {
 			in.conn.close("the store cannot be reached")
 			return err
 		}
-		in.intents = maps.Clone(h.intents)
+		in.intents, in.resync = maps.Clone(h.intents), true
 	}
-	return h.driver.cycle(ctx, in)
+	if err = h.driver.cycle(ctx, in); err != nil {
+		in.conn.close("the store cannot be reached")
+	}
+	return err
 }
 
 // fail throws away all that is not committed. The pod's journal and the intents still have it.
 func (h *Host) fail(err error) {
+	if errors.Is(err, store.ErrFenced) && h.engine.Store.Shared() || errors.Is(err, store.ErrNotFound) && h.driver == nil {
+		h.mu.Lock()
+		h.local, h.since = false, time.Now()
+		h.mu.Unlock()
+		if h.driver == nil {
+			h.engine.drop(h.claim)
+		}
+		h.resign()
+		return
+	}
 	h.log.Error(err, "Could not drive the claim; trying again")
 	metrics.StoreErrors.Inc()
 	h.conn.close("the store cannot be reached")
 	h.conn, h.driver, h.retryAt = nil, nil, time.Now().Add(pulse)
-	h.engine.ClaimChanged(h.claim, ClaimState{Err: err})
+	h.reportState(ClaimState{Failure: err.Error()})
 }

@@ -49,6 +49,7 @@ func connect(config *rest.Config, o Options) (ctrl.Manager, error) {
 		Metrics:                metricsserver.Options{BindAddress: o.MetricsAddress},
 		HealthProbeBindAddress: o.ProbeAddress, PprofBindAddress: o.ProfileAddress,
 		LeaderElection: o.LeaderElect, LeaderElectionID: "bobbin-manager", LeaderElectionNamespace: o.Namespace, LeaderElectionReleaseOnCancel: true,
+		LeaseDuration: &o.LeaseDuration, RenewDeadline: new(o.LeaseDuration * 2 / 3), RetryPeriod: new(o.LeaseDuration / 8),
 		GracefulShutdownTimeout: new(20 * time.Second),
 	})
 }

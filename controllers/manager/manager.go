@@ -6,20 +6,20 @@ import (
 	"errors"
 	"net"
 	"net/http"
-	"os"
 	"path/filepath"
 	"time"
 
-	"golang.org/x/time/rate"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	artifactcache "bobbin.dev/bobbin/artifact"
 	"bobbin.dev/bobbin/controllers/artifact"
 	"bobbin.dev/bobbin/controllers/assembler"
 	"bobbin.dev/bobbin/controllers/certs"
 	"bobbin.dev/bobbin/controllers/intent"
+	"bobbin.dev/bobbin/controllers/peers"
 	"bobbin.dev/bobbin/controllers/podserver"
 	"bobbin.dev/bobbin/controllers/pool"
 	"bobbin.dev/bobbin/controllers/provider"
@@ -46,10 +46,7 @@ func Run(ctx context.Context, config *rest.Config, o Options) (err error) {
 	if p.mgr, err = connect(config, o); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(o.DataDir, 0o700); err != nil {
-		return err
-	}
-	if p.store, err = store.OpenSQLite(ctx, filepath.Join(o.DataDir, "bobbin.db")); err != nil {
+	if p.store, err = openStore(ctx, o.DataDir); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, p.store.Close()) }()
@@ -74,34 +71,53 @@ func (p *parts) addControllers(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	transfers := &podserver.Transfers{Dir: filepath.Join(os.TempDir(), "bobbin-transfers"), Store: p.store}
+	transfers := &podserver.Transfers{Store: p.store}
 	client, recorder := p.mgr.GetClient(), p.mgr.GetEventRecorder("bobbin")
 	namespaces := intent.NewNamespaces(client)
 	threadWaker, providerWaker := &waker{}, &waker{delay: 10 * time.Millisecond}
 	pools := &pool.Pools{Engine: p.engine, WakeProvider: providerWaker.wake, WakeThread: threadWaker.wake}
-	p.engine.ClaimChanged, providerWaker.started = pools.ClaimChanged, pools.WakeAll
+	p.engine.ClaimChanged, p.engine.WakeThread, providerWaker.started = pools.ClaimChanged, threadWaker.wake, pools.WakeAll
+	bus := peers.New(p.store, ctrl.Log.WithName("peers"))
+	p.engine.Join(bus)
+	pools.Join(bus)
 
 	status := thread.NewStatusWriter(&thread.StatusWriter{
-		Client: client, Recorder: recorder, Pools: pools, Transcript: p.Transcript, Budget: rate.NewLimiter(thread.ProgressPerSecond, 1),
+		Client: client, Recorder: recorder, Pools: pools, Transcript: p.Transcript, Replicas: bus.Replicas,
 	})
-	artifacts := &artifact.Reconciler{Client: client, Recorder: recorder, Cache: cache}
+	pools.TroubleChanged = status.Refresh
+	artifacts := &artifact.Reconciler{Client: client, Recorder: recorder, Cache: cache, Store: p.store}
 	providers := &provider.Reconciler{
-		Client: client, Recorder: recorder, Pools: pools, Namespaces: namespaces, Wakes: providerWaker, TroubleChanged: status.Refresh,
+		Client: client, Recorder: recorder, Pools: pools, Namespaces: namespaces, Wakes: providerWaker,
 		Manager: podspec.Manager{Image: p.Image, URL: p.PodURL, Namespace: p.Namespace, Port: int32(address.Port), Roots: p.keeper.Bundle},
 	}
 	threads := &thread.Reconciler{
 		Client: client, Store: p.store, Engine: p.engine, Pools: pools, Status: status, Transfers: transfers, Namespaces: namespaces, Wakes: threadWaker,
+		Leading: p.leading,
 	}
-	pods := &podserver.Server{Client: client, Engine: p.engine, Artifacts: cache, Transfers: transfers, Log: ctrl.Log.WithName("pods")}
+	pods := &podserver.Server{Client: client, Engine: p.engine, Transfers: transfers, Log: ctrl.Log.WithName("pods")}
 	return errors.Join(
-		os.MkdirAll(transfers.Dir, 0o700),
+		p.mgr.Add(bus),
 		artifacts.SetupWithManager(p.mgr), providers.SetupWithManager(p.mgr), threads.SetupWithManager(ctx, p.mgr), p.mgr.Add(status),
-		p.mgr.Add(tlsServer{address: p.PodAddress, config: p.keeper.TLSConfig(), handler: pods.Handler()}),
+		p.mgr.Add(tlsServer{address: p.PodAddress, config: p.keeper.TLSConfig(), handler: pods.Handler(), everyReplica: p.store.Shared()}),
+		p.mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
+			<-p.mgr.Elected()
+			return threads.WakeAll(ctx)
+		})),
+		p.mgr.Add(every(time.Second, "adopt the claims of replicas that are gone", p.engine.AdoptOrphans)),
 		p.mgr.Add(every(time.Hour, "prune the artifact cache", artifacts.Prune)),
 		p.mgr.Add(every(time.Minute, "apply retention", func(ctx context.Context) error {
-			return errors.Join(p.store.Expire(ctx, p.Retention, time.Now()), transfers.Discard(0))
+			return errors.Join(p.store.Expire(ctx, p.Retention, time.Now()), threads.ExpireTransfers(ctx))
 		})),
 	)
+}
+
+func (p *parts) leading() bool {
+	select {
+	case <-p.mgr.Elected():
+		return true
+	default:
+		return !p.LeaderElect || !p.store.Shared()
+	}
 }
 
 func (p *parts) addProbes() error {

@@ -16,6 +16,7 @@ type Options struct {
 	MetricsAddress, ProbeAddress   string
 	ProfileAddress                 string
 	LeaderElect, Transcript        bool
+	LeaseDuration                  time.Duration
 	WatchNamespaces                []string
 	Retention                      store.Retention
 }
@@ -34,6 +35,7 @@ func (o *Options) Bind(flags *flag.FlagSet) {
 	flags.StringVar(&o.ProbeAddress, "health-probe-bind-address", ":8081", "Where to serve /healthz and /readyz.")
 	flags.StringVar(&o.ProfileAddress, "pprof-bind-address", "", "Where to serve Go profiles. They are off by default.")
 	flags.BoolVar(&o.LeaderElect, "leader-elect", true, "Hold a lease while placing threads and managing pods.")
+	flags.DurationVar(&o.LeaseDuration, "leader-lease-duration", 15*time.Second, "How long a leader that has died keeps another from taking over.")
 	flags.BoolVar(&o.Transcript, "transcript-in-status", true, "Show text from prompts and agents in status and Events.")
 	flags.DurationVar(&o.Retention.Timeline, "timeline-retention", 30*24*time.Hour, "How long a deleted Thread's events are kept.")
 	flags.DurationVar(&o.Retention.Turns, "turn-retention", 400*24*time.Hour, "How long a deleted Thread's turns are kept, with their authors, answers and usage.")

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/coder/websocket"
 	"github.com/go-logr/logr"
@@ -18,10 +17,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
-	"bobbin.dev/bobbin/artifact"
 	"bobbin.dev/bobbin/bridgepod/stream"
 	"bobbin.dev/bobbin/controllers/assembler"
 	"bobbin.dev/bobbin/session"
+	"bobbin.dev/bobbin/store"
 )
 
 // The claims of a pod-bound token, as TokenReview reports them.
@@ -34,7 +33,6 @@ const (
 type Server struct {
 	Client    client.Client
 	Engine    *assembler.Engine
-	Artifacts *artifact.Cache
 	Transfers *Transfers
 	Log       logr.Logger
 }
@@ -85,10 +83,13 @@ func (s *Server) identify(ctx context.Context, token string) (caller, error) {
 		return caller{}, errUnauthenticated
 	}
 	namespace, _, _ := strings.Cut(account, ":")
-	from := caller{pod: &corev1.Pod{}, host: s.Engine.Host(namespace, names[0])}
+	from := caller{pod: &corev1.Pod{}}
 	// The cache may not have a new pod yet, and the pod tries again.
 	err := s.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: names[0]}, from.pod)
-	if err != nil || from.host == nil || string(from.pod.UID) != uids[0] {
+	if err == nil {
+		from.host, err = s.Engine.Find(ctx, namespace, names[0])
+	}
+	if err != nil || string(from.pod.UID) != uids[0] {
 		return caller{}, fmt.Errorf("pod %s is not known as a bridge pod", names[0])
 	}
 	if owner := metav1.GetControllerOf(from.pod); owner != nil && owner.Name != from.host.Claim().Provider {
@@ -118,11 +119,14 @@ func (s *Server) serveArtifact(w http.ResponseWriter, r *http.Request, from call
 		http.Error(w, "the pod's Provider does not run that artifact", http.StatusNotFound)
 		return
 	}
-	file, err := s.Artifacts.Open(digest)
+	serveBlob(w, r, s.Engine.Store, digest)
+}
+
+func serveBlob(w http.ResponseWriter, r *http.Request, from *store.Store, name string) {
+	blob, err := from.Blob(r.Context(), name)
 	if err != nil {
-		http.Error(w, "the manager has not fetched that artifact", http.StatusNotFound)
-		return
+		http.Error(w, name+": "+err.Error(), http.StatusNotFound)
+	} else if from.CopyBlob(r.Context(), w, blob) != nil {
+		panic(http.ErrAbortHandler) // A part must not look like the whole.
 	}
-	defer file.Close()
-	http.ServeContent(w, r, "", time.Time{}, file)
 }

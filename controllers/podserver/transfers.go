@@ -1,11 +1,9 @@
 package podserver
 
 import (
+	"context"
 	"errors"
-	"io"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -13,14 +11,14 @@ import (
 	"bobbin.dev/bobbin/store"
 )
 
-// transferLifetime is how long a copy waits for its fork.
-const transferLifetime = 24 * time.Hour
+const (
+	transferPrefix = "transfer:"
+	// transferLifetime is how long a copy waits for its fork.
+	transferLifetime = 24 * time.Hour
+)
 
-// Transfers carries copies of volumes from the pod of a thread to the pod of its fork.
-type Transfers struct {
-	Dir   string
-	Store *store.Store
-}
+// Transfers carries copies of volumes, through the store, from the pod of a thread to the pod of its fork.
+type Transfers struct{ Store *store.Store }
 
 // TransferID names the copy of one version of a source, for one fork.
 func TransferID(source, fork store.ThreadID, version string) string {
@@ -28,62 +26,52 @@ func TransferID(source, fork store.ThreadID, version string) string {
 }
 
 // Has reports whether a copy has arrived whole.
-func (t *Transfers) Has(id string) bool {
-	_, err := os.Stat(filepath.Join(t.Dir, id))
-	return err == nil
+func (t *Transfers) Has(ctx context.Context, id string) (bool, error) {
+	_, err := t.Store.Blob(ctx, transferPrefix+id)
+	if errors.Is(err, store.ErrNotFound) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
-// Discard removes the copies for a fork, and any that have waited too long.
-func (t *Transfers) Discard(fork store.ThreadID) error {
-	entries, err := os.ReadDir(t.Dir)
-	for _, entry := range entries {
-		info, statErr := entry.Info()
-		if statErr == nil && time.Since(info.ModTime()) > transferLifetime || strings.Contains(entry.Name(), "-"+fork.String()+"-") {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(t.Dir, entry.Name())))
-		}
-	}
-	return err
+// Expire removes the copies that have waited too long, and those whose fork has no more use for them.
+func (t *Transfers) Expire(ctx context.Context, needed func(fork store.ThreadID) bool) error {
+	return t.Store.PruneBlobs(ctx, func(blob store.Blob) bool {
+		id, isTransfer := strings.CutPrefix(blob.Name, transferPrefix)
+		return isTransfer && (time.Since(blob.CreatedAt) > transferLifetime || !needed(party(id, 1)))
+	})
 }
 
-// path checks that the thread at one position of the id lives on the caller's claim.
-func (t *Transfers) path(w http.ResponseWriter, r *http.Request, from caller, position int) (string, bool) {
-	id := r.PathValue("id")
-	if parts := strings.Split(id, "-"); len(parts) == 3 && !strings.ContainsAny(id, "/.") {
-		thread, _ := store.ParseThreadID(parts[position])
-		record, err := t.Store.Record(r.Context(), thread)
-		if claim := from.host.Claim(); err == nil && record.Namespace == claim.Namespace && record.Claim == claim.Name {
-			return filepath.Join(t.Dir, id), true
-		}
+// party gives the source, at 0, or the fork, at 1, of a transfer's id.
+func party(id string, position int) (thread store.ThreadID) {
+	if parts := strings.Split(id, "-"); len(parts) == 3 {
+		thread, _ = store.ParseThreadID(parts[position])
 	}
-	http.Error(w, "that transfer is not this pod's", http.StatusForbidden)
-	return "", false
+	return thread
+}
+
+// name checks that the thread at one position of the id lives on the caller's claim.
+func (t *Transfers) name(w http.ResponseWriter, r *http.Request, from caller, position int) (string, bool) {
+	record, err := t.Store.Record(r.Context(), party(r.PathValue("id"), position))
+	if claim := from.host.Claim(); err != nil || record.Namespace != claim.Namespace || record.Claim != claim.Name {
+		http.Error(w, "that transfer is not this pod's", http.StatusForbidden)
+		return "", false
+	}
+	return transferPrefix + r.PathValue("id"), true
 }
 
 func (t *Transfers) receive(w http.ResponseWriter, r *http.Request, from caller) {
-	path, ok := t.path(w, r, from, 0)
+	name, ok := t.name(w, r, from, 0)
 	if !ok {
 		return
 	}
-	if err := writeWhole(path, http.MaxBytesReader(w, r.Body, stream.MaxTransfer)); err != nil {
-		http.Error(w, "keeping the copy, of at most 2 GiB: "+err.Error(), http.StatusInsufficientStorage)
+	if err := t.Store.PutBlob(r.Context(), name, http.MaxBytesReader(w, r.Body, stream.MaxTransfer)); err != nil {
+		http.Error(w, "keeping the copy, of at most 1 GiB: "+err.Error(), http.StatusInsufficientStorage)
 	}
-}
-
-func writeWhole(path string, content io.Reader) error {
-	file, err := os.CreateTemp(filepath.Dir(path), "incoming")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = io.Copy(file, content)
-	if err = errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
 }
 
 func (t *Transfers) send(w http.ResponseWriter, r *http.Request, from caller) {
-	if path, ok := t.path(w, r, from, 1); ok {
-		http.ServeFile(w, r, path)
+	if name, ok := t.name(w, r, from, 1); ok {
+		serveBlob(w, r, t.Store, name)
 	}
 }

@@ -1,13 +1,11 @@
 package pool
 
 import (
-	"maps"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"bobbin.dev/bobbin/session"
 	"bobbin.dev/bobbin/store"
 )
 
@@ -116,15 +114,8 @@ func (m *Member) suits(slots int) bool {
 	return m.Exclusive == (slots == 1) && !(m.Exclusive && m.Used)
 }
 
-// Trouble says why threads of a Provider wait.
-type Trouble struct {
-	// Pool is for threads that have no pod, and Claims for those whose pod is not well.
-	Pool   session.Problem
-	Claims map[string]session.Problem
-}
-
-// Publish takes what the Provider's reconciler has found. It reports whether the trouble has changed.
-func (p *Pools) Publish(provider types.NamespacedName, slots int, accepting []string, trouble Trouble) (changed bool) {
+// Accept takes, from the Provider's reconciler, the claims that may be given new threads.
+func (p *Pools) Accept(provider types.NamespacedName, slots int, accepting []string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	pool := p.pool(provider)
@@ -134,18 +125,5 @@ func (p *Pools) Publish(provider types.NamespacedName, slots int, accepting []st
 			pool.accepting = append(pool.accepting, m)
 		}
 	}
-	changed = trouble.Pool != pool.trouble.Pool || !maps.Equal(trouble.Claims, pool.trouble.Claims)
-	pool.trouble = trouble
 	p.dispatch(pool)
-	return changed
-}
-
-// Trouble says what is wrong with a claim's pod, and what keeps the Provider from starting one.
-func (p *Pools) Trouble(provider types.NamespacedName, claim string) (ofClaim, ofPool session.Problem) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if pool := p.pools[provider]; pool != nil {
-		return pool.trouble.Claims[claim], pool.trouble.Pool
-	}
-	return ofClaim, ofPool
 }

@@ -22,6 +22,10 @@ type Pools struct {
 	Engine *assembler.Engine
 	// WakeProvider and WakeThread ask for a reconcile, and must not block.
 	WakeProvider, WakeThread func(types.NamespacedName)
+	// TroubleChanged is called, on every replica, when the reason why a Provider's threads wait has changed.
+	TroubleChanged func(types.NamespacedName)
+
+	sendTrouble func(troubleMessage)
 
 	mu     sync.Mutex
 	pools  map[types.NamespacedName]*pool
@@ -51,9 +55,9 @@ type member struct {
 type Member struct {
 	store.Claim
 	session.Load
-	// Known is false until its host has reported, and while Err says why it cannot.
-	Known bool
-	Err   error
+	// Known is false until its host has reported, and while Failure says why it cannot.
+	Known   bool
+	Failure string
 	// Needed says that a thread that is not deleted lives on it.
 	Needed bool
 	// Since is when it last became busy, idle or ready.
@@ -72,7 +76,7 @@ func (p *Pools) Load(ctx context.Context) error {
 		return err
 	}
 	for _, claim := range claims {
-		p.add(claim)
+		p.add(claim, false)
 	}
 	p.loaded = true
 	return nil
@@ -92,12 +96,27 @@ func providerOf(claim store.Claim) types.NamespacedName {
 	return types.NamespacedName{Namespace: claim.Namespace, Name: claim.Provider}
 }
 
-func (p *Pools) add(claim store.Claim) {
-	p.pool(providerOf(claim)).members[claim.Name] = &member{
-		Member: Member{Claim: claim, Since: time.Now()}, reserved: map[store.ThreadID]bool{}, recheck: true,
+func (p *Pools) add(claim store.Claim, isNew bool) {
+	m := &member{Member: Member{Claim: claim, Since: time.Now()}, reserved: map[store.ThreadID]bool{}, recheck: true}
+	if p.pool(providerOf(claim)).members[claim.Name] = m; isNew {
+		m.recheck = claim.Used
 	}
-	p.Engine.Open(claim)
+	if state := p.Engine.Open(claim, isNew); state != nil {
+		m.take(*state)
+	}
 	p.WakeProvider(providerOf(claim))
+}
+
+func (m *member) take(state assembler.ClaimState) {
+	if m.Known, m.Failure = state.Failure == "", state.Failure; m.Known {
+		if (m.Busy == 0) != (state.Busy == 0) || m.Ready != state.Ready {
+			m.Since = time.Now()
+		}
+		m.Load = state.Load
+	}
+	for _, id := range state.Synced {
+		delete(m.reserved, id)
+	}
 }
 
 // Ensure records a claim, unless its Provider has one of that name.
@@ -109,7 +128,7 @@ func (p *Pools) Ensure(ctx context.Context, claim store.Claim) (store.Claim, err
 	}
 	claim, err := p.Engine.Store.CreateClaim(ctx, claim)
 	if err == nil {
-		p.add(claim)
+		p.add(claim, true)
 	}
 	return claim, err
 }
@@ -148,20 +167,11 @@ func (p *Pools) Recheck(provider types.NamespacedName, claim string) {
 func (p *Pools) ClaimChanged(claim store.Claim, state assembler.ClaimState) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	pool := p.pool(providerOf(claim))
-	m := pool.members[claim.Name]
-	if m == nil {
+	pool := p.pools[providerOf(claim)]
+	if pool == nil || pool.members[claim.Name] == nil {
 		return
 	}
-	if m.Known, m.Err = state.Err == nil, state.Err; m.Known {
-		if (m.Busy == 0) != (state.Busy == 0) || m.Ready != state.Ready {
-			m.Since = time.Now()
-		}
-		m.Load = state.Load
-	}
-	for _, id := range state.Synced {
-		delete(m.reserved, id)
-	}
+	pool.members[claim.Name].take(state)
 	p.dispatch(pool)
 	p.WakeProvider(providerOf(claim))
 }
@@ -175,16 +185,15 @@ type Snapshot struct {
 }
 
 // Snapshot copies a Provider's pool.
-func (p *Pools) Snapshot(ctx context.Context, provider types.NamespacedName) (s Snapshot, err error) {
+func (p *Pools) Snapshot(ctx context.Context, provider types.NamespacedName) (s Snapshot) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	pool := p.pool(provider)
 	for m := range maps.Values(pool.members) {
 		if m.recheck && len(m.reserved) == 0 {
-			if m.Needed, err = p.Engine.Store.ClaimNeeded(ctx, m.Claim); err != nil {
-				return s, err
-			}
-			m.recheck, m.Used = false, m.Used || m.Needed
+			// While the store cannot say, the claim is kept.
+			needed, err := p.Engine.Store.ClaimNeeded(ctx, m.Claim)
+			m.recheck, m.Needed, m.Used = err != nil, needed || err != nil, m.Used || needed
 		}
 		copied := m.Member
 		copied.Busy += len(m.reserved)
@@ -194,10 +203,7 @@ func (p *Pools) Snapshot(ctx context.Context, provider types.NamespacedName) (s 
 	for _, w := range pool.queue {
 		s.Waiting = append(s.Waiting, w.Since)
 	}
-	if len(pool.members)+len(pool.waiters) == 0 && pool.slots == 0 {
-		delete(p.pools, provider)
-	}
-	return s, nil
+	return s
 }
 
 // WakeAll asks for a reconcile of every Provider that has claims, since some may no longer exist.

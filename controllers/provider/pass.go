@@ -14,6 +14,7 @@ import (
 	"bobbin.dev/bobbin/controllers/pool"
 	"bobbin.dev/bobbin/controllers/provider/podspec"
 	"bobbin.dev/bobbin/session"
+	"bobbin.dev/bobbin/store"
 )
 
 // A pass is one reconcile of one Provider: what it saw, and what its steps have found.
@@ -53,7 +54,7 @@ type memory struct {
 	// refusal is why the API server last refused a pod or a claim, and retryAt when to ask again.
 	refusal session.Problem
 	retryAt time.Time
-	smoke   *smoke
+	smoke   store.Record
 }
 
 type memories struct {
@@ -95,9 +96,7 @@ func (r *Reconciler) observe(ctx context.Context, key types.NamespacedName) (p *
 	}
 	// The pool is read before the pods. A pod that has connected was in the cache by then, so if the
 	// list lacks it, it is really gone.
-	if p.pool, err = r.Pools.Snapshot(ctx, key); err != nil {
-		return nil, err
-	}
+	p.pool = r.Pools.Snapshot(ctx, key)
 	pods := &corev1.PodList{}
 	if err := r.List(ctx, pods, client.InNamespace(key.Namespace), client.MatchingLabels{v1alpha1.LabelProvider: key.Name}, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, err

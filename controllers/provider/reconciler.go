@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
+	"bobbin.dev/bobbin/controllers/conditions"
 	"bobbin.dev/bobbin/controllers/intent"
 	"bobbin.dev/bobbin/controllers/pool"
 	"bobbin.dev/bobbin/controllers/provider/podspec"
@@ -43,8 +44,6 @@ type Reconciler struct {
 	Namespaces *intent.Namespaces
 	// Wakes carries the pools' requests for a reconcile.
 	Wakes source.Source
-	// TroubleChanged is called when the reason why a Provider's threads wait has changed.
-	TroubleChanged func(types.NamespacedName)
 
 	memories memories
 }
@@ -62,7 +61,7 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 		Owns(&networkingv1.NetworkPolicy{}).
 		Owns(&policyv1.PodDisruptionBudget{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		WatchesRawSource(r.Wakes).
-		WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: 4, RateLimiter: conditions.Retries()}).
 		Complete(r)
 }
 

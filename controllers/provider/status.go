@@ -44,9 +44,8 @@ func (p *pass) report(ctx context.Context) error {
 	if trouble.Pool = cannotStart; p.plan.Full && cannotStart.Reason == "" {
 		trouble.Pool = session.Problem{Reason: "PoolFull", Message: fmt.Sprintf("all %d pods that the Provider allows are in use", p.limits().MaxPods)}
 	}
-	if p.Pools.Publish(p.key, p.limits().Slots, p.plan.Accepting, trouble) {
-		p.TroubleChanged(p.key)
-	}
+	p.Pools.Accept(p.key, p.limits().Slots, p.plan.Accepting)
+	p.Pools.SetTrouble(p.key, trouble)
 	if p.provider == nil {
 		metrics.ForgetProvider(p.key.Namespace, p.key.Name)
 		if len(p.pool.Members)+len(p.pods) == 0 {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
@@ -46,7 +45,7 @@ func (p *pass) tryCandidate(ctx context.Context) error {
 	var failure, progress string
 	switch i := slices.IndexFunc(p.pool.Members, func(m pool.Member) bool { return m.Name == claim.Name }); {
 	case pod == nil:
-		p.smoke = nil
+		p.smoke = store.Record{}
 		p.createPod(ctx, template.Pod(claim.Name, true))
 		progress = cmp.Or(p.blocked.Message, p.refusal.Message)
 	case pod.Annotations[v1alpha1.AnnotationRevision] != template.Revision || pod.Status.Phase == corev1.PodFailed:
@@ -84,11 +83,16 @@ func (p *pass) examine(ctx context.Context, m pool.Member) (passed bool, failure
 		return false, "the agent is " + bridge.Health.Status + ": " + bridge.Health.Message, nil
 	case p.provider.Spec.Rollout.SmokePrompt == "":
 		return true, "", nil
-	case p.smoke == nil:
+	case p.smoke.ID == 0:
 		return false, "", p.startSmoke(ctx, m.Claim)
 	}
-	report := p.smoke.report.Load()
-	if report == nil || !report.Settled {
+	draft, err := p.Pools.Engine.Draft(ctx, p.smoke, false)
+	if err != nil {
+		return false, "", err
+	}
+	report := draft.Report()
+	if !report.Settled {
+		p.lookAgain(p.now.Add(time.Second))
 		return false, "", nil
 	}
 	if last := report.Turns[len(report.Turns)-1]; last.State != session.Completed {
@@ -101,12 +105,8 @@ func unhealthy(status string) bool {
 	return status != "" && status != protocol.HealthReady && status != protocol.HealthUnknown
 }
 
-// smoke is a thread with no Thread object. It is born deleted, so that its claim goes with the trial and
+// startSmoke runs a thread with no Thread object. It is born deleted, so that its claim goes with the trial and
 // its timeline can be read like any other's until retention ends.
-type smoke struct {
-	report atomic.Pointer[session.Report]
-}
-
 func (p *pass) startSmoke(ctx context.Context, claim store.Claim) error {
 	namespaceUID, err := p.Namespaces.UID(ctx, p.provider)
 	if err != nil {
@@ -123,14 +123,10 @@ func (p *pass) startSmoke(ctx context.Context, claim store.Claim) error {
 	spec := intent.OfProvider(p.provider, v1alpha1.PermissionAcceptEdits)
 	spec.Unattended, spec.Mode = true, cmp.Or(spec.Mode, string(p.provider.Spec.MaxPermissionMode))
 	spec.Entries = []session.Entry{{Name: "smoke", By: "bobbin", Prompt: p.provider.Spec.Rollout.SmokePrompt}}
-	run, wake, key := &smoke{}, p.Pools.WakeProvider, p.key
-	draft.Apply(&assembler.Intent{Spec: spec, Observe: func(view assembler.View) {
-		run.report.Store(&view.Report)
-		wake(key)
-	}})
+	draft.Apply(&assembler.Intent{Spec: spec})
 	if err := draft.Commit(ctx, claim.Name); err != nil {
 		return err
 	}
-	p.smoke = run
+	p.smoke = record
 	return p.Pools.Engine.Store.Tombstone(ctx, record.ID, p.now)
 }

@@ -37,8 +37,8 @@ func stalls(reason string) bool {
 func (p *pass) troubleOf(ctx context.Context, m pool.Member) session.Problem {
 	pod := p.pods[m.Name]
 	switch {
-	case m.Err != nil:
-		return session.Problem{Reason: "StoreUnavailable", Message: m.Err.Error()}
+	case m.Failure != "":
+		return session.Problem{Reason: "StoreUnavailable", Message: m.Failure}
 	case pod == nil:
 		return session.Problem{}
 	}

@@ -51,7 +51,7 @@ func (r *Reconciler) finalize(ctx context.Context, thread *v1alpha1.Thread) erro
 }
 
 func (r *Reconciler) bury(ctx context.Context, record store.Record) error {
-	if err := errors.Join(r.Store.Tombstone(ctx, record.ID, time.Now()), r.Transfers.Discard(record.ID)); err != nil {
+	if err := r.Store.Tombstone(ctx, record.ID, time.Now()); err != nil {
 		return err
 	}
 	deleted := &assembler.Intent{Spec: session.Spec{Deleted: true}}

@@ -50,8 +50,11 @@ func (r *Reconciler) prepareFork(ctx context.Context, p placement, draft *assemb
 		return record.Claim, nil
 	}
 	fork.Transfer = podserver.TransferID(record.ID, p.record.ID, fork.Version)
+	arrived, err := r.Transfers.Has(ctx, fork.Transfer)
 	switch export := source.Report().Export; {
-	case r.Transfers.Has(fork.Transfer):
+	case err != nil:
+		return "", err
+	case arrived:
 		draft.BeginAsFork(fork)
 	case export.Transfer == fork.Transfer && export.Error != "":
 		spec.Blocked = session.Problem{Reason: session.ReasonForkFailed, Message: "copying the source's volume: " + export.Error}
@@ -60,4 +63,16 @@ func (r *Reconciler) prepareFork(ctx context.Context, p placement, draft *assemb
 		host.Export(record.ID, fork.Transfer)
 	}
 	return "", nil
+}
+
+// ExpireTransfers removes the copies of volumes that no fork waits for.
+func (r *Reconciler) ExpireTransfers(ctx context.Context) error {
+	return r.Transfers.Expire(ctx, func(fork store.ThreadID) bool {
+		record, err := r.Store.Record(ctx, fork)
+		if err != nil || record.Deleted() {
+			return err != nil && !errors.Is(err, store.ErrNotFound)
+		}
+		draft, err := r.Engine.Draft(ctx, record, false)
+		return err != nil || draft.Fresh() || draft.Forking()
+	})
 }

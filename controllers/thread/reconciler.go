@@ -5,7 +5,6 @@ package thread
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -22,6 +21,7 @@ import (
 
 	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/controllers/assembler"
+	"bobbin.dev/bobbin/controllers/conditions"
 	"bobbin.dev/bobbin/controllers/intent"
 	"bobbin.dev/bobbin/controllers/podserver"
 	"bobbin.dev/bobbin/controllers/pool"
@@ -52,6 +52,8 @@ type Reconciler struct {
 	Namespaces *intent.Namespaces
 	// Wakes carries the pools' requests for a reconcile.
 	Wakes source.Source
+	// Leading reports whether this replica is the leader. The others only drive the claims whose pods they serve.
+	Leading func() bool
 
 	identities keymutex.KeyMutex
 }
@@ -69,15 +71,21 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 	if err != nil {
 		return err
 	}
-	lostFinalizer := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		return !controllerutil.ContainsFinalizer(e.ObjectNew, v1alpha1.Finalizer) || e.ObjectNew.GetUID() != e.ObjectOld.GetUID()
+	tampered := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		before, now := e.ObjectOld.(*v1alpha1.Thread), e.ObjectNew.(*v1alpha1.Thread)
+		// A replica that had just lost the thread, or a person, has put an older status back.
+		if now.Status.ObservedGeneration < before.Status.ObservedGeneration {
+			r.Status.forget(client.ObjectKeyFromObject(now))
+			return true
+		}
+		return !controllerutil.ContainsFinalizer(now, v1alpha1.Finalizer) || now.UID != before.UID
 	}}
 	return ctrl.NewControllerManagedBy(mgr).
-		For(&v1alpha1.Thread{}, builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, lostFinalizer))).
+		For(&v1alpha1.Thread{}, builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, tampered))).
 		Owns(&v1alpha1.Interaction{}).
 		Watches(&v1alpha1.Provider{}, handler.EnqueueRequestsFromMapFunc(r.threadsOf), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		WatchesRawSource(r.Wakes).
-		WithOptions(controller.Options{MaxConcurrentReconciles: 16}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: 16, RateLimiter: conditions.Retries(), NeedLeaderElection: new(!r.Store.Shared())}).
 		Complete(r)
 }
 
@@ -94,6 +102,9 @@ func (r *Reconciler) threadsOf(ctx context.Context, provider client.Object) (req
 
 // Reconcile hands a Thread's spec to whoever drives its conversation. Status follows from there.
 func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	if !r.Leading() {
+		return r.follow(ctx, req)
+	}
 	if err := r.Pools.Load(ctx); err != nil {
 		return ctrl.Result{}, err
 	}
@@ -113,10 +124,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	var result ctrl.Result
-	if slices.ContainsFunc(wanted.Spec.Entries, func(entry session.Entry) bool { return awaitsInput(entry, wanted.Spec.Shown) }) {
-		result.RequeueAfter = recheck
-	}
+	result := retryInputs(wanted)
 	record, err := r.Store.RecordByUID(ctx, string(thread.UID))
 	if errors.Is(err, store.ErrNotFound) {
 		return r.begin(ctx, thread, provider, wanted, result)
@@ -126,9 +134,47 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	return r.drive(ctx, placement{thread, provider, wanted, record, false}, result)
 }
 
-func awaitsInput(entry session.Entry, shown session.Shown) bool {
-	state := shown.States[entry.Name]
-	return entry.Missing.Reason != "" && (state == "" || state == session.Withdrawn || !state.Ended())
+// follow gives a Thread's spec to its claim's driver, if this replica is that.
+func (r *Reconciler) follow(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	thread := &v1alpha1.Thread{}
+	if err := r.Get(ctx, req.NamespacedName, thread); err != nil || !thread.DeletionTimestamp.IsZero() {
+		r.Status.forget(req.NamespacedName)
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	record, err := r.Store.RecordByUID(ctx, string(thread.UID))
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return ctrl.Result{}, err
+	}
+	host := r.Engine.Host(record.Namespace, record.Claim)
+	if host == nil || !host.Local() || record.Deleted() {
+		return ctrl.Result{}, nil
+	}
+	wanted, _, err := r.intentOf(ctx, thread)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	host.Sync(record.ID, wanted)
+	return retryInputs(wanted), nil
+}
+
+// WakeAll reconciles every Thread, for a replica that has become the leader.
+func (r *Reconciler) WakeAll(ctx context.Context) error {
+	threads := &v1alpha1.ThreadList{}
+	err := r.List(ctx, threads, client.UnsafeDisableDeepCopy)
+	for i := range threads.Items {
+		r.Pools.WakeThread(client.ObjectKeyFromObject(&threads.Items[i]))
+	}
+	return err
+}
+
+// retryInputs looks again soon if an entry that is still to be sent lacks its ConfigMap.
+func retryInputs(wanted *assembler.Intent) ctrl.Result {
+	for _, entry := range wanted.Spec.Entries {
+		if state := wanted.Spec.Shown.States[entry.Name]; entry.Missing.Reason != "" && (state == "" || state == session.Withdrawn || !state.Ended()) {
+			return ctrl.Result{RequeueAfter: recheck}
+		}
+	}
+	return ctrl.Result{}
 }
 
 func (r *Reconciler) intentOf(ctx context.Context, thread *v1alpha1.Thread) (*assembler.Intent, *v1alpha1.Provider, error) {
@@ -138,7 +184,7 @@ func (r *Reconciler) intentOf(ctx context.Context, thread *v1alpha1.Thread) (*as
 	} else if err != nil || !provider.DeletionTimestamp.IsZero() {
 		provider = nil
 	}
-	wanted := &assembler.Intent{Spec: intent.OfThread(thread, provider)}
+	wanted := &assembler.Intent{Name: thread.Name, Spec: intent.OfThread(thread, provider)}
 	wanted.Observe = r.Status.observer(thread, wanted.Spec)
 	var entriesErr, responsesErr error
 	wanted.Spec.Entries, entriesErr = intent.Entries(ctx, r, thread, wanted.Spec.Shown)

@@ -27,9 +27,9 @@ const (
 	// passingState is how long a thread may be on its way before status says so. A short turn then
 	// costs one write, and not one for each step.
 	passingState = 100 * time.Millisecond
-	// progressEvery and ProgressPerSecond bound the writes that change no state, for one thread and for all.
+	// progressEvery and progressPerSecond bound the writes that change no state, for one thread and for all.
 	progressEvery     = 2 * time.Second
-	ProgressPerSecond = 50
+	progressPerSecond = 50
 	maxNote           = 1000
 )
 
@@ -40,8 +40,8 @@ type StatusWriter struct {
 	Pools    *pool.Pools
 	// Transcript allows text from prompts and agents in status and Events.
 	Transcript bool
-	// Budget is spent by progress updates alone, so they never delay a change of state.
-	Budget *rate.Limiter
+	// Replicas says how many share the budget for progress updates.
+	Replicas func() int
 
 	changes  workqueue.TypedRateLimitingInterface[types.NamespacedName]
 	progress workqueue.TypedDelayingInterface[types.NamespacedName]
@@ -92,6 +92,10 @@ func (w *StatusWriter) observer(thread *v1alpha1.Thread, spec session.Spec) func
 	return func(view assembler.View) {
 		w.mu.Lock()
 		defer w.mu.Unlock()
+		if view.Elsewhere {
+			delete(w.threads, key)
+			return
+		}
 		t := w.threads[key]
 		if t == nil || t.uid != under.uid {
 			t = &tracked{}
@@ -141,7 +145,10 @@ func (w *StatusWriter) Start(ctx context.Context) error {
 		})
 	}
 	workers.Go(func() {
-		for key, done := w.progress.Get(); !done && w.Budget.Wait(ctx) == nil; key, done = w.progress.Get() {
+		// Progress alone spends the budget, so it never delays a change of state.
+		budget := rate.NewLimiter(progressPerSecond, 1)
+		for key, done := w.progress.Get(); !done && budget.Wait(ctx) == nil; key, done = w.progress.Get() {
+			budget.SetLimit(progressPerSecond / rate.Limit(w.Replicas()))
 			w.update(key, func(t *tracked) { t.budgeted = true })
 			w.changes.Add(key)
 			w.progress.Done(key)
@@ -170,6 +177,10 @@ func (w *StatusWriter) write(ctx context.Context, key types.NamespacedName) erro
 		return client.IgnoreNotFound(err)
 	}
 	defer w.announce(thread, t.notices)
+	// Another replica has taken the thread over. The schema would refuse this status too.
+	if thread.Status.LastSequence > t.view.Report.LastSequence {
+		return nil
+	}
 	if err := w.syncInteractions(ctx, thread, t.view.Report.Asks, t.answerWithin); err != nil {
 		return err
 	}

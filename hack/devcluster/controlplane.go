@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"k8s.io/client-go/kubernetes"
@@ -121,4 +122,18 @@ func (c *Cluster) startControllers(context.Context) error {
 		return nil
 	})
 	return nil
+}
+
+// APIServerPID finds the kube-apiserver among this process's children, since envtest does not give it.
+func (c *Cluster) APIServerPID() (int, error) {
+	lists, err := filepath.Glob("/proc/self/task/*/children")
+	for _, list := range lists {
+		children, _ := os.ReadFile(list)
+		for child := range strings.FieldsSeq(string(children)) {
+			if command, _ := os.ReadFile("/proc/" + child + "/cmdline"); strings.Contains(string(command), "--cert-dir="+c.Dir+"/") {
+				return strconv.Atoi(child)
+			}
+		}
+	}
+	return 0, errors.Join(errors.New("the API server is not running"), err)
 }

@@ -30,6 +30,8 @@ const Patience = 60 * time.Second
 type Cluster struct {
 	*devcluster.Cluster
 	Client client.WithWatch
+	// DSN is set if the store is in PostgreSQL.
+	DSN string
 }
 
 // Start starts a cluster that stops with the node that called, such as BeforeSuite.

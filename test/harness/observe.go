@@ -222,7 +222,11 @@ func (n *Namespace) TimelineOf(threadID string) (events []event.Event) {
 // OpenStore opens the manager's store beside it. The caller closes it.
 func (c *Cluster) OpenStore() *store.Store {
 	ginkgo.GinkgoHelper()
-	opened, err := store.OpenSQLite(context.Background(), filepath.Join(c.DataDir, "bobbin.db"))
+	open, where := store.OpenSQLite, filepath.Join(c.DataDir, "bobbin.db")
+	if c.DSN != "" {
+		open, where = store.OpenPostgres, c.DSN
+	}
+	opened, err := open(context.Background(), where)
 	gomega.Expect(err).NotTo(gomega.HaveOccurred())
 	return opened
 }

@@ -6,7 +6,6 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -112,13 +111,13 @@ var _ = Describe("Artifacts", func() {
 		Expect(ns.Kubectl("", "get", "pods", "-o", "yaml")).NotTo(ContainSubstring("pull-token"))
 	})
 
-	It("checks the bytes again in the pod", func() {
+	It("checks the bytes again in the pod", func(ctx SpecContext) {
 		file := script("tampered")
 		createArtifact("a", "", inline("file", file))
 		artifactMessage("a", "Verified")
-		cached := filepath.Join(cluster.DataDir, "artifacts/sha256", artifact.Digest([]byte(file))[7:], "file")
-		Expect(os.Remove(cached)).To(Succeed())
-		Expect(os.WriteFile(cached, []byte(script("TAMPERED")), 0o600)).To(Succeed())
+		kept := cluster.OpenStore()
+		DeferCleanup(kept.Close)
+		Expect(kept.PutBlob(ctx, artifact.Digest([]byte(file)), strings.NewReader(script("TAMPERED")))).To(Succeed())
 		ns.ProviderOf("p", "a", "")
 		Expect(ns.ProviderCondition("p", v1alpha1.ConditionReady, "CrashLoopBackOff")).To(ContainSubstring(artifact.Digest([]byte(script("TAMPERED")))))
 	})

@@ -170,6 +170,7 @@ func (p *puppet) startTurn(ctx context.Context, r protocol.TurnStartParams) (kit
 	t.turn = p.bridge.Go(ctx, func(ctx context.Context) {
 		end := t.obey(ctx, r, history)
 		end.ProviderCheckpointID = strconv.Itoa(len(history) + 1)
+		must(p.log.Add(record.Ended, map[string]string{"prompt": prompt, "status": end.Status}))
 		t.Emit(end)
 	})
 	return kit.OK{}, nil

@@ -846,6 +846,10 @@ spec:
                 - filesChanged
                 type: object
             type: object
+            x-kubernetes-validations:
+            - message: status cannot go back in the timeline
+              rule: '!has(self.threadId) || !has(oldSelf.lastSequence) || has(self.lastSequence)
+                && self.lastSequence >= oldSelf.lastSequence'
         required:
         - spec
         type: object

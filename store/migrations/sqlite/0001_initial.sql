@@ -65,3 +65,16 @@ CREATE TABLE commands (
     data   BLOB NOT NULL,
     PRIMARY KEY (claim, number)
 );
+
+-- Files that every replica must be able to serve. A name appears once all of its pieces are there.
+CREATE TABLE blobs (
+    id         INTEGER PRIMARY KEY,
+    name       TEXT UNIQUE,
+    created_at INTEGER NOT NULL
+);
+CREATE TABLE blob_pieces (
+    blob  INTEGER NOT NULL,
+    piece INTEGER NOT NULL,
+    data  BLOB NOT NULL,
+    PRIMARY KEY (blob, piece)
+);

@@ -1,4 +1,4 @@
-// Package record is the puppet bridge's own account of the requests that reached it.
+// Package record is the puppet bridge's own account of the requests that reached it, and of the turns that it ended.
 package record
 
 import (
@@ -12,6 +12,9 @@ import (
 )
 
 const fileName = "received.ndjson"
+
+// Ended stands, in the place of a method, for the end of a turn, just before the bridge sent it.
+const Ended = "ended"
 
 // Request is one that the bridge received.
 type Request struct {
@@ -27,6 +30,8 @@ type Fields struct {
 	Options      protocol.Options `json:"options"`
 	Intent       string           `json:"intent"`
 	Title        string           `json:"title"`
+	Prompt       string           `json:"prompt"`
+	Status       string           `json:"status"`
 	DynamicTools []protocol.Tool  `json:"dynamicTools"`
 }
 

@@ -1,0 +1,209 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+	"testing/iotest"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"bobbin.dev/bobbin/assembler/event"
+)
+
+var ctx = context.Background()
+
+// fixture is a store with one claim, and one thread on it.
+type fixture struct {
+	*Store
+	claim  Claim
+	lease  Lease
+	record Record
+}
+
+func newFixture(s *Store) *fixture {
+	GinkgoHelper()
+	f := &fixture{Store: s, claim: must(s.CreateClaim(ctx, Claim{Namespace: "team", Name: "p-1", Provider: "p", Exclusive: true}))}
+	f.lease = must(s.Acquire(ctx, f.claim)).Lease
+	f.record = f.addThread("job")
+	return f
+}
+
+func (f *fixture) addThread(name string) Record {
+	GinkgoHelper()
+	id := NewThreadID()
+	record := Record{ID: id, Namespace: "team", NamespaceUID: "n", Name: name, UID: id.String(), Provider: "p", Claim: "p-1", CreatedAt: time.UnixMilli(1e12).UTC()}
+	Expect(f.CommitUnplaced(ctx, record, ThreadChange{ID: id})).To(Succeed())
+	return record
+}
+
+func (f *fixture) append(id ThreadID, events []event.Event) error {
+	return f.Commit(ctx, f.lease, Batch{State: []byte("cursor"), Threads: []ThreadChange{{ID: id, Events: events}}})
+}
+
+func makeEvents(id ThreadID, from, to int64) (events []event.Event) {
+	for n := from; n <= to; n++ {
+		e := event.Event{Type: event.TypeAgentMessageDelta, TurnID: "t1", ItemID: fmt.Sprint("i", n/7), Delta: fmt.Sprint("語\x00", n), Reset: n%11 == 0}
+		if n%5 == 0 {
+			e = event.New(event.TypeSystemError, "", event.SystemError{Message: strings.Repeat("x", int(n%300))})
+		}
+		e.Sequence, e.Time, e.ThreadID, e.ProviderThreadID = n, time.UnixMilli(1e12-n%3).UTC(), id.String(), "theirs"
+		events = append(events, e)
+	}
+	return events
+}
+
+func collect(events iter.Seq2[event.Event, error]) (all []event.Event) {
+	GinkgoHelper()
+	for e, err := range events {
+		all = append(all, must(e, err))
+	}
+	return all
+}
+
+// contract is what both databases must do. open gives a new, empty store.
+func contract(open func() *Store) {
+	var f *fixture
+	var id ThreadID
+	BeforeEach(func() {
+		f = newFixture(open())
+		id = f.record.ID
+	})
+
+	It("gives events back as they were, from any point, in either direction", func() {
+		events := makeEvents(id, 1, 6000)
+		for _, part := range [][]event.Event{events[:1], events[1:5000], events[5000:]} {
+			Expect(f.append(id, part)).To(Succeed())
+		}
+		Expect(f.LastSequence(ctx, id)).To(BeEquivalentTo(6000))
+		for _, at := range []int{0, 1, 256, 257, 4999, 5999} {
+			Expect(collect(f.EventsAfter(ctx, id, int64(at)))).To(Equal(events[at:]))
+			before := collect(f.EventsBefore(ctx, id, int64(at+2)))
+			slices.Reverse(before)
+			Expect(before).To(Equal(events[:at+1]))
+		}
+		Expect(collect(f.EventsBefore(ctx, id, math.MaxInt64))).To(HaveLen(6000))
+		Expect(collect(f.EventsAfter(ctx, id, 6000))).To(BeEmpty())
+	})
+
+	It("keeps a jump in the numbers", func() {
+		events := append(makeEvents(id, 1, 2), makeEvents(id, 90, 91)...)
+		Expect(f.append(id, events)).To(Succeed())
+		Expect(collect(f.EventsAfter(ctx, id, 0))).To(Equal(events))
+	})
+
+	It("commits state, turns, fold pieces and commands together, for the next holder of the lease", func() {
+		change := ThreadChange{ID: id, State: []byte("one"), Active: true, Turns: map[string][]byte{"a": []byte("old")}, Fold: []byte("first")}
+		Expect(f.Commit(ctx, f.lease, Batch{Threads: []ThreadChange{change}, Commands: []Command{{1, []byte("x")}, {2, []byte("y")}}})).To(Succeed())
+		for _, change := range []ThreadChange{{ID: id, ResetFold: true, Fold: []byte("full")}, {ID: id, Fold: []byte("more"), Turns: map[string][]byte{"a": []byte("new")}}} {
+			Expect(f.Commit(ctx, f.lease, Batch{State: []byte("cursor"), Threads: []ThreadChange{change}, CommandsDone: 1})).To(Succeed())
+		}
+		Expect(f.Load(ctx, id)).To(Equal(Saved{State: []byte("one"), Turns: [][]byte{[]byte("new")}, Fold: [][]byte{[]byte("full"), []byte("more")}}))
+		Expect(f.Acquire(ctx, f.claim)).To(Equal(Acquired{Lease{f.claim.ID, 2}, []byte("cursor"), []Command{{2, []byte("y")}}}))
+		Expect(f.ActiveRecords(ctx, f.claim)).To(Equal([]Record{f.record}))
+	})
+
+	It("lets a writer that has lost its claim commit nothing", func() {
+		must(f.Acquire(ctx, f.claim))
+		Expect(f.append(id, makeEvents(id, 1, 1))).To(MatchError(ErrFenced))
+		Expect(f.CommitUnplaced(ctx, f.record, ThreadChange{ID: id, Events: makeEvents(id, 1, 1)})).To(MatchError(ErrFenced))
+		Expect(f.LastSequence(ctx, id)).To(BeZero())
+	})
+
+	It("fails only the commit that is at fault, and undoes it whole", func() {
+		Expect(f.append(id, makeEvents(id, 1, 1))).To(Succeed())
+		var writers sync.WaitGroup
+		for i := range 40 {
+			other := f.addThread(fmt.Sprint("other", i)).ID
+			writers.Go(func() {
+				defer GinkgoRecover()
+				repeat := Batch{Threads: []ThreadChange{{ID: other, Events: makeEvents(other, 1, 9)}, {ID: id, Events: makeEvents(id, 1, 1)}}}
+				Expect(f.Commit(ctx, f.lease, repeat)).NotTo(Succeed())
+				Expect(f.append(other, makeEvents(other, 1, 3))).To(Succeed())
+				Expect(f.LastSequence(ctx, other)).To(BeEquivalentTo(3))
+			})
+		}
+		writers.Wait()
+	})
+
+	It("wakes a follower after a commit, and waits for none", func() {
+		committed, stop := f.Follow(id)
+		defer stop()
+		Expect(committed).NotTo(Receive())
+		Expect(errors.Join(f.append(id, makeEvents(id, 1, 1)), f.append(id, makeEvents(id, 2, 2)))).To(Succeed())
+		Expect(committed).To(Receive())
+	})
+
+	It("finds the conversation that has a name now, or had it last", func() {
+		Expect(f.Tombstone(ctx, id, time.UnixMilli(2e12))).To(Succeed())
+		Expect(f.ClaimNeeded(ctx, f.claim)).To(BeFalse())
+		Expect(f.RecordByName(ctx, "team", "job")).To(HaveField("DeletedAt", time.UnixMilli(2e12).UTC()))
+		second := f.addThread("job")
+		Expect(f.RecordByName(ctx, "team", "job")).To(Equal(second))
+		Expect(f.RecordByName(ctx, "other", "job")).Error().To(MatchError(ErrNotFound))
+
+		f.record.Name, f.record.UID, f.record.SpecID = "renamed", "new", "nightly"
+		Expect(f.Adopt(ctx, f.record)).To(Succeed())
+		Expect(f.RecordBySpecID(ctx, "team", "nightly")).To(Equal(f.record))
+		Expect(f.NamesOn(ctx, f.claim)).To(ConsistOf("job", "renamed"))
+	})
+
+	It("expires a deleted thread's events and later its turns, while another thread commits (F11)", func() {
+		Expect(f.Commit(ctx, f.lease, Batch{Threads: []ThreadChange{{ID: id, Events: makeEvents(id, 1, 100_000), Turns: map[string][]byte{"a": {1}}, Freed: true}}})).To(Succeed())
+		live, now, keep := f.addThread("live").ID, time.Now(), Retention{Timeline: time.Hour, Turns: 3 * time.Hour}
+		Expect(f.Tombstone(ctx, id, now)).To(Succeed())
+		Expect(f.Expire(ctx, keep, now.Add(time.Minute))).To(Succeed())
+		Expect(f.Record(ctx, id)).To(HaveField("Expired", false))
+
+		// Each of the live thread's writes counts the old chunks, and so sees the steps that it came between.
+		done, steps := make(chan error), map[int]bool{}
+		go func() { done <- f.Expire(ctx, keep, now.Add(2*time.Hour)) }()
+		for n, left := int64(1), 1; left > 0; n++ {
+			Expect(f.write(ctx, func(t tx) error {
+				t.fetch([]any{&left}, `SELECT COUNT(*) FROM chunks WHERE thread = $1`, id)
+				ThreadChange{ID: live, Events: makeEvents(live, n, n)}.encoded().apply(t)
+				return nil
+			})).To(Succeed())
+			steps[left] = true
+		}
+		Expect(<-done).To(Succeed())
+		Expect(len(steps)).To(BeNumerically(">", 3))
+		Expect(f.Record(ctx, id)).To(HaveField("Expired", true))
+		Expect(f.Turns(ctx, id)).To(HaveLen(1))
+
+		Expect(f.Expire(ctx, keep, now.Add(4*time.Hour))).To(Succeed())
+		Expect(f.Turns(ctx, id)).To(BeEmpty())
+		Expect(f.Records(ctx, "team")).To(ConsistOf(HaveField("ID", live)))
+	})
+
+	It("keeps a file whole or not at all", func() {
+		content := bytes.Repeat([]byte("0123456789"), 300_000)
+		Expect(f.PutBlob(ctx, "file", bytes.NewReader(content))).To(Succeed())
+		Expect(f.PutBlob(ctx, "file", io.MultiReader(bytes.NewReader(content[:2_000_000]), iotest.ErrReader(io.ErrUnexpectedEOF)))).NotTo(Succeed())
+		var read bytes.Buffer
+		blob := must(f.Blob(ctx, "file"))
+		Expect(f.CopyBlob(ctx, &read, blob)).To(Succeed())
+		Expect(bytes.Equal(read.Bytes(), content)).To(BeTrue())
+		Expect(f.PruneBlobs(ctx, func(Blob) bool { return true })).To(Succeed())
+		Expect(f.CopyBlob(ctx, &read, blob)).To(MatchError(ErrNotFound))
+		Expect(first(query(ctx, f.Store, column[int], `SELECT COUNT(*) FROM blob_pieces`))).To(BeZero())
+	})
+}
+
+func (c ThreadChange) encoded() *encodedChange { return &encodeChanges(c)[0] }
+
+// makeNewer marks a store as one that a later release has migrated.
+func makeNewer(s *Store) {
+	GinkgoHelper()
+	Expect(s.exec(ctx, `INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, TRUE)`)).To(Succeed())
+	Expect(s.Close()).To(Succeed())
+}

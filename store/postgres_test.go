@@ -1,0 +1,94 @@
+//go:build e2e
+
+package store
+
+import (
+	"bytes"
+	"context"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"bobbin.dev/bobbin/hack/postgres"
+)
+
+var _ = Describe("PostgreSQL", Ordered, ContinueOnFailure, func() {
+	var server *postgres.Server
+	BeforeAll(func() {
+		server = must(postgres.New(ctx, ".."))
+		DeferCleanup(server.Remove)
+	})
+	open := func(dsn string) *Store {
+		GinkgoHelper()
+		s := must(OpenPostgres(ctx, dsn))
+		DeferCleanup(s.Close)
+		return s
+	}
+	newDSN := func() string { return must(server.NewDatabase(ctx)) }
+
+	Describe("as a store", func() { contract(func() *Store { return open(newDSN()) }) })
+
+	It("wakes followers on another replica, and carries broadcasts of any size", func() {
+		dsn := newDSN()
+		f, other := newFixture(open(dsn)), open("\ufeff"+dsn+"\r\n")
+		listening, stop := context.WithCancel(ctx)
+		ready, heard, ended := make(chan bool, 1), make(chan []byte, 1), make(chan error)
+		go func() { ended <- other.Listen(listening, func() { ready <- true }, func(m []byte) { heard <- m }) }()
+		<-ready
+		committed, unfollow := other.Follow(f.record.ID)
+		defer unfollow()
+		Expect(f.append(f.record.ID, makeEvents(f.record.ID, 1, 1))).To(Succeed())
+		Eventually(committed, "30s").Should(Receive())
+		message := bytes.Repeat([]byte{0}, 100*pieceBytes)
+		Expect(f.Broadcast(ctx, message)).To(Succeed())
+		Eventually(heard, "30s").Should(Receive(Equal(message)))
+		stop()
+		Expect(<-ended).To(MatchError(context.Canceled))
+	})
+
+	It("keeps every commit through a crash of the server", func() {
+		f := newFixture(open(newDSN()))
+		id := f.record.ID
+		Expect(f.append(id, makeEvents(id, 1, 10))).To(Succeed())
+		server.Crash()
+		Expect(f.append(id, makeEvents(id, 11, 20))).NotTo(Succeed())
+		Expect(server.Start(ctx)).To(Succeed())
+		Expect(f.append(id, makeEvents(id, 11, 20))).To(Succeed())
+		Eventually(f.LastSequence).WithArguments(ctx, id).Should(BeEquivalentTo(20))
+	})
+
+	It("takes a SQLite store whole, and is backed up and restored with its own tools", func() {
+		f := newFixture(openSQLite(tempFile()))
+		id := f.record.ID
+		change := ThreadChange{ID: id, Events: makeEvents(id, 1, 3000), State: []byte("state"), Active: true, Turns: map[string][]byte{"a": {0}}, Fold: []byte("fold")}
+		Expect(f.Commit(ctx, f.lease, Batch{State: []byte("cursor"), Threads: []ThreadChange{change}, Commands: []Command{{1, []byte("x")}}})).To(Succeed())
+		Expect(f.PutBlob(ctx, "file", strings.NewReader("content"))).To(Succeed())
+		moved, restored := newDSN(), newDSN()
+		Expect(f.CopyTo(ctx, open(moved))).To(HaveEach(BeNumerically(">", 0)))
+		Expect(f.CopyTo(ctx, open(moved))).Error().To(MatchError(ContainSubstring("must be empty")))
+
+		dump := filepath.Join(GinkgoT().TempDir(), "dump")
+		Expect(exec.Command(filepath.Join(server.Bin, "pg_dump"), "--format=custom", "--file", dump, moved).Run()).To(Succeed())
+		Expect(exec.Command(filepath.Join(server.Bin, "pg_restore"), "--single-transaction", "--dbname", restored, dump).Run()).To(Succeed())
+		copied := open(restored)
+		Expect(collect(copied.EventsAfter(ctx, id, 0))).To(Equal(change.Events))
+		Expect(copied.Load(ctx, id)).To(Equal(must(f.Load(ctx, id))))
+		Expect(copied.ActiveRecords(ctx, f.claim)).To(Equal([]Record{f.record}))
+		Expect(copied.Claims(ctx)).To(Equal(must(f.Claims(ctx))))
+		Expect(copied.Acquire(ctx, f.claim)).To(Equal(must(f.Acquire(ctx, f.claim))))
+		Expect(copied.Blob(ctx, "file")).To(Equal(must(f.Blob(ctx, "file"))))
+	})
+
+	It("is refused if a later release has migrated it", func() {
+		dsn := newDSN()
+		makeNewer(must(OpenPostgres(ctx, dsn)))
+		Expect(OpenPostgres(ctx, dsn)).Error().To(MatchError(ContainSubstring("format version 9999")))
+	})
+
+	It("keeps a password out of the error for a malformed DSN", func() {
+		Expect(OpenPostgres(ctx, "postgres://u:hunter2@host:port/db")).Error().To(MatchError(Not(ContainSubstring("hunter2"))))
+	})
+})

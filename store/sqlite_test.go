@@ -1,0 +1,70 @@
+package store
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"go.uber.org/goleak"
+)
+
+func TestMain(m *testing.M) {
+	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/onsi/ginkgo/v2/internal/interrupt_handler.(*InterruptHandler).registerForInterrupts.func2"))
+}
+
+func tempFile() string { return filepath.Join(GinkgoT().TempDir(), "odd name?#%.db") }
+
+func openSQLite(path string) *Store {
+	GinkgoHelper()
+	s := must(OpenSQLite(ctx, path))
+	DeferCleanup(s.Close)
+	return s
+}
+
+var _ = Describe("SQLite", func() {
+	contract(func() *Store { return openSQLite(tempFile()) })
+})
+
+var _ = Describe("A SQLite file", func() {
+	It("is synced at each commit, and has just the tables that a move copies", func() {
+		s := openSQLite(tempFile())
+		Expect(first(query(ctx, s, column[int], `PRAGMA synchronous`))).To(Equal(2))
+		Expect(query(ctx, s, column[string], `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'goose%' AND name NOT LIKE 'sqlite%'`)).To(ConsistOf(tables))
+	})
+
+	It("is refused, and left untouched, if a later release has migrated it", func() {
+		path := tempFile()
+		makeNewer(must(OpenSQLite(ctx, path)))
+		before := must(os.ReadFile(path))
+		Expect(OpenSQLite(ctx, path)).Error().To(MatchError(ContainSubstring("format version 9999")))
+		Expect(os.ReadFile(path)).To(Equal(before))
+	})
+
+	It("refuses commits while its disk is full, and takes them again afterwards", func() {
+		f := newFixture(openSQLite(tempFile()))
+		id := f.record.ID
+		Expect(f.write(ctx, func(t tx) error {
+			t.fetch([]any{new(int)}, `PRAGMA max_page_count = 1`)
+			return nil
+		})).To(Succeed())
+		Expect(f.append(id, makeEvents(id, 1, 5000))).To(MatchError(ContainSubstring("full")))
+		Expect(f.LastSequence(ctx, id)).To(BeZero())
+		// The limit belongs to a connection, so closing those gives the space back.
+		f.db.SetMaxIdleConns(0)
+		Expect(f.append(id, makeEvents(id, 1, 5000))).To(Succeed())
+	})
+})
+
+func FuzzChunk(f *testing.F) {
+	for _, c := range encodeChunks(makeEvents(1, 1, 260)) {
+		f.Add(c.data)
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		events, err := chunk{1 << 40, data}.decode(1)
+		if err == nil && len(events) > 0 && events[len(events)-1].Sequence != 1<<40 {
+			t.Fatal("the last event does not have the chunk's number")
+		}
+	})
+}
