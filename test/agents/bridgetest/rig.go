@@ -43,22 +43,30 @@ func setEnvironment(variables ...string) {
 	}
 }
 
-// NewRig serves the bridge until the calling node ends.
-func NewRig(a roster.Agent, bridge *kit.Bridge) *Rig {
+// NewRig serves the bridge, with this PATH, until the calling node ends.
+func NewRig(bridge *kit.Bridge, path string) *Rig {
 	GinkgoHelper()
 	SetDefaultEventuallyTimeout(time.Minute)
-	r := &Rig{Agent: a, Model: roster.StartModel(key), Dir: GinkgoT().TempDir()}
+	r := &Rig{Dir: GinkgoT().TempDir()}
+	roster.WriteFiles(r.Dir, map[string]string{"home/.keep": "", "tmp/.keep": "", "skills/knit/SKILL.md": "Cast on first."})
+	setEnvironment("PATH="+path, "HOME="+r.Dir+"/home", "TMPDIR="+r.Dir+"/tmp", "BOBBIN_DATA_DIR="+r.Dir+"/data")
+	DeferCleanup(func() { setEnvironment(environment...) })
+	r.Runtime = kittest.Connect(bridge)
+	DeferCleanup(r.Close)
+	return r
+}
+
+// NewAgentRig is a Rig with the checkout's own copy of a real agent, set up as its sample is.
+func NewAgentRig(a roster.Agent, bridge *kit.Bridge) *Rig {
+	GinkgoHelper()
 	node, err := exec.LookPath("node")
 	Expect(err).NotTo(HaveOccurred())
 	launchers := a.Install()
 	Expect(filepath.Join(launchers, a.Name)).To(BeAnExistingFile())
-	roster.WriteFiles(r.Dir, map[string]string{"home/.keep": "", "tmp/.keep": "", "skills/knit/SKILL.md": "Cast on first."})
+	model := roster.StartModel(key)
+	r := NewRig(bridge, launchers+":"+filepath.Dir(node)+":/usr/bin:/bin")
+	r.Agent, r.Model = a, model
 	roster.WriteFiles(filepath.Join(r.Dir, "home"), a.Home)
-	setEnvironment("PATH="+launchers+":"+filepath.Dir(node)+":/usr/bin:/bin", "HOME="+r.Dir+"/home", "TMPDIR="+r.Dir+"/tmp", "BOBBIN_DATA_DIR="+r.Dir+"/data")
-	DeferCleanup(func() { setEnvironment(environment...) })
-
-	r.Runtime = kittest.Connect(bridge)
-	DeferCleanup(r.Close)
 	spec := a.Provider(r.Model).Spec
 	r.Options.Model, r.Options.EnvVars, r.Options.Instructions = spec.DefaultModel, spec.EnvVars, "Mind the gap."
 	r.Options.EnvVars[spec.Credentials[0].URLVar], r.Options.EnvVars[spec.Credentials[0].KeyVar] = spec.Credentials[0].URL, key

@@ -58,7 +58,7 @@ var refusals = map[roster.Scenario]func(*suite){
 func DescribeAgent(a roster.Agent, newBridge func() *kit.Bridge) bool {
 	return Describe(a.Title, Ordered, ContinueOnFailure, func() {
 		s := &suite{}
-		BeforeAll(func() { s.Rig = NewRig(a, newBridge()) })
+		BeforeAll(func() { s.Rig = NewAgentRig(a, newBridge()) })
 		AfterEach(func() {
 			s.Options.PromptMode, s.answered = "", len(s.Messages(protocol.MethodInteractionRequest))
 			if CurrentSpecReport().Failed() && s.shared != nil {

@@ -1,0 +1,37 @@
+package modelserver_test
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"bobbin.dev/bobbin/hack/modelserver"
+)
+
+func TestModelServer(t *testing.T) {
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "Scripted model")
+}
+
+// The bridges' suites check each dialect against the agent that reads it.
+var _ = DescribeTable("The scripted model", func(key, messages string, status int, want string) {
+	request := httptest.NewRequest(http.MethodPost, "/v1/chat/completions",
+		strings.NewReader(`{"tools": [{"function": {"name": "read"}}], "messages": [`+messages+`]}`))
+	request.Header.Set("Authorization", "Bearer "+key)
+	response := httptest.NewRecorder()
+	(&modelserver.Server{Key: "key", Scripts: map[string]string{"greet": "[[say hi]]"}}).ServeHTTP(response, request)
+	Expect(response).To(And(HaveHTTPStatus(status), HaveHTTPBody(ContainSubstring(want))))
+},
+	Entry("refuses another key", "other", `{"role": "user", "content": "[[say x]]"}`, 401, "Incorrect API key"),
+	Entry("plays a phrase's script", "key", `{"role": "user", "content": "Please greet me."}`, 200, `"content":"hi"`),
+	Entry("takes the step after the last result", "key",
+		`{"role": "user", "content": "[[run a]][[run b]]"}, {"role": "assistant", "tool_calls": []}, {"role": "tool", "content": "done"}`, 200, `\"command\":\"b\"`),
+	Entry("does not play a finished script again", "key",
+		`{"role": "user", "content": "[[fail 429]]"}, {"role": "assistant", "content": "x"}, {"role": "user", "content": "more"}`, 200, "scripted"),
+	Entry("names a bad marker", "key", `{"role": "user", "content": "[[edit a|b]]"}`, 400, "it takes 3 arguments"),
+	Entry("names a missing tool", "key", `{"role": "user", "content": "[[tool fly|{}]]"}`, 400, "offers only read"),
+)
