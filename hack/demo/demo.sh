@@ -50,7 +50,8 @@ sample=${sample/https:\/\/git.example.com\/shop.git/"$demo/shop"}
 
 heading "kubectl apply -f config/samples/demo.yaml"
 kubectl apply -f - <<<"$sample"
-show timeout 300 kubectl bobbin logs fix-test --follow
+# Given no prompt, run attaches to the Thread's turn, and follows it to its end.
+show kubectl bobbin run fix-test --timeout=5m </dev/null || true
 kubectl wait thread/fix-test --for=condition=Settled --timeout=5m >/dev/null
 show kubectl get providers,threads
 show kubectl events --for thread/fix-test
