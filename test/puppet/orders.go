@@ -17,6 +17,7 @@ import (
 )
 
 // obey carries out a prompt's lines, and gives the end of the turn. A line that is no order is said back.
+// A prompt that is the key of a bridge option stands for that option's lines.
 //
 //	sleep MS          wait                      hang            wait for a stop
 //	steer             say the next steer        history         say the earlier prompts
@@ -29,7 +30,11 @@ import (
 //	fail MESSAGE      fail the turn             exit            end the process
 //	reject KIND N     as the first line, turn the request down N times with that hint
 func (t *thread) obey(ctx context.Context, r protocol.TurnStartParams, history []string) protocol.Delta {
-	for line := range strings.SplitSeq(protocol.PromptText(r.Input), "\n") {
+	orders := protocol.PromptText(r.Input)
+	if script, ok := r.Options.ProviderOptions[orders]; ok {
+		must(protocol.Unmarshal(script, &orders))
+	}
+	for line := range strings.SplitSeq(orders, "\n") {
 		order, argument, _ := strings.Cut(line, " ")
 		switch order {
 		case "fail":
