@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -72,6 +73,11 @@ func (p *pass) inform() {
 // explain gives the cluster's account of why a pod's bridge has ended, if it has one.
 func (p *pass) explain(pod *corev1.Pod) session.Explanation {
 	why := session.Explanation{Pod: string(pod.UID)}
+	// The kubelet sets no DisruptionTarget for a pod that passed its own storage limit.
+	if pod.Status.Reason == "Evicted" {
+		why.Cause = "the pod was evicted (" + strings.TrimSpace(pod.Status.Message) + ")"
+		return why
+	}
 	for _, condition := range pod.Status.Conditions {
 		if condition.Type == corev1.DisruptionTarget && condition.Status == corev1.ConditionTrue {
 			why.Cause = "the pod was evicted (" + condition.Reason + ")"

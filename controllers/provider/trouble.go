@@ -108,6 +108,12 @@ func (p *pass) silenceOf(pod *corev1.Pod, m pool.Member) session.Problem {
 	if created := pod.CreationTimestamp.Time; created.After(since) {
 		since = created
 	}
+	// A long image pull is no sign that the pod is out of reach.
+	for _, status := range pod.Status.ContainerStatuses {
+		if running := status.State.Running; running != nil && running.StartedAt.After(since) {
+			since = running.StartedAt.Time
+		}
+	}
 	switch {
 	case !p.waited(since):
 		return session.Problem{}
