@@ -21,6 +21,7 @@ var (
 	version   = flag.String("version", "", "the release's version, such as 0.1.0")
 	registry  = flag.String("registry", "", "the prefix of every reference, as the cluster knows it")
 	platforms = flag.String("platforms", "linux/amd64", "the platforms, with spaces between them")
+	downloads = flag.String("downloads", os.Getenv("DOWNLOADS"), "the URL that the CLI's archives will be under, for the krew manifest")
 	push      = flag.Bool("push", false, "push what was built")
 	to        = flag.String("to", "", "the prefix to push to, if this machine knows the registry by another name")
 )
@@ -41,6 +42,7 @@ func run(ctx context.Context) error {
 	dir := filepath.Join(root, "dist")
 	if !*push {
 		r := &release.Release{Root: root, Dir: dir, Version: *version, Registry: strings.TrimSuffix(*registry, "/"), Platforms: strings.Fields(*platforms)}
+		r.Downloads = *downloads
 		return r.Build(ctx)
 	}
 	r, err := release.Open(root, dir)

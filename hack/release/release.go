@@ -36,6 +36,8 @@ type Release struct {
 	Registry string `json:"registry"`
 	// Platforms, such as "linux/amd64", each get the CLI. Those for Linux also get the image and the bridges.
 	Platforms []string `json:"platforms"`
+	// Downloads is the URL that the CLI's archives will be under, for the krew manifest.
+	Downloads string `json:"downloads,omitzero"`
 	// Image is the image's reference, with its digest. Build sets it.
 	Image string `json:"image"`
 }
@@ -52,7 +54,7 @@ func (r *Release) Build(ctx context.Context) error {
 	defer os.RemoveAll(work)
 	b := &builder{Release: r, work: work}
 	for _, step := range []func(context.Context) error{
-		b.clear, b.compile, b.writeImage, b.writeBridges, b.writeCLI, b.writeCharts, b.writeInstall, b.describe, b.writeChecksums,
+		b.clear, b.compile, b.writeImage, b.writeBridges, b.writeCLI, b.writeKrew, b.writeCharts, b.writeInstall, b.describe, b.writeChecksums,
 	} {
 		if err := step(ctx); err != nil {
 			return err
