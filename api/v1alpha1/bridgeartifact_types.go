@@ -1,6 +1,9 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
 
 // ArtifactRuntime says how an artifact is started.
 // +kubebuilder:validation:Enum=Native;Node
@@ -38,6 +41,35 @@ type BridgeArtifactSpec struct {
 	Platform string `json:"platform,omitempty"`
 	// Source is where the manager fetches the file. Pods get it from the manager.
 	Source ArtifactSource `json:"source"`
+	// ExtensionKinds are the plugin's own kinds of item and of state, by name. An event of any other
+	// kind, or one that misses its schema, is stored as provider/unhandled. Together they have at most 64 KiB.
+	// +kubebuilder:validation:MaxProperties=64
+	// +optional
+	ExtensionKinds map[string]ExtensionKind `json:"extensionKinds,omitempty"`
+	// Icons are SVG documents of at most 32 KiB, by name, with no script, style or outside reference.
+	// Items use them as the plugin's id, "/" and the name.
+	// +kubebuilder:validation:MaxProperties=64
+	// +optional
+	Icons map[string]string `json:"icons,omitempty"`
+	// Renderer is JavaScript that draws the plugin's own rows and forms. The page runs it in a sandboxed frame.
+	// +kubebuilder:validation:MaxLength=131072
+	// +optional
+	Renderer string `json:"renderer,omitempty"`
+}
+
+// ExtensionKind has a JSON Schema for a kind's items, for its state, or for both.
+// +kubebuilder:validation:XValidation:rule="has(self.item) || has(self.state)",message="set item or state"
+type ExtensionKind struct {
+	// Item is the schema of an item's payload.
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +kubebuilder:validation:Type=object
+	// +optional
+	Item *runtime.RawExtension `json:"item,omitempty"`
+	// State is the schema of the thread's state.
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +kubebuilder:validation:Type=object
+	// +optional
+	State *runtime.RawExtension `json:"state,omitempty"`
 }
 
 // ArtifactSource has exactly one of its fields.
@@ -87,10 +119,17 @@ type VerifiedArtifact struct {
 	// Platform is as in the spec that was verified.
 	// +optional
 	Platform string `json:"platform,omitempty"`
+	// ExtensionKinds are as in the spec that was verified.
+	// +optional
+	ExtensionKinds map[string]ExtensionKind `json:"extensionKinds,omitempty"`
+	// Icons names those of the spec that was verified.
+	// +listType=set
+	// +optional
+	Icons []string `json:"icons,omitempty"`
 }
 
 // BridgeArtifactStatus says whether the bytes were fetched and matched. Ready has the reason
-// Verified, or else DigestMismatch, LengthMismatch, SourceNotFound or FetchFailed.
+// Verified, or else InvalidDeclaration, DigestMismatch, LengthMismatch, SourceNotFound or FetchFailed.
 type BridgeArtifactStatus struct {
 	CommonStatus `json:",inline"`
 	// Verified is the last spec whose bytes matched. Providers run it, so a bad change to the spec

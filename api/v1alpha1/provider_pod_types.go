@@ -95,6 +95,10 @@ type Storage struct {
 	// +kubebuilder:default="10Gi"
 	// +optional
 	Size *resource.Quantity `json:"size,omitempty"`
+	// MinFree is the room below which a shared claim takes no new thread.
+	// +kubebuilder:default="512Mi"
+	// +optional
+	MinFree *resource.Quantity `json:"minFree,omitempty"`
 	// StorageClassName is by default the cluster's.
 	// +optional
 	StorageClassName *string `json:"storageClassName,omitempty"`

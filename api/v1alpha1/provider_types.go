@@ -62,6 +62,32 @@ type ProviderSpec struct {
 	// +optional
 	MCPServers []MCPServer `json:"mcpServers,omitempty"`
 
+	// Skills are given to a bridge that takes them.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=64
+	// +optional
+	Skills []Skill `json:"skills,omitempty"`
+	// NativeRoots says where the agent keeps its own skills and commands.
+	// +optional
+	NativeRoots NativeRoots `json:"nativeRoots,omitzero"`
+	// Services write titles and commit messages, and transcribe audio.
+	// +optional
+	Services *Services `json:"services,omitempty"`
+
+	// Display says how the CLI and the page show the Provider.
+	// +optional
+	Display Display `json:"display,omitzero"`
+	// Capabilities narrow what the bridge says that it can do.
+	// +optional
+	Capabilities Capabilities `json:"capabilities,omitzero"`
+	// Catalog says how the bridge's list of models is used.
+	// +optional
+	Catalog Catalog `json:"catalog,omitzero"`
+	// Maintenance says what the bridge is asked beside its health.
+	// +optional
+	Maintenance Maintenance `json:"maintenance,omitzero"`
+
 	// MaxPermissionMode is the ceiling. A Thread that asks for more runs with this.
 	// +kubebuilder:default=accept-edits
 	// +optional
@@ -290,6 +316,7 @@ type Handshake struct {
 // Model is one that the bridge lists.
 type Model struct {
 	// ID is what a Thread names.
+	// +kubebuilder:validation:MaxLength=256
 	ID string `json:"id"`
 	// DisplayName is for people.
 	// +optional
@@ -303,7 +330,8 @@ type Model struct {
 	ReasoningLevels []string `json:"reasoningLevels,omitempty"`
 }
 
-// Health is the bridge's own check of its agent, made when a pod starts and when sign-in fails.
+// Health is the bridge's own check of its agent, made when a pod starts, every ten minutes, and when
+// sign-in fails.
 type Health struct {
 	// Status is ready, not_installed, unauthenticated, expired, unsupported_version or unknown.
 	Status string `json:"status"`
@@ -326,7 +354,7 @@ const (
 	ClaimantServing ClaimantState = "Serving"
 )
 
-// Claimant is one combination of artifact, image and bridge options.
+// Claimant is one combination of artifacts, image and bridge options.
 type Claimant struct {
 	// Revision is a hash of the three.
 	Revision string `json:"revision"`
@@ -334,6 +362,9 @@ type Claimant struct {
 	ArtifactName string `json:"artifactName"`
 	// Artifact is the bridge.
 	Artifact VerifiedArtifact `json:"artifact"`
+	// Extras are the artifacts of its skills and services, by the name of their BridgeArtifact.
+	// +optional
+	Extras map[string]VerifiedArtifact `json:"extras,omitempty"`
 	// Image is the Provider's.
 	Image string `json:"image"`
 	// BridgeOptions are the Provider's.
@@ -381,13 +412,19 @@ type ProviderStatus struct {
 	// Handshake is the bridge's answer to initialize.
 	// +optional
 	Handshake *Handshake `json:"handshake,omitempty"`
-	// Models are the first 100 that the bridge lists.
+	// Models are the first 100 that the bridge lists, or else catalog.fallback.
 	// +listType=atomic
 	// +optional
 	Models []Model `json:"models,omitempty"`
 	// Health is present if the bridge checks its agent.
 	// +optional
 	Health *Health `json:"health,omitempty"`
+	// AccountUsage is present if maintenance.usage is set, and the bridge knows it.
+	// +optional
+	AccountUsage *AccountUsage `json:"accountUsage,omitempty"`
+	// Installation is present if maintenance asks for it, and the bridge knows it.
+	// +optional
+	Installation *Installation `json:"installation,omitempty"`
 	// Pods is how many exist.
 	// +optional
 	Pods int32 `json:"pods"`

@@ -43,6 +43,9 @@ type ThreadStatus struct {
 	// ThreadID identifies the conversation in the store and in its events.
 	// +optional
 	ThreadID string `json:"threadId,omitempty"`
+	// Title is the spec's, or else one that the agent or the Provider's inference service gave.
+	// +optional
+	Title string `json:"title,omitempty"`
 	// Claim names the volume claim that holds the workspace, and the pod that mounts it.
 	// +optional
 	Claim string `json:"claim,omitempty"`

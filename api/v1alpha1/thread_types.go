@@ -79,6 +79,10 @@ type ThreadSpec struct {
 	// Suspend lets a running turn finish, then releases the session and starts no further turn.
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`
+	// TTL deletes the Thread once it has been settled for this long. It has no effect on a Thread that
+	// was applied, since its applier would make it again and so run it again.
+	// +optional
+	TTL Duration `json:"ttl,omitempty"`
 	// Archived is like Suspend, and also archives the session with an agent that can.
 	// +optional
 	Archived bool `json:"archived,omitempty"`
@@ -116,7 +120,7 @@ const (
 
 // Turn is one thing said to the agent, or done to the conversation. It happens once.
 // +kubebuilder:validation:XValidation:rule="self == oldSelf",message="an entry cannot be edited; add one with a new name"
-// +kubebuilder:validation:XValidation:rule="!has(self.action) || self.action in ['Prompt', 'Steer'] ? has(self.prompt) != has(self.promptFrom) : !has(self.prompt) && !has(self.promptFrom) && !has(self.attachments)",message="Prompt and Steer need either prompt or promptFrom, and other actions take no input"
+// +kubebuilder:validation:XValidation:rule="!has(self.action) || self.action in ['Prompt', 'Steer'] ? [has(self.prompt), has(self.promptFrom), has(self.audioFrom)].exists_one(x, x) : !has(self.prompt) && !has(self.promptFrom) && !has(self.audioFrom) && !has(self.attachments)",message="Prompt and Steer need one of prompt, promptFrom and audioFrom, and other actions take no input"
 type Turn struct {
 	// Name identifies the entry for the life of the conversation, even after it is removed.
 	// +kubebuilder:validation:MaxLength=63
@@ -137,6 +141,10 @@ type Turn struct {
 	// PromptFrom takes the text from a ConfigMap that has the label bobbin.dev/input: "true".
 	// +optional
 	PromptFrom *KeyRef `json:"promptFrom,omitempty"`
+	// AudioFrom is speech, in a ConfigMap like PromptFrom's, which the Provider's voice service turns into
+	// the text. The key's ending, such as ".mp3", gives its format.
+	// +optional
+	AudioFrom *KeyRef `json:"audioFrom,omitempty"`
 	// Attachments are files and images that go with the text.
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=8
@@ -187,6 +195,10 @@ type Workspace struct {
 	// Push commits the work after each completed turn, and pushes it.
 	// +optional
 	Push *Push `json:"push,omitempty"`
+	// ExpireAfter frees the workspace and the agent's session once the Thread has been settled for this
+	// long. The Thread and its timeline stay, and a later turn starts afresh.
+	// +optional
+	ExpireAfter Duration `json:"expireAfter,omitempty"`
 }
 
 // GitSource is a repository.
@@ -209,7 +221,8 @@ type Push struct {
 	// +kubebuilder:validation:MaxLength=256
 	// +kubebuilder:validation:Pattern=`^[^-+\s:][^\s:]*$`
 	Branch string `json:"branch"`
-	// Message is the commit's. The default is the first line of the turn's prompt.
+	// Message is the commit's. By default the Provider's inference service writes it, or else it is the
+	// start of the turn's prompt.
 	// +kubebuilder:validation:MaxLength=4096
 	// +optional
 	Message string `json:"message,omitempty"`

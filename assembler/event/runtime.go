@@ -10,6 +10,7 @@ const (
 	TypeSession       Type = "system/session"               // Session
 	TypeRecovery      Type = "system/recovery"              // Recovery
 	TypeWorkspace     Type = "system/workspace/updated"     // Workspace
+	TypeCommands      Type = "system/commands/updated"      // Commands
 )
 
 // TurnRequested says that an entry of a Thread was sent to the agent, or acted on. An entry that
@@ -103,4 +104,19 @@ type WorkspaceChange struct {
 	Path    string `json:"path"`
 	Added   int    `json:"added"`
 	Removed int    `json:"removed"`
+}
+
+// Commands lists the skills and commands that the pod has found for a thread. The latest list counts.
+type Commands struct {
+	Commands []Command `json:"commands"`
+}
+
+// Command is a skill or a command that a prompt can name.
+type Command struct {
+	Name        string `json:"name"`
+	Description string `json:"description,omitzero"`
+	InputHint   string `json:"inputHint,omitzero"`
+	// Kind is skill or command. Origin is provider, project or user.
+	Kind   string `json:"kind"`
+	Origin string `json:"origin"`
 }

@@ -31,6 +31,15 @@ type Fetch struct {
 	ByteLength int64   `json:"byteLength"`
 	Artifact   string  `json:"artifact"`
 	Shim       string  `json:"shim"`
+	// Extras are further artifacts, which are fetched and checked in the same way.
+	Extras []Extra `json:"extras,omitempty"`
+}
+
+// Extra is the file of an artifact beside the bridge.
+type Extra struct {
+	Digest     string `json:"digest"`
+	ByteLength int64  `json:"byteLength"`
+	Path       string `json:"path"`
 }
 
 // Sidecar configures "bridgepod sidecar".
@@ -90,8 +99,55 @@ type Shim struct {
 	// KubernetesAPI lets the bridge inherit the KUBERNETES_* variables that the kubelet adds.
 	KubernetesAPI bool `json:"kubernetesAPI,omitzero"`
 	// CABundle is a file of further roots for git, Node, OpenSSL and the shim's own requests.
-	CABundle   string      `json:"caBundle,omitempty"`
-	MCPServers []MCPServer `json:"mcpServers,omitempty"`
+	CABundle    string      `json:"caBundle,omitempty"`
+	MCPServers  []MCPServer `json:"mcpServers,omitempty"`
+	Skills      []Skill     `json:"skills,omitempty"`
+	NativeRoots NativeRoots `json:"nativeRoots,omitzero"`
+	// Services is nil if the Provider has none.
+	Services *Services `json:"services,omitzero"`
+	// Install puts tools/bin of the volume first on the bridge's PATH, and has npm install there.
+	Install bool `json:"install,omitzero"`
+}
+
+// Skill is a mounted ConfigMap that is the skill Name, or a .tar.gz Archive of skills' folders.
+type Skill struct {
+	Name    string `json:"name"`
+	Dir     string `json:"dir,omitempty"`
+	Archive string `json:"archive,omitempty"`
+}
+
+// NativeRoots says where the agent keeps its own skills and commands. Resolve also asks the bridge's
+// artifact, as a worker, for resolveNativeRoots.
+type NativeRoots struct {
+	Skills   RootSides `json:"skills,omitzero"`
+	Commands RootSides `json:"commands,omitzero"`
+	Resolve  bool      `json:"resolve,omitzero"`
+}
+
+// RootSides has roots relative to the agent's home, and to the workspace.
+type RootSides struct {
+	User    []NativeRoot `json:"user,omitempty"`
+	Project []NativeRoot `json:"project,omitempty"`
+}
+
+// NativeRoot is one folder to scan.
+type NativeRoot struct {
+	Path           string `json:"path"`
+	Recursive      bool   `json:"recursive,omitzero"`
+	Ancestors      bool   `json:"ancestors,omitzero"`
+	NamePrefix     string `json:"namePrefix,omitempty"`
+	SkipIfManifest string `json:"skipIfManifest,omitempty"`
+}
+
+// Services is the artifact that serves inference and voice, as a worker.
+type Services struct {
+	Artifact string `json:"artifact"`
+	Digest   string `json:"digest"`
+	Node     bool   `json:"node,omitzero"`
+	PluginID string `json:"pluginId"`
+	// Inference and Voice each list "SERVICE/MODEL", and then its fallback if it has one.
+	Inference []string `json:"inference,omitempty"`
+	Voice     []string `json:"voice,omitempty"`
 }
 
 // MCPServer is a source of tools: a URL, reached through the proxy if a credential is bound to

@@ -23,6 +23,19 @@ type Task struct {
 	// data.
 	Export string    `json:"export,omitempty"`
 	Call   *ToolCall `json:"call,omitzero"`
+	// Title has the inference service name a conversation that begins with this prompt. The result has Text.
+	Title string `json:"title,omitempty"`
+	// Transcribe has the voice service turn audio into Text.
+	Transcribe *File `json:"transcribe,omitzero"`
+
+	// These three belong to no thread.
+	// Skills lays the Provider's skills out as plain files. The result has their Roots.
+	Skills bool `json:"skills,omitzero"`
+	// Install is a command and its arguments that the bridge has given for installing its agent.
+	Install []string `json:"install,omitempty"`
+	// Measure gives the volume's FreeBytes.
+	Measure bool `json:"measure,omitzero"`
+
 	// Cancel stops the task of this id, which then ends with an error. It has no result of its own.
 	Cancel string `json:"cancel,omitempty"`
 }
@@ -30,6 +43,7 @@ type Task struct {
 // Prepare makes sure that the workspace exists, and comes before every session. A workspace that
 // was once prepared in full is left as it is; one that was cut short is made again. The result has
 // Path, Created, Commit and the Tools of the pod's MCP servers.
+// It and Finish also give the Commands of the Provider's skills and native roots, if it has any.
 type Prepare struct {
 	Git *Git `json:"git,omitzero"`
 	// CopyOf names a thread on this volume whose workspace is copied, in place of a clone.
@@ -58,6 +72,9 @@ type Push struct {
 	URL     string `json:"url"`
 	Branch  string `json:"branch"`
 	Message string `json:"message"`
+	// Compose has the inference service, if there is one, write the message from the diff. Message is
+	// used if that fails.
+	Compose bool `json:"compose,omitzero"`
 }
 
 // File is an attachment.
@@ -102,6 +119,12 @@ type TaskResult struct {
 	Paths  []string `json:"paths,omitempty"`
 	Inside bool     `json:"inside,omitzero"`
 
+	Text      string `json:"text,omitempty"`
+	FreeBytes int64  `json:"freeBytes,omitzero"`
+	// Roots is an array of the bridge protocol's SkillRoot.
+	Roots    jsontext.Value `json:"roots,omitzero"`
+	Commands []Listed       `json:"commands,omitempty"`
+
 	// Output is the bridge protocol's result of item/tool/call.
 	Output jsontext.Value `json:"output,omitzero"`
 }
@@ -111,4 +134,17 @@ type Change struct {
 	Path    string `json:"path"`
 	Added   int    `json:"added"`
 	Removed int    `json:"removed"`
+}
+
+// MaxListed bounds TaskResult.Commands.
+const MaxListed = 1000
+
+// Listed is a skill or a command that a prompt can name.
+type Listed struct {
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	InputHint   string `json:"inputHint,omitempty"`
+	// Kind is skill or command. Origin is provider, for an injected skill, or project or user.
+	Kind   string `json:"kind"`
+	Origin string `json:"origin"`
 }

@@ -128,6 +128,9 @@ func (w *StatusWriter) Refresh(provider types.NamespacedName) {
 	}
 }
 
+// NeedLeaderElection is false, since each replica writes the status of the threads that it drives.
+func (w *StatusWriter) NeedLeaderElection() bool { return false }
+
 // Start writes until the context ends, as a runnable of the manager.
 func (w *StatusWriter) Start(ctx context.Context) error {
 	var workers sync.WaitGroup

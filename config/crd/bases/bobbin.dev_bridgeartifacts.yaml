@@ -77,6 +77,36 @@ spec:
                 x-kubernetes-validations:
                 - message: 'must be sha256: followed by 64 hex digits'
                   rule: self.matches('^(?i)sha256:[0-9a-f]{64}$')
+              extensionKinds:
+                additionalProperties:
+                  description: ExtensionKind has a JSON Schema for a kind's items,
+                    for its state, or for both.
+                  properties:
+                    item:
+                      description: Item is the schema of an item's payload.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    state:
+                      description: State is the schema of the thread's state.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set item or state
+                    rule: has(self.item) || has(self.state)
+                description: |-
+                  ExtensionKinds are the plugin's own kinds of item and of state, by name. An event of any other
+                  kind, or one that misses its schema, is stored as provider/unhandled. Together they have at most 64 KiB.
+                maxProperties: 64
+                type: object
+              icons:
+                additionalProperties:
+                  type: string
+                description: |-
+                  Icons are SVG documents of at most 32 KiB, by name, with no script, style or outside reference.
+                  Items use them as the plugin's id, "/" and the name.
+                maxProperties: 64
+                type: object
               platform:
                 description: Platform, such as "linux/arm64", keeps the bridge's pods
                   on nodes that can run it.
@@ -86,6 +116,11 @@ spec:
                 description: PluginID is the bridge's name for itself, such as "provider-codex".
                 maxLength: 63
                 pattern: ^[a-z0-9][a-z0-9-]*$
+                type: string
+              renderer:
+                description: Renderer is JavaScript that draws the plugin's own rows
+                  and forms. The page runs it in a sandboxed frame.
+                maxLength: 131072
                 type: string
               runtime:
                 default: Native
@@ -172,7 +207,7 @@ spec:
               observedGeneration: -1
             description: |-
               BridgeArtifactStatus says whether the bytes were fetched and matched. Ready has the reason
-              Verified, or else DigestMismatch, LengthMismatch, SourceNotFound or FetchFailed.
+              Verified, or else InvalidDeclaration, DigestMismatch, LengthMismatch, SourceNotFound or FetchFailed.
             properties:
               conditions:
                 description: |-
@@ -255,6 +290,31 @@ spec:
                   digest:
                     description: Digest of the file, in lower case.
                     type: string
+                  extensionKinds:
+                    additionalProperties:
+                      description: ExtensionKind has a JSON Schema for a kind's items,
+                        for its state, or for both.
+                      properties:
+                        item:
+                          description: Item is the schema of an item's payload.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        state:
+                          description: State is the schema of the thread's state.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set item or state
+                        rule: has(self.item) || has(self.state)
+                    description: ExtensionKinds are as in the spec that was verified.
+                    type: object
+                  icons:
+                    description: Icons names those of the spec that was verified.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: set
                   platform:
                     description: Platform is as in the spec that was verified.
                     type: string

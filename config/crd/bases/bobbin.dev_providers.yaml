@@ -81,6 +81,72 @@ spec:
                   The limit is 64 KiB.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              capabilities:
+                description: Capabilities narrow what the bridge says that it can
+                  do.
+                properties:
+                  fork:
+                    description: Fork is none, tip or checkpoint.
+                    enum:
+                    - none
+                    - tip
+                    - checkpoint
+                    type: string
+                  threadArchive:
+                    description: ThreadArchive allows thread/archive and thread/unarchive.
+                    type: boolean
+                  threadGoalClear:
+                    description: ThreadGoalClear allows the action ClearGoal.
+                    type: boolean
+                  threadRename:
+                    description: ThreadRename allows thread/name/set.
+                    type: boolean
+                type: object
+              catalog:
+                description: Catalog says how the bridge's list of models is used.
+                properties:
+                  fallback:
+                    description: Fallback is shown until the bridge has listed any.
+                    items:
+                      description: Model is one that the bridge lists.
+                      properties:
+                        default:
+                          description: Default marks the agent's own choice.
+                          type: boolean
+                        displayName:
+                          description: DisplayName is for people.
+                          type: string
+                        id:
+                          description: ID is what a Thread names.
+                          maxLength: 256
+                          type: string
+                        reasoningLevels:
+                          description: ReasoningLevels are those that the model takes.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - id
+                      type: object
+                    maxItems: 100
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - id
+                    x-kubernetes-list-type: map
+                    x-kubernetes-validations:
+                    - message: exactly one model is the default
+                      rule: self.size() == 0 || self.exists_one(m, has(m.default)
+                        && m.default)
+                  scope:
+                    description: |-
+                      Scope is Workspace, the default, if a repository's settings can change the list. A turn that names
+                      a model is then checked against its own workspace's list. With Host, one list serves all.
+                    enum:
+                    - Workspace
+                    - Host
+                    type: string
+                type: object
               credentials:
                 description: Credentials stay in the sidecar, whose proxy adds them
                   to requests. The agent cannot read them.
@@ -170,6 +236,85 @@ spec:
                   it the agent chooses.
                 maxLength: 256
                 type: string
+              display:
+                description: Display says how the CLI and the page show the Provider.
+                properties:
+                  brandPrefix:
+                    description: BrandPrefix is cut from the start of models' display
+                      names.
+                    maxLength: 80
+                    type: string
+                  completedTurns:
+                    description: CompletedTurns is Collapse, the default, to fold
+                      a finished turn's work into one row, or Flat.
+                    enum:
+                    - Collapse
+                    - Flat
+                    type: string
+                  default:
+                    description: Default has the CLI and the page choose this Provider.
+                      Of several in a namespace, the first in order wins.
+                    type: boolean
+                  expiredHint:
+                    description: ExpiredHint is added to conditions when its sign-in
+                      has expired.
+                    maxLength: 400
+                    type: string
+                  family:
+                    description: Family groups Providers in pickers.
+                    maxLength: 80
+                    type: string
+                  icon:
+                    description: Icon is a built-in glyph, such as "Zap", or the artifact's
+                      plugin id, "/" and one of its icons.
+                    maxLength: 128
+                    type: string
+                  iconTint:
+                    description: IconTint colours it.
+                    properties:
+                      dark:
+                        description: Dark is for the dark theme.
+                        maxLength: 64
+                        type: string
+                      light:
+                        description: Light is for the light theme.
+                        maxLength: 64
+                        type: string
+                    required:
+                    - dark
+                    - light
+                    type: object
+                  installURL:
+                    description: InstallURL is added to conditions when the agent
+                      is missing or too old.
+                    maxLength: 400
+                    pattern: ^https://[^\s]+$
+                    type: string
+                  name:
+                    description: Name is for people. The default is the object's name.
+                    maxLength: 80
+                    type: string
+                  order:
+                    description: Order sorts pickers, lowest first.
+                    format: int32
+                    type: integer
+                  planModeCopy:
+                    description: PlanModeCopy is shown while plan mode is chosen.
+                    maxLength: 400
+                    type: string
+                  signInHint:
+                    description: SignInHint is added to conditions when the agent
+                      is not signed in.
+                    maxLength: 400
+                    type: string
+                  visibility:
+                    description: Visibility is Always, or Installed to leave the Provider
+                      out of pickers while its agent is not installed.
+                    enum:
+                    - Always
+                    - Installed
+                    type: string
+                type: object
               env:
                 description: |-
                   Env is the bridge container's environment. The agent can read it, so prefer credentials for
@@ -420,6 +565,28 @@ spec:
                   before a Thread's own.
                 maxLength: 65536
                 type: string
+              maintenance:
+                description: Maintenance says what the bridge is asked beside its
+                  health.
+                properties:
+                  install:
+                    description: |-
+                      Install has each pod run the bridge's install command onto its volume before it takes a turn:
+                      IfMissing when the agent is missing or too old, and Latest also when there is an update. No digest
+                      covers what that command fetches. The default is Never.
+                    enum:
+                    - Never
+                    - IfMissing
+                    - Latest
+                    type: string
+                  installation:
+                    description: Installation shows in status how the agent is installed.
+                    type: boolean
+                  usage:
+                    description: Usage shows in status how much of its plan the agent's
+                      account has used.
+                    type: boolean
+                type: object
               maxBudget:
                 description: MaxBudget is the ceiling of each Thread's budget, and
                   its default.
@@ -485,6 +652,185 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              nativeRoots:
+                description: NativeRoots says where the agent keeps its own skills
+                  and commands.
+                properties:
+                  commands:
+                    description: Commands are folders of Markdown commands.
+                    properties:
+                      project:
+                        description: Project roots are relative to the workspace.
+                        items:
+                          description: NativeRoot is one folder to scan.
+                          properties:
+                            ancestors:
+                              description: Ancestors scans the same path in each folder
+                                up to the repository's root.
+                              type: boolean
+                            namePrefix:
+                              description: NamePrefix comes before each name.
+                              maxLength: 64
+                              type: string
+                            path:
+                              description: Path is relative, and has no "." or ".."
+                                in it.
+                              maxLength: 256
+                              minLength: 1
+                              type: string
+                              x-kubernetes-validations:
+                              - message: must be a relative path without dot segments
+                                rule: '!self.matches(''^/|(^|/)[.][.]?(/|$)'')'
+                            recursive:
+                              description: Recursive finds skills in nested folders
+                                too.
+                              type: boolean
+                            skipIfManifest:
+                              description: SkipIfManifest names a file that marks
+                                a folder as a vendor plugin, and not a skill.
+                              maxLength: 256
+                              type: string
+                          required:
+                          - path
+                          type: object
+                        maxItems: 32
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - path
+                        x-kubernetes-list-type: map
+                      user:
+                        description: User roots are relative to the agent's home.
+                        items:
+                          description: NativeRoot is one folder to scan.
+                          properties:
+                            ancestors:
+                              description: Ancestors scans the same path in each folder
+                                up to the repository's root.
+                              type: boolean
+                            namePrefix:
+                              description: NamePrefix comes before each name.
+                              maxLength: 64
+                              type: string
+                            path:
+                              description: Path is relative, and has no "." or ".."
+                                in it.
+                              maxLength: 256
+                              minLength: 1
+                              type: string
+                              x-kubernetes-validations:
+                              - message: must be a relative path without dot segments
+                                rule: '!self.matches(''^/|(^|/)[.][.]?(/|$)'')'
+                            recursive:
+                              description: Recursive finds skills in nested folders
+                                too.
+                              type: boolean
+                            skipIfManifest:
+                              description: SkipIfManifest names a file that marks
+                                a folder as a vendor plugin, and not a skill.
+                              maxLength: 256
+                              type: string
+                          required:
+                          - path
+                          type: object
+                        maxItems: 32
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - path
+                        x-kubernetes-list-type: map
+                        x-kubernetes-validations:
+                        - message: only project roots have ancestors
+                          rule: self.all(r, !has(r.ancestors) || !r.ancestors)
+                    type: object
+                  resolve:
+                    description: Resolve also asks the artifact for roots that only
+                      the pod knows, such as those of vendor plugins.
+                    type: boolean
+                  skills:
+                    description: Skills are folders of skills.
+                    properties:
+                      project:
+                        description: Project roots are relative to the workspace.
+                        items:
+                          description: NativeRoot is one folder to scan.
+                          properties:
+                            ancestors:
+                              description: Ancestors scans the same path in each folder
+                                up to the repository's root.
+                              type: boolean
+                            namePrefix:
+                              description: NamePrefix comes before each name.
+                              maxLength: 64
+                              type: string
+                            path:
+                              description: Path is relative, and has no "." or ".."
+                                in it.
+                              maxLength: 256
+                              minLength: 1
+                              type: string
+                              x-kubernetes-validations:
+                              - message: must be a relative path without dot segments
+                                rule: '!self.matches(''^/|(^|/)[.][.]?(/|$)'')'
+                            recursive:
+                              description: Recursive finds skills in nested folders
+                                too.
+                              type: boolean
+                            skipIfManifest:
+                              description: SkipIfManifest names a file that marks
+                                a folder as a vendor plugin, and not a skill.
+                              maxLength: 256
+                              type: string
+                          required:
+                          - path
+                          type: object
+                        maxItems: 32
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - path
+                        x-kubernetes-list-type: map
+                      user:
+                        description: User roots are relative to the agent's home.
+                        items:
+                          description: NativeRoot is one folder to scan.
+                          properties:
+                            ancestors:
+                              description: Ancestors scans the same path in each folder
+                                up to the repository's root.
+                              type: boolean
+                            namePrefix:
+                              description: NamePrefix comes before each name.
+                              maxLength: 64
+                              type: string
+                            path:
+                              description: Path is relative, and has no "." or ".."
+                                in it.
+                              maxLength: 256
+                              minLength: 1
+                              type: string
+                              x-kubernetes-validations:
+                              - message: must be a relative path without dot segments
+                                rule: '!self.matches(''^/|(^|/)[.][.]?(/|$)'')'
+                            recursive:
+                              description: Recursive finds skills in nested folders
+                                too.
+                              type: boolean
+                            skipIfManifest:
+                              description: SkipIfManifest names a file that marks
+                                a folder as a vendor plugin, and not a skill.
+                              maxLength: 256
+                              type: string
+                          required:
+                          - path
+                          type: object
+                        maxItems: 32
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - path
+                        x-kubernetes-list-type: map
+                        x-kubernetes-validations:
+                        - message: only project roots have ancestors
+                          rule: self.all(r, !has(r.ancestors) || !r.ancestors)
+                    type: object
+                type: object
               network:
                 description: Network says what the pods may reach.
                 properties:
@@ -2371,6 +2717,62 @@ spec:
                     - message: must be longer than zero
                       rule: duration(self) > duration('0s')
                 type: object
+              services:
+                description: Services write titles and commit messages, and transcribe
+                  audio.
+                properties:
+                  artifactRef:
+                    description: ArtifactRef names the BridgeArtifact that serves
+                      them. The default is the Provider's own.
+                    properties:
+                      name:
+                        description: Name of the object.
+                        maxLength: 253
+                        minLength: 1
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  inference:
+                    description: Inference writes the titles of threads, and the messages
+                      of commits that have none.
+                    properties:
+                      fallback:
+                        description: Fallback is asked after that.
+                        maxLength: 256
+                        pattern: ^[^/\s]+/\S+$
+                        type: string
+                      model:
+                        description: Model is asked first, and once more after a passing
+                          failure.
+                        maxLength: 256
+                        pattern: ^[^/\s]+/\S+$
+                        type: string
+                    required:
+                    - model
+                    type: object
+                  voice:
+                    description: Voice turns the audio of a turn into its prompt.
+                    properties:
+                      fallback:
+                        description: Fallback is asked after that.
+                        maxLength: 256
+                        pattern: ^[^/\s]+/\S+$
+                        type: string
+                      model:
+                        description: Model is asked first, and once more after a passing
+                          failure.
+                        maxLength: 256
+                        pattern: ^[^/\s]+/\S+$
+                        type: string
+                    required:
+                    - model
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - message: set inference or voice
+                  rule: has(self.inference) || has(self.voice)
               setup:
                 description: Setup is a command and its arguments, such as ["npm",
                   "ci"], run in a workspace after its clone.
@@ -2379,11 +2781,69 @@ spec:
                 maxItems: 64
                 type: array
                 x-kubernetes-list-type: atomic
+              skills:
+                description: Skills are given to a bridge that takes them.
+                items:
+                  description: Skill is one source of skills that every agent of a
+                    Provider is given.
+                  properties:
+                    artifactRef:
+                      description: ArtifactRef is a BridgeArtifact whose file is a
+                        .tar.gz of folders, each with a SKILL.md.
+                      properties:
+                        name:
+                          description: Name of the object.
+                          maxLength: 253
+                          minLength: 1
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    configMapRef:
+                      description: 'ConfigMapRef holds one skill: the key SKILL.md,
+                        and any files that go with it.'
+                      properties:
+                        name:
+                          description: Name of the object.
+                          maxLength: 253
+                          minLength: 1
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    name:
+                      description: Name is the skill's, for a ConfigMap, and otherwise
+                        only tells the entry from the others.
+                      maxLength: 48
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set either configMapRef or artifactRef
+                    rule: has(self.configMapRef) != has(self.artifactRef)
+                maxItems: 64
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               storage:
                 default: {}
                 description: Storage describes each pod's claim, which holds workspaces
                   and the agent's home.
                 properties:
+                  minFree:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    default: 512Mi
+                    description: MinFree is the room below which a shared claim takes
+                      no new thread.
+                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                    x-kubernetes-int-or-string: true
                   size:
                     anyOf:
                     - type: integer
@@ -2473,6 +2933,42 @@ spec:
               Otherwise its reason names what stops a pod: the artifact, a Secret, the image, quota, scheduling,
               the volume, a bridge that keeps exiting, or a refused handshake.
             properties:
+              accountUsage:
+                description: AccountUsage is present if maintenance.usage is set,
+                  and the bridge knows it.
+                properties:
+                  message:
+                    description: Message is the plan's label, or the error.
+                    type: string
+                  status:
+                    description: Status is ok, not_installed, unauthenticated, expired
+                      or error.
+                    type: string
+                  windows:
+                    description: Windows are the periods of the allowance.
+                    items:
+                      description: UsageWindow is one period of a plan's allowance.
+                      properties:
+                        label:
+                          description: Label is such as "Weekly limit".
+                          type: string
+                        resetTime:
+                          description: ResetTime is when it starts over.
+                          format: date-time
+                          type: string
+                        usedPercent:
+                          description: UsedPercent is from 0 to 100.
+                          format: int32
+                          type: integer
+                      required:
+                      - label
+                      - usedPercent
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                required:
+                - status
+                type: object
               active:
                 description: Active is what the pods run. It outlasts a BridgeArtifact
                   that is deleted or broken.
@@ -2487,6 +2983,31 @@ spec:
                       digest:
                         description: Digest of the file, in lower case.
                         type: string
+                      extensionKinds:
+                        additionalProperties:
+                          description: ExtensionKind has a JSON Schema for a kind's
+                            items, for its state, or for both.
+                          properties:
+                            item:
+                              description: Item is the schema of an item's payload.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            state:
+                              description: State is the schema of the thread's state.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                          type: object
+                          x-kubernetes-validations:
+                          - message: set item or state
+                            rule: has(self.item) || has(self.state)
+                        description: ExtensionKinds are as in the spec that was verified.
+                        type: object
+                      icons:
+                        description: Icons names those of the spec that was verified.
+                        items:
+                          type: string
+                        type: array
+                        x-kubernetes-list-type: set
                       platform:
                         description: Platform is as in the spec that was verified.
                         type: string
@@ -2513,6 +3034,65 @@ spec:
                     description: BridgeOptions are the Provider's.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                  extras:
+                    additionalProperties:
+                      description: VerifiedArtifact is a file whose bytes matched
+                        its digest, with what is needed to run it.
+                      properties:
+                        byteLength:
+                          description: ByteLength is the file's size.
+                          format: int64
+                          type: integer
+                        digest:
+                          description: Digest of the file, in lower case.
+                          type: string
+                        extensionKinds:
+                          additionalProperties:
+                            description: ExtensionKind has a JSON Schema for a kind's
+                              items, for its state, or for both.
+                            properties:
+                              item:
+                                description: Item is the schema of an item's payload.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              state:
+                                description: State is the schema of the thread's state.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            type: object
+                            x-kubernetes-validations:
+                            - message: set item or state
+                              rule: has(self.item) || has(self.state)
+                          description: ExtensionKinds are as in the spec that was
+                            verified.
+                          type: object
+                        icons:
+                          description: Icons names those of the spec that was verified.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: set
+                        platform:
+                          description: Platform is as in the spec that was verified.
+                          type: string
+                        pluginId:
+                          description: PluginID is as in the spec that was verified.
+                          type: string
+                        runtime:
+                          description: Runtime is as in the spec that was verified.
+                          enum:
+                          - Native
+                          - Node
+                          type: string
+                      required:
+                      - byteLength
+                      - digest
+                      - pluginId
+                      - runtime
+                      type: object
+                    description: Extras are the artifacts of its skills and services,
+                      by the name of their BridgeArtifact.
+                    type: object
                   image:
                     description: Image is the Provider's.
                     type: string
@@ -2555,6 +3135,31 @@ spec:
                       digest:
                         description: Digest of the file, in lower case.
                         type: string
+                      extensionKinds:
+                        additionalProperties:
+                          description: ExtensionKind has a JSON Schema for a kind's
+                            items, for its state, or for both.
+                          properties:
+                            item:
+                              description: Item is the schema of an item's payload.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            state:
+                              description: State is the schema of the thread's state.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                          type: object
+                          x-kubernetes-validations:
+                          - message: set item or state
+                            rule: has(self.item) || has(self.state)
+                        description: ExtensionKinds are as in the spec that was verified.
+                        type: object
+                      icons:
+                        description: Icons names those of the spec that was verified.
+                        items:
+                          type: string
+                        type: array
+                        x-kubernetes-list-type: set
                       platform:
                         description: Platform is as in the spec that was verified.
                         type: string
@@ -2581,6 +3186,65 @@ spec:
                     description: BridgeOptions are the Provider's.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                  extras:
+                    additionalProperties:
+                      description: VerifiedArtifact is a file whose bytes matched
+                        its digest, with what is needed to run it.
+                      properties:
+                        byteLength:
+                          description: ByteLength is the file's size.
+                          format: int64
+                          type: integer
+                        digest:
+                          description: Digest of the file, in lower case.
+                          type: string
+                        extensionKinds:
+                          additionalProperties:
+                            description: ExtensionKind has a JSON Schema for a kind's
+                              items, for its state, or for both.
+                            properties:
+                              item:
+                                description: Item is the schema of an item's payload.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              state:
+                                description: State is the schema of the thread's state.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            type: object
+                            x-kubernetes-validations:
+                            - message: set item or state
+                              rule: has(self.item) || has(self.state)
+                          description: ExtensionKinds are as in the spec that was
+                            verified.
+                          type: object
+                        icons:
+                          description: Icons names those of the spec that was verified.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: set
+                        platform:
+                          description: Platform is as in the spec that was verified.
+                          type: string
+                        pluginId:
+                          description: PluginID is as in the spec that was verified.
+                          type: string
+                        runtime:
+                          description: Runtime is as in the spec that was verified.
+                          enum:
+                          - Native
+                          - Node
+                          type: string
+                      required:
+                      - byteLength
+                      - digest
+                      - pluginId
+                      - runtime
+                      type: object
+                    description: Extras are the artifacts of its skills and services,
+                      by the name of their BridgeArtifact.
+                    type: object
                   image:
                     description: Image is the Provider's.
                     type: string
@@ -2731,8 +3395,41 @@ spec:
                 required:
                 - status
                 type: object
+              installation:
+                description: Installation is present if maintenance asks for it, and
+                  the bridge knows it.
+                properties:
+                  action:
+                    description: Action is the command that would install or update
+                      it.
+                    type: string
+                  latestVersion:
+                    description: LatestVersion is set if the bridge has looked.
+                    type: string
+                  source:
+                    description: Source is notInstalled, npmGlobal or external.
+                    type: string
+                  unmet:
+                    description: |-
+                      Unmet lists the typed requirements that the version does not meet. Without thread_rewind, only the
+                      latest turn can be forked.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  unsupported:
+                    description: Unsupported says that the version is too old for
+                      the bridge.
+                    type: boolean
+                  version:
+                    description: Version is the installed one.
+                    type: string
+                required:
+                - source
+                type: object
               models:
-                description: Models are the first 100 that the bridge lists.
+                description: Models are the first 100 that the bridge lists, or else
+                  catalog.fallback.
                 items:
                   description: Model is one that the bridge lists.
                   properties:
@@ -2744,6 +3441,7 @@ spec:
                       type: string
                     id:
                       description: ID is what a Thread names.
+                      maxLength: 256
                       type: string
                     reasoningLevels:
                       description: ReasoningLevels are those that the model takes.

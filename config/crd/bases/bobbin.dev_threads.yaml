@@ -173,6 +173,27 @@ spec:
                       maxItems: 8
                       type: array
                       x-kubernetes-list-type: atomic
+                    audioFrom:
+                      description: |-
+                        AudioFrom is speech, in a ConfigMap like PromptFrom's, which the Provider's voice service turns into
+                        the text. The key's ending, such as ".mp3", gives its format.
+                      properties:
+                        key:
+                          description: Key within the object.
+                          maxLength: 253
+                          minLength: 1
+                          pattern: ^[-._a-zA-Z0-9]+$
+                          type: string
+                        name:
+                          description: Name of the object.
+                          maxLength: 253
+                          minLength: 1
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                      required:
+                      - key
+                      - name
+                      type: object
                     by:
                       description: By is the author, and must be the user name of
                         whoever adds the entry.
@@ -242,11 +263,12 @@ spec:
                   x-kubernetes-validations:
                   - message: an entry cannot be edited; add one with a new name
                     rule: self == oldSelf
-                  - message: Prompt and Steer need either prompt or promptFrom, and
-                      other actions take no input
+                  - message: Prompt and Steer need one of prompt, promptFrom and audioFrom,
+                      and other actions take no input
                     rule: '!has(self.action) || self.action in [''Prompt'', ''Steer'']
-                      ? has(self.prompt) != has(self.promptFrom) : !has(self.prompt)
-                      && !has(self.promptFrom) && !has(self.attachments)'
+                      ? [has(self.prompt), has(self.promptFrom), has(self.audioFrom)].exists_one(x,
+                      x) : !has(self.prompt) && !has(self.promptFrom) && !has(self.audioFrom)
+                      && !has(self.attachments)'
                 maxItems: 256
                 type: array
                 x-kubernetes-list-map-keys:
@@ -336,6 +358,16 @@ spec:
                   that takes one.
                 maxLength: 256
                 type: string
+              ttl:
+                description: |-
+                  TTL deletes the Thread once it has been settled for this long. It has no effect on a Thread that
+                  was applied, since its applier would make it again and so run it again.
+                maxLength: 32
+                pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                type: string
+                x-kubernetes-validations:
+                - message: must be longer than zero
+                  rule: duration(self) > duration('0s')
               turns:
                 description: |-
                   Turns belong to the manifest. Each name is delivered once, in the order that Bobbin first saw
@@ -405,6 +437,27 @@ spec:
                       maxItems: 8
                       type: array
                       x-kubernetes-list-type: atomic
+                    audioFrom:
+                      description: |-
+                        AudioFrom is speech, in a ConfigMap like PromptFrom's, which the Provider's voice service turns into
+                        the text. The key's ending, such as ".mp3", gives its format.
+                      properties:
+                        key:
+                          description: Key within the object.
+                          maxLength: 253
+                          minLength: 1
+                          pattern: ^[-._a-zA-Z0-9]+$
+                          type: string
+                        name:
+                          description: Name of the object.
+                          maxLength: 253
+                          minLength: 1
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                      required:
+                      - key
+                      - name
+                      type: object
                     by:
                       description: By is the author, and must be the user name of
                         whoever adds the entry.
@@ -474,11 +527,12 @@ spec:
                   x-kubernetes-validations:
                   - message: an entry cannot be edited; add one with a new name
                     rule: self == oldSelf
-                  - message: Prompt and Steer need either prompt or promptFrom, and
-                      other actions take no input
+                  - message: Prompt and Steer need one of prompt, promptFrom and audioFrom,
+                      and other actions take no input
                     rule: '!has(self.action) || self.action in [''Prompt'', ''Steer'']
-                      ? has(self.prompt) != has(self.promptFrom) : !has(self.prompt)
-                      && !has(self.promptFrom) && !has(self.attachments)'
+                      ? [has(self.prompt), has(self.promptFrom), has(self.audioFrom)].exists_one(x,
+                      x) : !has(self.prompt) && !has(self.promptFrom) && !has(self.audioFrom)
+                      && !has(self.attachments)'
                 maxItems: 256
                 type: array
                 x-kubernetes-list-map-keys:
@@ -492,6 +546,16 @@ spec:
                 description: Workspace is the agent's working directory. Without git
                   it starts empty.
                 properties:
+                  expireAfter:
+                    description: |-
+                      ExpireAfter frees the workspace and the agent's session once the Thread has been settled for this
+                      long. The Thread and its timeline stay, and a later turn starts afresh.
+                    maxLength: 32
+                    pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be longer than zero
+                      rule: duration(self) > duration('0s')
                   git:
                     description: Git is cloned before the first turn. A change after
                       that has no effect.
@@ -525,8 +589,9 @@ spec:
                         pattern: ^[^-+\s:][^\s:]*$
                         type: string
                       message:
-                        description: Message is the commit's. The default is the first
-                          line of the turn's prompt.
+                        description: |-
+                          Message is the commit's. By default the Provider's inference service writes it, or else it is the
+                          start of the turn's prompt.
                         maxLength: 4096
                         type: string
                     required:
@@ -743,6 +808,10 @@ spec:
               threadId:
                 description: ThreadID identifies the conversation in the store and
                   in its events.
+                type: string
+              title:
+                description: Title is the spec's, or else one that the agent or the
+                  Provider's inference service gave.
                 type: string
               turns:
                 description: Turns are the latest twenty that have begun or come next,
