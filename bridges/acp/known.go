@@ -12,6 +12,8 @@ type knownAgent struct {
 	copySession func(ctx context.Context, s *session, source string) (string, error)
 	// joinsPrompts says that a second prompt joins the running one, and so need not cancel it.
 	joinsPrompts bool
+	// staysInside says that it can read nothing outside the workspace, so attachments go in the prompt.
+	staysInside bool
 	// forgetsCancelled says that a cancelled prompt leaves the history.
 	forgetsCancelled bool
 }
@@ -20,6 +22,6 @@ var knownAgents = map[string]knownAgent{
 	"opencode": {npmPackage: "opencode-ai", minimumVersion: "1.19.0", prepare: prepareOpenCode, copySession: copyOpenCodeSession, joinsPrompts: true},
 	"gemini": {
 		npmPackage: "@google/gemini-cli", minimumVersion: "0.72.0", prepare: prepareGemini, copySession: copyGeminiSession,
-		forgetsCancelled: true,
+		staysInside: true, forgetsCancelled: true,
 	},
 }

@@ -2,8 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
-	"reflect"
 
 	"bobbin.dev/bobbin/protocol"
 	"bobbin.dev/bobbin/protocol/kit/agent"
@@ -36,10 +34,10 @@ func (s *session) requestPermission(m protocol.Message) {
 		s.rpc.Reply(m, func() any { return request.outcome("") })
 		return
 	}
-	approve := s.approval(request.Call)
+	item := s.asked(request.Call)
 	s.rpc.Reply(m, func() any {
 		switch {
-		case approve(ctx):
+		case s.Approve(ctx, request.Call.ID, item, ""):
 			return request.outcome("allow_once")
 		case ctx.Err() != nil:
 			return request.outcome("")
@@ -48,28 +46,16 @@ func (s *session) requestPermission(m protocol.Message) {
 	})
 }
 
-// approval opens the call's item, and returns what asks about it.
-func (s *session) approval(asked toolCall) func(context.Context) bool {
-	if known := s.calls[asked.ID]; known != nil && known.Kind != "" && cmp.Or(asked.Kind, known.Kind) != known.Kind {
+// asked gives the item that a request is about, and opens the call's.
+func (s *session) asked(call toolCall) protocol.Item {
+	if known := s.calls[call.ID]; known != nil && known.Kind != "" && cmp.Or(call.Kind, known.Kind) != known.Kind {
 		// It is about something that the call needs, such as a folder outside the workspace.
-		if item, _ := s.Item(asked.ID); item.Type == protocol.ItemFileRead {
-			return func(ctx context.Context) bool { return s.Approve(ctx, asked.ID, asked.Title) }
+		if item := s.item(known); item.Type == protocol.ItemFileRead {
+			return item
 		}
-		return s.asToolUse(asked.ID, protocol.Item{Type: protocol.ItemTool, Tool: cmp.Or(asked.Title, asked.Kind), Args: asked.Input})
+		return protocol.Item{Type: protocol.ItemTool, Tool: cmp.Or(call.Title, call.Kind), Args: call.Input}
 	}
-	item := s.item(s.merge(asked))
-	s.Open(asked.ID, "", item)
-	opened, _ := s.Item(asked.ID)
-	switch {
-	case opened.Type == item.Type && opened.Command == item.Command && reflect.DeepEqual(opened.Changes, item.Changes):
-		return func(ctx context.Context) bool { return s.Approve(ctx, asked.ID, "") }
-	case item.Type == protocol.ItemCommand:
-		return func(ctx context.Context) bool { return s.ApproveCommand(ctx, asked.ID, item, "") }
-	}
-	// The runtime would judge it by the open item, which says something else.
-	return s.asToolUse(asked.ID, item)
-}
-
-func (s *session) asToolUse(id string, item protocol.Item) func(context.Context) bool {
-	return func(ctx context.Context) bool { return s.ApproveToolUse(ctx, id, item, "") }
+	item := s.item(s.merge(call))
+	s.Open(call.ID, "", item)
+	return item
 }

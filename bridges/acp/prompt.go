@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"regexp"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -25,6 +27,19 @@ func (s *session) blocks(p agent.Prompt) ([]any, error) {
 	blocks := []any{textBlock(p.Text)}
 	for _, image := range p.Images {
 		blocks = append(blocks, agent.Object{"type": "image", "mimeType": image.MimeType, "data": image.Data})
+	}
+	for _, path := range p.Files {
+		if !s.known.staysInside || agent.Within(s.Cwd, path) {
+			continue
+		}
+		content, err := os.ReadFile(path)
+		if err != nil {
+			return nil, err
+		}
+		if !utf8.Valid(content) {
+			return nil, fmt.Errorf("%s takes only text and images from outside its workspace, and %s is neither", s.Program.Name, path)
+		}
+		blocks = append(blocks, textBlock("\n\nThe content of "+path+":\n"+string(content)))
 	}
 	return blocks, nil
 }

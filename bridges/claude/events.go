@@ -37,6 +37,7 @@ type message struct {
 	TaskType       string `json:"task_type"`
 	ToolUseID      string `json:"tool_use_id"`
 	Summary        string `json:"summary"`
+	Content        string `json:"content"`
 	ToolResult     struct {
 		BackgroundTaskID string `json:"backgroundTaskId"`
 		AgentID          string `json:"agentId"`
@@ -100,6 +101,7 @@ var quiet = []string{
 	"keep_alive", "tool_progress", "tool_use_summary", "command_lifecycle", "system/session_state_changed", "system/thinking_tokens",
 	"system/task_started", "system/task_progress", "system/task_updated", "system/background_tasks_changed", "system/permission_denied",
 	"system/hook_started", "system/hook_progress", "system/hook_response", "system/commands_changed",
+	"system/notification", "system/per_turn_effort_changed",
 }
 
 func (s *session) handle(line []byte) {
@@ -125,6 +127,8 @@ func (s *session) handle(line []byte) {
 		s.status(m)
 	case "system/compact_boundary":
 		s.Compacted()
+	case "system/informational":
+		s.Emit(kit.Warning(m.Content, ""))
 	case "system/api_retry":
 		s.Retrying(agent.Failure{Message: m.Error, Status: m.ErrorStatus})
 	case "system/task_notification":

@@ -69,7 +69,7 @@ func (s *session) decide(ctx context.Context, r toolRequest) (any, bool) {
 		}
 		return r.Input, allowed
 	}
-	return r.Input, s.Approve(ctx, r.ToolUseID, "")
+	return r.Input, s.Approve(ctx, r.ToolUseID, s.item(r.ToolUseID, r.Tool, r.Input), "")
 }
 
 // isPlanFile reports whether a path is where Claude Code drafts the plan that it then submits.

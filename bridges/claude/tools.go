@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"strings"
+	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -42,6 +43,9 @@ func (s *session) openTool(id, parent, name string, input jsontext.Value) {
 
 func (s *session) item(id, name string, raw jsontext.Value) protocol.Item {
 	in := agent.Decode[toolInput](raw)
+	// An edit is judged by its path, so this must be the one that Claude Code makes of it.
+	blank := func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' }
+	in.FilePath, in.NotebookPath = strings.TrimFunc(in.FilePath, blank), strings.TrimFunc(in.NotebookPath, blank)
 	switch name {
 	case "Bash", "PowerShell", "Monitor":
 		if in.Command != "" {

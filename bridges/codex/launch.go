@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,7 +16,7 @@ import (
 // defaults come before the Provider's arguments, which can override them.
 var defaults = []string{
 	"check_for_update_on_startup=false", "analytics.enabled=false", "feedback.enabled=false",
-	"features.plugins=false", "features.apps=false", "features.unbounded_connection_retries=false",
+	"features.plugins=false", "features.apps=false", "features.skill_mcp_dependency_install=false", "features.unbounded_connection_retries=false",
 }
 
 func arguments(t *agent.Thread) []string {
@@ -27,6 +29,9 @@ func arguments(t *agent.Thread) []string {
 			settings = append(settings, `model_providers.bobbin.env_key="OPENAI_API_KEY"`)
 		}
 	}
+	if forbidsSearch(t.Options) {
+		settings = append(settings, `web_search="disabled"`)
+	}
 	args := []string{"app-server"}
 	for _, setting := range settings {
 		args = append(args, "-c", setting)
@@ -37,15 +42,23 @@ func arguments(t *agent.Thread) []string {
 	return slices.Concat(args, t.Program.Args, []string{"-c", distrust})
 }
 
+// forbidsSearch reports whether tools need asking about, which the model's own web search cannot do.
+func forbidsSearch(o protocol.Options) bool {
+	return o.PermissionMode == protocol.PermissionAcceptEdits
+}
+
 // quote makes a TOML string, whose escapes are JSON's.
 func quote(text string) string { return string(agent.Encode(text)) }
 
 func connect(ctx context.Context, t *agent.Thread, handle func(protocol.Message)) (rpc agent.RPC, err error) {
-	if home := t.Env["CODEX_HOME"]; home != "" { // Codex refuses one that does not exist.
-		if err := os.MkdirAll(home, 0o700); err != nil {
-			return rpc, err
-		}
+	// Codex's index holds absolute paths. A home that was copied to another place gets a new one, which
+	// Codex builds from the sessions' files.
+	home := cmp.Or(t.Env["CODEX_HOME"], filepath.Join(t.Env["HOME"], ".codex"))
+	index := filepath.Join(home, fmt.Sprintf("index-%.6x", sha256.Sum256([]byte(home))))
+	if err := os.MkdirAll(index, 0o700); err != nil {
+		return rpc, err
 	}
+	t.Env.Default(agent.Env{"CODEX_SQLITE_HOME": index})
 	if rpc.Child, err = t.Start(arguments(t)...); err != nil {
 		return rpc, err
 	}

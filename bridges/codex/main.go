@@ -17,9 +17,10 @@ func newBridge() *kit.Bridge {
 		Capabilities: protocol.Capabilities{
 			SessionRestore: true, ThreadRename: true, ThreadGoalClear: true, Fork: protocol.ForkCheckpoint, SteerMode: protocol.SteerInject,
 		},
-		Program: agent.Program{Name: "Codex", Command: "codex", Package: "@openai/codex", MinimumVersion: "0.177.0"}.Configured,
-		Open:    open,
-		Models:  listModels,
+		Program:      agent.Program{Name: "Codex", Command: "codex", Package: "@openai/codex", MinimumVersion: "0.177.0"}.Configured,
+		Open:         open,
+		Models:       listModels,
+		FixedAtStart: func(o protocol.Options) any { return forbidsSearch(o) },
 	})
 	kit.Handle(host.Bridge, protocol.MethodThreadNameSet, func(ctx context.Context, p protocol.ThreadNameSetParams) (kit.OK, error) {
 		_, err := askSession[kit.OK](ctx, host, p.ThreadID, "thread/name/set", agent.Object{"name": p.Title})

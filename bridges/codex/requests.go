@@ -59,10 +59,11 @@ func verdict(allowed bool) string {
 }
 
 func (s *session) approve(ctx context.Context, r request) any {
-	if opened, _ := s.Item(r.ItemID); r.Command != "" && r.Command != opened.Command { // Input for a running command, or a part of one.
-		return agent.Object{"decision": verdict(s.ApproveCommand(ctx, r.ItemID, protocol.Item{Command: r.Command, Cwd: r.Cwd}, r.Reason))}
+	item, _ := s.Item(r.ItemID)
+	if r.Command != "" { // It may be input for the running command, or a part of it.
+		item = protocol.Item{Type: protocol.ItemCommand, Command: r.Command, Cwd: r.Cwd}
 	}
-	return agent.Object{"decision": verdict(s.Approve(ctx, r.ItemID, r.Reason))}
+	return agent.Object{"decision": verdict(s.Approve(ctx, r.ItemID, item, r.Reason))}
 }
 
 func (s *session) grant(ctx context.Context, r request) any {

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -53,7 +54,7 @@ func (s *session) dialog(e event, line []byte) {
 		s.Open(call.ID, "", item)
 		reads := item.Type == protocol.ItemFileRead || item.Type == protocol.ItemSearch
 		go func() {
-			if reads && agent.Within(s.Cwd, item.Path) || s.Approve(ctx, call.ID, "") {
+			if reads && agent.Within(s.Cwd, item.Path) || s.Approve(ctx, call.ID, item, "") {
 				respond("value", "allowed")
 			} else {
 				respond("value", agent.Denial)
@@ -61,6 +62,8 @@ func (s *session) dialog(e event, line []byte) {
 		}()
 	}
 }
+
+var oddSpaces = regexp.MustCompile(`[\x{a0}\x{2000}-\x{200a}\x{202f}\x{205f}\x{3000}]`)
 
 func (s *session) item(call toolCall) protocol.Item {
 	in := agent.Decode[struct {
@@ -73,7 +76,8 @@ func (s *session) item(call toolCall) protocol.Item {
 			New string `json:"newText"`
 		} `json:"edits"`
 	}](call.Input)
-	path := cmp.Or(s.Path(strings.TrimPrefix(in.Path, "@")), s.Cwd) // Pi drops a leading "@".
+	// An edit is judged by its path, so this must be the one that Pi makes of it.
+	path := cmp.Or(s.Path(oddSpaces.ReplaceAllString(strings.TrimPrefix(in.Path, "@"), " ")), s.Cwd)
 	switch call.Name {
 	case "bash":
 		return s.Command(in.Command)

@@ -31,7 +31,7 @@ func callFor(verb, argument string, tools []string) (*call, error) {
 	}
 	i := slices.IndexFunc(tools, func(name string) bool { return strings.HasSuffix(name, args[0]) })
 	if i < 0 && slices.Contains(tools, "functions/exec") {
-		return &call{id: c.id, name: "exec", code: "text(await tools." + args[0] + "(" + args[1] + "))"}, nil
+		return &call{id: c.id, name: "exec", code: fmt.Sprintf("text(await tools[ALL_TOOLS.find(t => t.name.endsWith(%q)).name](%s))", args[0], args[1])}, nil
 	} else if i < 0 {
 		return nil, fmt.Errorf("the agent offers only %s", strings.Join(tools, ", "))
 	}

@@ -97,6 +97,7 @@ var throughThreads = map[roster.Scenario]func(*stage){
 	},
 	roster.Fork: func(s *stage) {
 		s.Thread("fork", s.provider.Name, "{permissionMode: auto, forkFrom: {threadRef: {name: job}}}", "[[run cp README forked]][[history]]")
+		Expect(s.Settled("fork").Turns).To(ConsistOf(HaveField("Message", BeEmpty())))
 		Expect(s.Ready("fork").LastMessage).To(HavePrefix("History: (say Hello there)"))
 		Expect(s.file("fork", "forked")).To(BeAnExistingFile())
 		Expect(s.file("job", "forked")).NotTo(BeAnExistingFile())

@@ -15,21 +15,20 @@ import (
 // Denial is what an agent tells its model about a refused request.
 const Denial = "Permission was denied."
 
-// Approve asks whether an open item may go ahead, and waits. The runtime judges a file change by the
-// item's paths. Anything but a clear yes is a no.
-func (t *Thread) Approve(ctx context.Context, id, reason string) bool {
-	item, open := t.Item(id)
-	if !open {
-		return false
-	}
-	var allowed bool
+// Approve asks whether an open item may go ahead, and waits. Anything but a
+// clear yes is a no. The item is what the agent asks about now, which may not be what it announced.
+func (t *Thread) Approve(ctx context.Context, id string, item protocol.Item, reason string) (allowed bool) {
+	opened, _ := t.Item(id)
+	samePaths := func(a, b protocol.FileChange) bool { return a.Path == b.Path && a.MovePath == b.MovePath }
 	switch {
 	case item.Type == protocol.ItemFileRead && t.wasGiven(item.Path):
 		allowed = true
 	case item.Type == protocol.ItemCommand:
-		allowed = t.ApproveCommand(ctx, id, item, reason)
+		allowed = t.ApproveSubject(ctx, protocol.Subject{
+			Kind: protocol.SubjectCommand, ItemID: id, Command: item.Command, Cwd: protocol.NullString(item.Cwd), Actions: []protocol.CommandAction{},
+		}, reason)
 	case item.Type == protocol.ItemFileChange && t.Planning():
-	case item.Type == protocol.ItemFileChange && len(item.Changes) > 0:
+	case len(item.Changes) > 0 && slices.EqualFunc(item.Changes, opened.Changes, samePaths): // The runtime goes by the open item.
 		allowed = t.ApproveSubject(ctx, protocol.Subject{Kind: protocol.SubjectFileChange, ItemID: id}, reason)
 	default:
 		allowed = t.ApproveToolUse(ctx, id, item, reason)
@@ -40,16 +39,12 @@ func (t *Thread) Approve(ctx context.Context, id, reason string) bool {
 	return allowed
 }
 
-// ApproveCommand asks about a command that need not be the open item's.
-func (t *Thread) ApproveCommand(ctx context.Context, id string, command protocol.Item, reason string) bool {
-	return t.ApproveSubject(ctx, protocol.Subject{
-		Kind: protocol.SubjectCommand, ItemID: id, Command: command.Command, Cwd: protocol.NullString(command.Cwd), Actions: []protocol.CommandAction{},
-	}, reason)
-}
-
 // ApproveToolUse asks about any item as the use of a tool, which accept-edits never allows unasked.
 func (t *Thread) ApproveToolUse(ctx context.Context, id string, item protocol.Item, reason string) bool {
 	subject := protocol.Subject{Kind: protocol.SubjectToolUse, ItemID: id, Tool: cmp.Or(item.Tool, item.Type), Presentation: kit.Present(item)}
+	if subject.Presentation == nil { // It is not an item that the agent has shown.
+		return false
+	}
 	subject.Presentation.Detail = string(item.Args)
 	return t.ApproveSubject(ctx, subject, reason)
 }

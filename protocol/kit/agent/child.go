@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -36,7 +35,7 @@ type Child struct {
 	done   chan struct{}
 
 	writing sync.Mutex
-	stdin   io.WriteCloser
+	stdin   *os.File
 
 	mu          sync.Mutex
 	lastID      int64
@@ -73,17 +72,18 @@ func startChild(name string, args []string, dir string, env Env) (*Child, error)
 	}
 	c := &Child{cmd: exec.Command(path, args...), exited: make(chan struct{}), done: make(chan struct{}), waiting: map[int64]func([]byte){}}
 	configure(c.cmd, dir, env, &c.stderr)
-	if c.stdin, err = c.cmd.StdinPipe(); err != nil {
-		return nil, err
+	theirIn, stdin, inErr := os.Pipe()
+	defer theirIn.Close()
+	stdout, theirOut, outErr := os.Pipe()
+	defer theirOut.Close()
+	c.stdin, c.stdout, c.cmd.Stdin, c.cmd.Stdout = stdin, stdout, theirIn, theirOut
+	if err = errors.Join(inErr, outErr); err == nil {
+		err = c.cmd.Start()
 	}
-	stdout, theirs, err := os.Pipe()
 	if err != nil {
+		stdin.Close()
+		stdout.Close()
 		return nil, err
-	}
-	defer theirs.Close()
-	c.stdout, c.cmd.Stdout = stdout, theirs
-	if err := c.cmd.Start(); err != nil {
-		return nil, errors.Join(err, stdout.Close())
 	}
 	go func() {
 		_ = c.cmd.Wait() // Err reads the outcome.
@@ -153,7 +153,11 @@ func (c *Child) Send(message any) error {
 	}
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	_, err = c.stdin.Write(append(line, '\n'))
+	_ = c.stdin.SetWriteDeadline(time.Now().Add(requestTimeout)) // It fails only once closed, as Write then does.
+	if _, err = c.stdin.Write(append(line, '\n')); errors.Is(err, os.ErrDeadlineExceeded) {
+		go c.Stop() // Half a line has been sent.
+		return errors.New("the agent has stopped reading its input")
+	}
 	return err
 }
 

@@ -44,7 +44,7 @@ func (e Env) list() []string {
 // stateVars move an agent's state away from its home.
 var stateVars = []string{
 	"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME",
-	"CODEX_HOME", "CLAUDE_CONFIG_DIR", "PI_CODING_AGENT_DIR", "GEMINI_CLI_HOME", "OPENCODE_DB",
+	"CODEX_HOME", "CODEX_SQLITE_HOME", "CLAUDE_CONFIG_DIR", "PI_CODING_AGENT_DIR", "GEMINI_CLI_HOME", "OPENCODE_DB",
 }
 
 // moveHome keeps a probe from the real state, which a fork may be about to unpack.

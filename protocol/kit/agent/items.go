@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"bobbin.dev/bobbin/protocol"
 	"bobbin.dev/bobbin/protocol/kit"
@@ -145,8 +146,11 @@ func (t *Thread) closeItems(status string, backgroundToo bool) {
 	}
 }
 
-// presented gives a dynamic tool's item the presentation that came with the tool.
+// presented titles a file by its path in the workspace, and gives a dynamic tool its own presentation.
 func (t *Thread) presented(delta protocol.Delta) protocol.Delta {
+	if delta.Presentation != nil && delta.Item.Type != protocol.ItemCommand {
+		delta.Presentation.Title = strings.TrimPrefix(delta.Presentation.Title, t.Cwd+"/")
+	}
 	for _, tool := range t.DynamicTools {
 		if delta.Item.Server == dynamicToolServer && delta.Item.Tool == tool.Name && tool.Presentation != nil {
 			delta.Presentation = tool.Presentation

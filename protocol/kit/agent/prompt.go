@@ -18,6 +18,8 @@ const maxImageBytes = 20 << 20
 type Prompt struct {
 	Text   string
 	Images []Image
+	// Files are the paths of the attached files.
+	Files []string
 }
 
 // Image is a picture in base 64.
@@ -36,7 +38,7 @@ func (t *Thread) readPrompt(input []protocol.Input) (Prompt, error) {
 			lines = append(lines, in.Text)
 		case in.Type == protocol.InputLocalFile:
 			lines = append(lines, "Attached file: "+in.Path)
-			t.given = append(t.given, in.Path)
+			t.given, prompt.Files = append(t.given, in.Path), append(prompt.Files, in.Path)
 		case in.Type == protocol.InputLocalImage:
 			image, err := readImage(in.Path)
 			if err != nil {

@@ -157,6 +157,10 @@ func (t *Thread) supervise(ctx context.Context) {
 	case <-t.child.Done():
 		t.Fail(Failure{Message: fmt.Sprintf("%s: %v", t.Program.Name, t.child.Err()), Category: "internal"})
 	case <-ctx.Done():
+		t.mu.Lock()
+		// If it is the bridge that is stopping, nobody interrupted the turn: the runtime says why it ended.
+		t.live = t.ctx.Err() == nil
+		t.mu.Unlock()
 		t.child.noteDescendants() // An interrupt can cut them loose.
 		t.interrupt()
 	}

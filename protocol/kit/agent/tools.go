@@ -30,7 +30,7 @@ func (t *Thread) CallTool(ctx context.Context, name string, arguments jsontext.V
 	item := protocol.Item{Type: protocol.ItemTool, Server: dynamicToolServer, Tool: name, Args: arguments}
 	t.Open(id, "", item)
 	result := protocol.TextToolResult(false, Denial)
-	if t.Approve(ctx, id, "") {
+	if t.Approve(ctx, id, item, "") {
 		var err error
 		if result, err = t.session.CallTool(ctx, "", id, name, arguments); err != nil {
 			result = protocol.TextToolResult(false, err.Error())

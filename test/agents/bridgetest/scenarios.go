@@ -306,6 +306,12 @@ func (s *suite) image() {
 	s.thread().Send(append(protocol.TextInput("[[say I see]]"), protocol.Input{Type: protocol.InputLocalImage, Path: path}))
 	Expect(s.thread().Finish().Text()).To(Equal("I see"))
 	Expect(s.lastRequest()).To(ContainSubstring(base64.StdEncoding.EncodeToString(picture.Bytes()[:18])))
+
+	path = filepath.Join(s.Dir, "attached.txt")
+	Expect(os.WriteFile(path, []byte("The brief is short."), 0o600)).To(Succeed())
+	s.thread().Send(append(protocol.TextInput("[[read "+path+"]]"), protocol.Input{Type: protocol.InputLocalFile, Path: path}))
+	Expect(s.thread().Finish(Allow).Asked).To(Or(BeEmpty(), HaveEach(HaveField("Subject.Kind", protocol.SubjectCommand))))
+	Expect(s.lastRequest()).To(ContainSubstring("The brief is short."))
 }
 
 func (s *suite) failure(status, category, hint string) {

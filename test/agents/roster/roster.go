@@ -22,7 +22,7 @@ const (
 	SubAgent    Scenario = "Sub-agents"
 	Tools       Scenario = "The Provider's MCP tools"
 	Skills      Scenario = "Instructions and skills"
-	Image       Scenario = "Images"
+	Image       Scenario = "Images and attached files"
 	RefusedKey  Scenario = "401 is typed"
 	RateLimit   Scenario = "429 is typed"
 	Crash       Scenario = "A crash ends only its own turn"
