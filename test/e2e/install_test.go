@@ -87,7 +87,9 @@ func (in *installation) remove() {
 
 // upgrade installs or upgrades the packaged chart, and waits for the manager.
 func (in *installation) upgrade(flags ...string) {
-	in.helm(append([]string{"upgrade", "--install", "bobbin", in.release.Chart("bobbin"), "--reset-values"}, flags...)...)
+	// An emulated node can stall for longer than the usual lease.
+	const lease = "--set=extraArgs={--leader-lease-duration=1m}"
+	in.helm(append([]string{"upgrade", "--install", "bobbin", in.release.Chart("bobbin"), "--reset-values", lease}, flags...)...)
 	output, err := in.Kubectl(context.Background(), "rollout", "status", "deployment/bobbin-manager", "--namespace", system, "--timeout", patience.String()).CombinedOutput()
 	in.g.Expect(err).NotTo(HaveOccurred(), func() string { return string(output) + in.diagnosis() })
 }

@@ -100,7 +100,7 @@ var _ = Describe("A thread on a real pod", func() {
 	It("fails its turn with the cause when the kubelet evicts the pod, and resumes", func() {
 		t.puppet("pod: {volumes: [{name: small, mountPath: /small, emptyDir: {sizeLimit: 1Mi}}]}")
 		t.Thread("work", "puppet", "", "sh echo kept >note; head -c 4000000 /dev/zero >/small/file\nhang")
-		expectFailure(t, "work", "Evicted")
+		expectFailure(t, "work", `evicted (Usage of EmptyDir volume`)
 
 		Expect(t.prompt("work", "next", "sh cat note").LastMessage).To(Equal("kept"))
 		Expect(t.prompt("work", "recall", "history").LastMessage).To(ContainSubstring("/small/file"))
