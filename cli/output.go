@@ -70,8 +70,13 @@ func encodeJSON(value any) ([]byte, error) {
 // writeEncoded writes JSON as it is, or as YAML.
 func writeEncoded(w io.Writer, format string, encoded []byte) (err error) {
 	if encoded = append(term.JSON(encoded), '\n'); format == formatYAML {
-		if encoded, err = yaml.JSONToYAML(encoded); err != nil {
+		converted, err := yaml.JSONToYAML(encoded)
+		if err != nil {
 			return err
+		}
+		// The YAML encoder leaves some control characters bare. JSON is YAML too.
+		if term.Text(string(converted)) == string(converted) {
+			encoded = converted
 		}
 	}
 	_, err = w.Write(encoded)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -80,7 +81,7 @@ func (f *waitFlags) finish(cmd *cobra.Command, c *cluster.Cluster, thread *v1alp
 	if err == nil {
 		return exitf(ExitTurnStopped, "the Thread was deleted")
 	} else if !errors.Is(err, errSettled) {
-		return err
+		return cmp.Or(context.Cause(ctx), err)
 	}
 	if !f.out.isText() {
 		if err := w.addUsage(cmd.Context(), c); err != nil {

@@ -16,10 +16,20 @@ const (
 	margin      = "  "
 )
 
+// quick are the kinds whose start is not worth a line.
+var quick = map[timeline.Kind]bool{
+	timeline.KindFileRead: true, timeline.KindSearch: true, timeline.KindFileChange: true, timeline.KindSteps: true,
+}
+
 // work prints a row's headline when it starts and when it ends, and its body once.
 func (p *Printer) work(row *timeline.Row, s *shown) {
 	pending := row.Status == timeline.Pending
-	p.headline(row, s)
+	if pending && quick[row.Kind] {
+		return
+	}
+	if row.Kind != timeline.KindReasoning || s.headline == "" {
+		p.headline(row, s)
+	}
 	switch {
 	case row.Kind == timeline.KindInteraction && pending:
 		if !s.body {

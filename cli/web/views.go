@@ -12,6 +12,7 @@ import (
 	"bobbin.dev/bobbin/cli/cluster"
 	"bobbin.dev/bobbin/cli/markdown"
 	"bobbin.dev/bobbin/cli/term"
+	"bobbin.dev/bobbin/protocol"
 	"bobbin.dev/bobbin/timeline"
 )
 
@@ -83,8 +84,19 @@ func viewAsk(interaction *v1alpha1.Interaction) askView {
 	return askView{
 		Namespace: interaction.Namespace, Name: interaction.Name, UID: interaction.UID, Thread: interaction.Spec.ThreadRef.Name, Type: request.Type,
 		Created: interaction.CreationTimestamp.Time, Deadline: request.Deadline.Time, Decisions: request.Decisions, NotBy: request.NotBy,
-		Questions: request.Questions, Row: viewRow(cluster.Describe(interaction)),
+		Questions: viewQuestions(request.Questions), Row: viewRow(cluster.Describe(interaction)),
 	}
+}
+
+func viewQuestions(questions []v1alpha1.Question) (shown []v1alpha1.Question) {
+	for _, question := range questions {
+		question.Prompt, question.Options = term.Text(question.Prompt), slices.Clone(question.Options)
+		for i, option := range question.Options {
+			question.Options[i].Label, question.Options[i].Description = term.Text(option.Label), term.Text(option.Description)
+		}
+		shown = append(shown, question)
+	}
+	return shown
 }
 
 // rowView is a row whose Text and Detail are safe HTML, and whose control characters are visible.
@@ -123,6 +135,9 @@ func viewRow(row timeline.Row) rowView {
 	}
 	for i := range view.Steps {
 		view.Steps[i].Step = term.Text(view.Steps[i].Step)
+	}
+	if badge := row.Badge; badge != nil {
+		view.Badge = &protocol.PresentationBadge{Label: term.Line(badge.Label), Hint: term.Line(badge.Hint), Tone: badge.Tone}
 	}
 	view.Text, view.Detail = markdown.HTML(view.Text), markdown.HTML(view.Detail)
 	for _, change := range row.Changes {

@@ -46,6 +46,8 @@ func (c *Client) retry(ctx context.Context, forever bool, attempt func() (progre
 		switch waited := time.Since(since); {
 		case err != nil && ctx.Err() != nil:
 			return context.Cause(ctx)
+		case forever && waited < patience && errors.Is(err, errNoReader):
+			// The Provider may have been applied a moment ago.
 		case err == nil, !passes(err), waited > patience && (!forever || Status(err) == http.StatusUnauthorized):
 			return err
 		case waited > quiet && !told && c.Waiting != nil:

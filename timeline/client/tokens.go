@@ -19,6 +19,8 @@ import (
 // tokenLife is the least that Kubernetes grants.
 const tokenLife = 10 * time.Minute
 
+var errNoReader = &Error{http.StatusNotFound, "it lacks the ServiceAccount " + v1alpha1.ReaderServiceAccount + ", which comes with its first Provider"}
+
 type token struct {
 	value   string
 	renewAt time.Time
@@ -43,8 +45,7 @@ func (t *tokens) get(ctx context.Context, namespace string) (string, error) {
 		return "", &Error{http.StatusForbidden, fmt.Sprintf(
 			"you may not read timelines in the namespace %s; the role bobbin-timeline-reader allows it: %v", namespace, err)}
 	case apierrors.IsNotFound(err):
-		return "", &Error{http.StatusNotFound, fmt.Sprintf(
-			"the namespace %s has no timelines: it lacks the ServiceAccount %s, which comes with its first Provider", namespace, v1alpha1.ReaderServiceAccount)}
+		return "", fmt.Errorf("the namespace %s has no timelines: %w", namespace, errNoReader)
 	case err != nil:
 		return "", err
 	}

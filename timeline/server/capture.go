@@ -125,9 +125,13 @@ func (s *sieve) scrub(params map[string]any) {
 		case !s.whole && s.masker != nil:
 			delta["text"] = leftOut
 		default:
-			// Pieces may follow each other within one item, or from one item to the next.
+			// Pieces may follow each other within one item, or from one item to the next. Where the two
+			// readings differ, one of them has found part of a secret.
 			channel := fmt.Sprint(delta["channel"])
-			delta["text"] = s.stream("channel "+channel, s.stream(fmt.Sprint("item ", channel, delta["key"]), text))
+			delta["text"] = s.stream(fmt.Sprint("item ", channel, delta["key"]), text)
+			if delta["text"] != s.stream("channel "+channel, text) {
+				delta["text"] = leftOut
+			}
 		}
 	}
 }

@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
+	corev1 "k8s.io/api/core/v1"
+
+	"bobbin.dev/bobbin/cli"
+	"bobbin.dev/bobbin/test/harness"
+)
+
+var _ = Describe("Answering", func() {
+	BeforeEach(func() { ns.Provider("puppet", "") })
+
+	It("approves and denies, and the audit outlives the Thread", func() {
+		ns.As("ada", "bobbin-thread-editor")
+		ns.As("grace", "bobbin-approver")
+		run := start("run", "job", "approve make deploy\nedit ../outside\nusage 40", "--as", "ada", "--model", "large")
+		first := ns.Asked("job").Name
+		Eventually(run).Should(gbytes.Say("Needs approval run make deploy\n.*" + first))
+		Expect(bobbin("status", "job")).To(ContainSubstring("→ kubectl bobbin approve " + first))
+		Expect(bobbin("__complete", "approve", "")).To(HavePrefix(first + "\n"))
+		refused(cli.ExitForbidden, "approve", first, "--as", "ada")
+		Expect(refused(cli.ExitError, "approve", first, "--session")).To(ContainSubstring("allow_once"))
+		Expect(bobbin("approve", first, "--as", "grace")).To(Equal("allowed: run make deploy\n"))
+		Eventually(func() string { return ns.Asked("job").Name }).ShouldNot(Equal(first))
+		bobbin("deny", "job", "--as", "grace")
+		Expect(output(run)).To(And(ContainSubstring("Allowed run make deploy (grace)"), ContainSubstring("Denied change ../outside (grace)")))
+		refused(cli.ExitNotFound, "approve", "job")
+
+		ns.Kubectl("", "delete", "thread", "job")
+		Expect(bobbin("audit", "job", "--as", "grace")).To(MatchRegexp(
+			`job \(deleted\) +start +ada +Prompt +Completed.*\n.*grace +allow_once +- +run make deploy\n.*grace +deny`))
+		Expect(decode[[]object](bobbin("audit", "--by", "ada", "-o", "json"))).To(ConsistOf(HaveKeyWithValue("model", "large")))
+		Expect(bobbin("audit", "--since", "2999-01-01", "-o", "json")).To(MatchJSON("[]"))
+		Expect(bobbin("usage", "-A")).To(MatchRegexp(ns.Name + ` +puppet +large +1 +40 +0 +40 +80 `))
+	})
+
+	It("answers questions, forms and requests for secrets", func() {
+		run := start("run", "job", strings.Join([]string{
+			question, `ask {"kind":"provider-puppet/form","title":"Pick","data":{"of":[1,2]}}`,
+			`ask {"kind":"secret","requestKey":"k","title":"A token","prompt":"For the registry","secretName":"NPM_TOKEN"}`,
+		}, "\n"))
+		asked := func(kind string) {
+			Eventually(func() string { return string(ns.Asked("job").Spec.Request.Type) }).Should(Equal(kind))
+		}
+		asked("Question")
+		Expect(refused(cli.ExitUsage, "answer", "job")).To(ContainSubstring("1. Postgres: What production runs"))
+		Expect(refused(cli.ExitUsage, "answer", "job", "1", "2")).To(ContainSubstring("takes one option"))
+		Expect(refused(cli.ExitError, "approve", "job")).To(ContainSubstring(`"answer"`))
+		bobbin("answer", "job", "db=sqlite")
+		asked("Plugin")
+		refused(cli.ExitUsage, "answer", "job", "{broken")
+		bobbin("answer", "job", `{"picked": 2}`)
+		asked("Secret")
+		ref := ns.Asked("job").Spec.Request.Secret
+		refused(cli.ExitUsage, "answer", "job", "in-the-open")
+		output(startWith("hunter2-hunter2\r\n", "answer", "job"))
+		Expect(output(run)).To(And(
+			ContainSubstring("Which database? → SQLite"), ContainSubstring(`"picked"`), ContainSubstring(`"stored":true`), Not(ContainSubstring("hunter2"))))
+		Expect(harness.Get[corev1.Secret](ns, ref.Name).Data).To(HaveKeyWithValue(ref.Key, []byte("hunter2-hunter2")))
+	})
+
+	It("chats, with approvals and questions inline", func() {
+		script := strings.Join([]string{"hello\\", "again", "approve make test", "y", "approve rm -r data", "n", question, "Something else, please", "bye"}, "\r\n")
+		Expect(output(startWith(script, "chat", "talk"))).To(MatchRegexp(
+			`(?s)● hello\n● again.*Needs approval run a command\n  make test.*● allowed.*● denied.*2\. SQLite.*"freeText":"Something else, please".*● bye`))
+		Expect(output(startWith("history\n", "chat", "talk"))).To(MatchRegexp(`(?s)● bye.*● hello\n  again \| approve make test`))
+	})
+})

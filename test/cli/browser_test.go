@@ -1,0 +1,116 @@
+//go:build e2e
+
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/log"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
+
+	"bobbin.dev/bobbin/test/harness"
+)
+
+// page is a tab of Chromium, whose spec fails if it throws or breaks its content policy.
+type page struct{ ctx context.Context }
+
+func openPage(address string) page {
+	GinkgoHelper()
+	path, err := exec.Command(filepath.Join(cluster.Root, "hack", "chromium.sh")).Output()
+	Expect(err).NotTo(HaveOccurred())
+	ctx, closeBrowser := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(strings.TrimSpace(string(path))), chromedp.NoSandbox, chromedp.StartTimeout(harness.Patience),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true))...)
+	ctx, _ = chromedp.NewContext(ctx)
+	faults := gbytes.NewBuffer()
+	Expect(chromedp.Listen(ctx, func(event any) {
+		switch event := event.(type) {
+		case *runtime.EventExceptionThrown:
+			fmt.Fprintln(faults, event.ExceptionDetails.Text, event.ExceptionDetails.Exception.Description)
+		case *log.EventEntryAdded:
+			if event.Entry.Level == "error" {
+				fmt.Fprintln(faults, event.Entry.Text, event.Entry.URL)
+			}
+		}
+	})).To(Succeed())
+	DeferCleanup(func() {
+		closeBrowser()
+		Expect(string(faults.Contents())).To(BeEmpty())
+	})
+	Expect(chromedp.Do(ctx, chromedp.EmulateViewport(1280, 860), chromedp.Navigate(address))).To(Succeed())
+	return page{ctx}
+}
+
+func (p page) do(actions ...chromedp.Action[chromedp.Void]) {
+	GinkgoHelper()
+	ctx, cancel := context.WithTimeout(p.ctx, harness.Patience)
+	defer cancel()
+	Expect(chromedp.Do(ctx, actions...)).To(Succeed())
+}
+
+func (p page) eval(script string, args ...any) any {
+	GinkgoHelper()
+	value, err := chromedp.Run(p.ctx, chromedp.Evaluate[any](fmt.Sprintf(script, args...)))
+	Expect(err).NotTo(HaveOccurred())
+	return value
+}
+
+// text gives a function for Eventually, which reads what is visible in the elements of a selector.
+func (p page) text(selector string) func() any {
+	return func() any {
+		return p.eval(`[...document.querySelectorAll(%q)].filter((e) => e.checkVisibility()).map((e) => e.innerText).join("\n")`, selector)
+	}
+}
+
+// click waits for a visible control that has a text.
+func (p page) click(text string) {
+	GinkgoHelper()
+	Eventually(func() any {
+		return p.eval(`((e) => (e?.click(), !!e))([...document.querySelectorAll("button, a, label")].find((e) => e.checkVisibility() && e.innerText.startsWith(%q)))`, text)
+	}).Should(BeTrue())
+}
+
+func (p page) choose(label, value string) {
+	GinkgoHelper()
+	Eventually(func() any {
+		return p.eval(`((e) => e && ((e.value = %q), e.dispatchEvent(new Event("change")), e.value))(document.querySelector('select[aria-label=%q]'))`, value, label)
+	}).Should(Equal(value))
+}
+
+func (p page) typeIn(selector, keys string) {
+	GinkgoHelper()
+	p.do(chromedp.SendKeys(chromedp.CSS(selector), keys))
+}
+
+// look checks that a screen fits a phone, and saves it in three forms if SCREENSHOTS names a folder.
+func (p page) look(name string) {
+	GinkgoHelper()
+	for _, form := range []struct {
+		name, theme   string
+		width, height int64
+	}{{"phone", "light", 390, 800}, {"dark", "dark", 1280, 860}, {"light", "light", 1280, 860}} {
+		p.do(chromedp.EmulateViewport(form.width, form.height, chromedp.EmulateScale(1.5)))
+		_, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: form.theme}},
+		})
+		Expect(err).NotTo(HaveOccurred())
+		Expect(p.eval(`[...document.querySelectorAll("html, .scroll")].every((e) => e.scrollWidth <= e.clientWidth)`)).To(BeTrue(), "%s is too wide as %s", name, form.name)
+		if dir := os.Getenv("SCREENSHOTS"); dir != "" {
+			p.do(chromedp.Sleep(300 * time.Millisecond))
+			image, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
+			Expect(err).NotTo(HaveOccurred())
+			Expect(os.WriteFile(filepath.Join(dir, name+"-"+form.name+".png"), image, 0o600)).To(Succeed())
+		}
+	}
+}
