@@ -73,13 +73,13 @@ func startChild(name string, args []string, dir string, env Env) (*Child, error)
 	c := &Child{cmd: exec.Command(path, args...), exited: make(chan struct{}), done: make(chan struct{}), waiting: map[int64]func([]byte){}}
 	configure(c.cmd, dir, env, &c.stderr)
 	theirIn, stdin, inErr := os.Pipe()
-	defer theirIn.Close()
 	stdout, theirOut, outErr := os.Pipe()
-	defer theirOut.Close()
 	c.stdin, c.stdout, c.cmd.Stdin, c.cmd.Stdout = stdin, stdout, theirIn, theirOut
 	if err = errors.Join(inErr, outErr); err == nil {
 		err = c.cmd.Start()
 	}
+	theirIn.Close()
+	theirOut.Close()
 	if err != nil {
 		stdin.Close()
 		stdout.Close()
