@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"golang.org/x/sync/errgroup"
 
 	"bobbin.dev/bobbin/protocol"
 	"bobbin.dev/bobbin/protocol/kit/agent"
@@ -118,6 +119,21 @@ var _ = Describe("OpenCode's settings", func() {
 
 	It("must be JSON", func() {
 		Expect(openCodeConfig("permission: allow")).Error().To(MatchError(HavePrefix("OPENCODE_CONFIG_CONTENT must be a JSON object")))
+	})
+})
+
+var _ = Describe("OpenCodes that start at once in a new home", func() {
+	It("all open their sessions", func() {
+		rig := bridgetest.NewAgentRig(roster.OpenCode, newBridge())
+		var starts errgroup.Group
+		for range 3 {
+			t := rig.NewThread(nil)
+			starts.Go(func() error {
+				_, err := rig.Start(t.ThreadID, t.Cwd)
+				return err
+			})
+		}
+		Expect(starts.Wait()).To(Succeed())
 	})
 })
 

@@ -18,7 +18,7 @@ func newBridge() *kit.Bridge {
 		// The agent is not known yet, so each session says whether it can be restored.
 		Capabilities: protocol.Capabilities{Fork: protocol.ForkTip},
 		Program:      program,
-		Open:         open,
+		Open:         newFirstStart().open,
 		Models:       listModels,
 		FixedAtStart: fixedAtStart,
 	}).Bridge
