@@ -1,12 +1,15 @@
 package cli
 
 import (
+	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/cli/cluster"
+	"bobbin.dev/bobbin/timeline/api"
 	timelineclient "bobbin.dev/bobbin/timeline/client"
 )
 
@@ -72,12 +75,21 @@ func followUp(cmd *cobra.Command, c *cluster.Cluster, name string, entry cluster
 	if err != nil {
 		return err
 	}
-	// An entry with a name of the user's may have run long ago.
+	// An entry that is already there may have run long ago, so a wait for it reads from the start.
 	var after int64
-	if wait.wait && entry.Name == "" {
+	if (wait.wait || entry.Name != "") && cluster.Find(thread, entry.Name) == nil {
 		stored, err := c.Stored(cmd.Context(), thread.Namespace, thread.Name)
 		if after = stored.LastSequence; err != nil && timelineclient.Status(err) != http.StatusTooEarly {
 			return err
+		}
+		// The spec is read again, in case the same command has just added it.
+		if slices.ContainsFunc(stored.Turns, func(t api.Turn) bool { return t.Name == entry.Name && t.State != string(v1alpha1.TurnWithdrawn) }) {
+			if thread, err = c.Thread(cmd.Context(), c.Key(thread.Name)); err != nil {
+				return err
+			}
+			if after = 0; cluster.Find(thread, entry.Name) == nil {
+				return fmt.Errorf("an entry named %s has been delivered and removed from the spec; a name is used once", entry.Name)
+			}
 		}
 	}
 	turn, err := c.Append(cmd.Context(), thread, entry)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"strings"
 	"time"
 
@@ -63,7 +62,7 @@ func (f *waitFlags) finish(cmd *cobra.Command, c *cluster.Cluster, thread *v1alp
 		return f.out.print(cmd, w.result, func() error { return sayf(cmd, "thread/%s has the entry %s", thread.Name, turn) })
 	}
 	// Where standard output is for the result, a person must still hear of what waits for them.
-	to := io.Writer(cmd.ErrOrStderr())
+	to := cmd.ErrOrStderr()
 	if w.printAll = f.out.isText(); w.printAll {
 		to = cmd.OutOrStdout()
 	}

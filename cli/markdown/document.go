@@ -94,7 +94,7 @@ var (
 // prose keeps an agent's Markdown, in a quote, which ends any block that it leaves open.
 func prose(markdown string) string {
 	quoted := quote(strings.ReplaceAll(term.Text(strings.TrimSpace(markdown)), "\t", "    "), 1)
-	active := len(quoted) > maxBytes
+	active := tooCostly(markdown)
 	if !active {
 		context := parser.NewContext()
 		root := viewer.Parse(text.NewReader([]byte(quoted)), parser.WithContext(context))

@@ -16,9 +16,6 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-// maxBytes bounds what is parsed, since some shapes of Markdown cost time by the square of their length.
-const maxBytes = 64 << 10
-
 // converter does not know HTML, which so stays text.
 var converter = goldmark.New(
 	goldmark.WithParser(parser.NewParser(
@@ -40,7 +37,7 @@ func without(parsers []util.PrioritizedValue, unwanted any) []util.PrioritizedVa
 // HTML has no script, style or image, and links only to the web. An image shows as its alt text.
 func HTML(text string) string {
 	var out strings.Builder
-	if len(text) > maxBytes || converter.Convert([]byte(text), &out) != nil {
+	if tooCostly(text) || converter.Convert([]byte(text), &out) != nil {
 		return "<pre>" + html.EscapeString(text) + "</pre>"
 	}
 	return out.String()

@@ -20,6 +20,7 @@ var _ = DescribeTable("HTML", func(text, want string) { Expect(strings.TrimSpace
 	Entry("shows an image as its alt text", "![a <cat>](https://example.com/c.png)", "<p>a &lt;cat&gt;</p>"),
 	Entry("links to the web", `[a](https://example.com/"x)`, `<p><a href="https://example.com/%22x" target="_blank" rel="noopener noreferrer">a</a></p>`),
 	Entry("links nowhere else", "[a](javascript:x()) [b](#key=1) <data:text/html,c>", "<p>a b data:text/html,c</p>"),
+	Entry("is plain for a text made to be slow", strings.Repeat("[a](", 10_000), "<pre>"+strings.Repeat("[a](", 10_000)+"</pre>"),
 	Entry("is plain for a very long text", strings.Repeat("<", 70_000), "<pre>"+strings.Repeat("&lt;", 70_000)+"</pre>"),
 )
 

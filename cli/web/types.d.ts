@@ -50,6 +50,8 @@ interface Thread extends Named, Readiness {
   phase: string;
   mode: string;
   model?: string;
+  reasoningLevel?: string;
+  serviceTier?: string;
   paused: boolean;
   active: string;
   usage?: { totalTokens: number; cost?: string };

@@ -105,7 +105,10 @@ func (p page) look(name string) {
 			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: form.theme}},
 		})
 		Expect(err).NotTo(HaveOccurred())
-		Expect(p.eval(`[...document.querySelectorAll("html, .scroll")].every((e) => e.scrollWidth <= e.clientWidth)`)).To(BeTrue(), "%s is too wide as %s", name, form.name)
+		// The new size takes effect a moment later.
+		Eventually(func() any { return p.eval("innerWidth") }).Should(BeEquivalentTo(form.width))
+		Expect(p.eval(`[...document.querySelectorAll("html, .scroll")].filter((e) => e.scrollWidth > e.clientWidth).map((e) => [e.tagName, e.scrollWidth, e.clientWidth])`)).
+			To(BeEmpty(), "%s is too wide as %s", name, form.name)
 		if dir := os.Getenv("SCREENSHOTS"); dir != "" {
 			p.do(chromedp.Sleep(300 * time.Millisecond))
 			image, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())

@@ -102,8 +102,9 @@ var _ = Describe("run", func() {
 	It("removes delivered follow-ups when the limits are near", func() {
 		bobbin("run", "job", "first")
 		for i := range 5 {
-			output(startWith(strings.Repeat(fmt.Sprint(i), 60_000), "send", "job", "--wait", "-o", "json"))
+			output(startWith(strings.Repeat(fmt.Sprint(i), 60_000), "send", "job", "--name", fmt.Sprint("n", i), "--wait", "-o", "json"))
 		}
+		Expect(refused(cli.ExitError, "send", "job", "other", "--name", "n0", "--wait")).To(ContainSubstring("used once"))
 		Expect(harness.Get[v1alpha1.Thread](ns, "job").Spec).To(And(HaveField("Turns", HaveLen(1)), HaveField("FollowUps", HaveLen(1))))
 		Expect(ns.Prompts("job")).To(HaveLen(6))
 	})

@@ -31,7 +31,7 @@ func (s *Server) serveRows(w http.ResponseWriter, r *http.Request, record store.
 		return err
 	}
 	rows := &rowSink{w: w, known: q.After}
-	if q.After > 0 {
+	if r.URL.Query().Has("after") {
 		if q.After, err = s.rowsStart(r.Context(), record.ID, q.After+1, resumeRows); err != nil {
 			return err
 		}

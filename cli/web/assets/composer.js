@@ -38,7 +38,8 @@ export class Composer {
   commands = [];
   /** @type {Provider | undefined} */
   #provider;
-  #threadModel = "";
+  /** @type {Thread | undefined} */
+  #thread;
   #highlighted = 0;
   /** @type {Map<string, HTMLSelectElement>} */
   #optionPickers = new Map();
@@ -67,7 +68,7 @@ export class Composer {
   constructor(screen, deliver, ...first) {
     this.screen = screen;
     this.text.value = drafts.get(screen) ?? "";
-    this.#model.addEventListener("change", () => this.setProvider(this.#provider, this.#threadModel));
+    this.#model.addEventListener("change", () => this.setProvider(this.#provider, this.#thread));
     /** @type {HTMLFormElement} */
     this.node = h("form", {
       class: "composer",
@@ -82,17 +83,20 @@ export class Composer {
 
   /**
    * @param {Provider | undefined} provider
-   * @param {string} [threadModel]
+   * @param {Thread} [thread] Its choices are the defaults.
    */
-  setProvider(provider, threadModel = "") {
-    [this.#provider, this.#threadModel] = [provider, threadModel];
+  setProvider(provider, thread) {
+    [this.#provider, this.#thread] = [provider, thread];
+    const threadModel = thread?.model;
     const models = provider?.models ?? [];
     const usual = models.find((model) => (threadModel ? model.id === threadModel : model.default));
     offer(this.#model, [["", usual?.displayName || usual?.id || threadModel || "Default model"],
       ...models.filter((model) => model !== usual).map((model) => [model.id, model.displayName || model.id])], usual ? 1 : 2);
     const levels = (models.find((model) => model.id === this.#model.value) ?? usual)?.reasoningLevels ?? provider?.offers.reasoningLevels ?? [];
-    offer(this.#reasoning, [["", "Default reasoning"], ...levels.map((level) => [level, `Reasoning: ${level}`])]);
-    offer(this.#tier, [["", "Default tier"], ...(provider?.offers.serviceTiers ?? []).map((tier) => [tier, `Tier: ${tier}`])]);
+    /** @type {(name: string, values: string[], set?: string) => string[][]} */
+    const choices = (name, values, set) => [["", `${name}: ${set ?? "default"}`], ...values.filter((value) => value !== set).map((value) => [value, `${name}: ${value}`])];
+    offer(this.#reasoning, choices("Reasoning", levels, thread?.reasoningLevel));
+    offer(this.#tier, choices("Tier", provider?.offers.serviceTiers ?? [], thread?.serviceTier));
     this.#planLabel.hidden = !provider?.offers.planMode;
   }
 
@@ -125,7 +129,7 @@ export class Composer {
       files: await Promise.all([...(this.#files.files ?? [])].map(encode)),
     });
     // Whatever was typed meanwhile stays.
-    if (this.text.value.startsWith(prompt)) this.text.value = this.text.value.slice(prompt.length);
+    if (this.text.value.startsWith(prompt)) this.text.value = this.text.value.slice(prompt.length).trimStart();
     [this.#files.value, this.#plan.checked] = ["", false];
     this.#listFiles();
     this.#typed();

@@ -141,7 +141,7 @@ export class ThreadView {
     this.composer.send.textContent = running ? "Queue" : "Send";
     this.composer.text.placeholder = running ? "Queue a follow-up, or steer this turn" : "Reply, or type / for commands";
     const provider = thread && cluster.providers.get(`${thread.namespace}/${thread.provider}`);
-    this.composer.setProvider(provider, thread?.model);
+    this.composer.setProvider(provider, thread);
     if (provider && !this.provider) this.composer.setOptions(this.options ?? []);
     this.provider = provider;
     this.#showAsks(openAsks().filter((ask) => ask.namespace === this.named.namespace && ask.thread === this.named.name));
