@@ -71,7 +71,7 @@ func trouble(kind Kind, label, message, note, detail string) Row {
 func unhandledRow(b event.Unhandled) Row {
 	row := Row{Kind: KindNotice, Label: "Unhandled", Title: b.RawType, Output: readable(b.RawEvent.Params), Suppress: true}
 	if b.Reason != "" {
-		row.Kind, row.Label, row.Note, row.Suppress = KindWarning, "Set aside", b.Reason, false
+		row.Kind, row.Label, row.Input, row.Suppress = KindWarning, "Set aside", b.Reason, false
 	}
 	return row
 }

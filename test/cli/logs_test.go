@@ -17,7 +17,7 @@ import (
 )
 
 var _ = Describe("logs", func() {
-	BeforeEach(func() { ns.Provider("puppet", "") })
+	BeforeEach(func() { everyKindProvider("") })
 
 	It("prints the stored events, a tail of them, or rows", func() {
 		ns.Thread("job", "puppet", "", "sh echo one", "two")

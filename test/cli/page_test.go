@@ -83,7 +83,7 @@ var _ = Describe("The page", func() {
 	})
 
 	It("draws every kind of row and glyph, and folds a finished turn", func() {
-		ns.Provider("puppet", "bridgeOptions:\n  Fix the total.: |\n    "+strings.ReplaceAll(orders(timelinetest.EveryKind), "\n", "\n    "))
+		everyKindProvider("bridgeOptions:\n  Fix the total.: |\n    " + strings.ReplaceAll(orders(timelinetest.EveryKind), "\n", "\n    "))
 		bobbin("run", "job", "Fix the total.")
 		p := openPage(startUI())
 		p.click("job")
@@ -92,6 +92,7 @@ var _ = Describe("The page", func() {
 		Eventually(p.text(".children .children")).Should(ContainSubstring("checkout.go"))
 		p.eval(`document.querySelector("[data-kind=tool]").scrollIntoView()`)
 		p.look("kinds")
+		Expect(p.text("[data-kind=extension]")()).To(ContainSubstring("Paid in full"))
 		Expect(p.eval(`getComputedStyle(document.querySelector("[data-kind=tool] svg")).color`)).To(Equal("rgb(29, 78, 216)"))
 		Expect(p.text(".rows")()).NotTo(ContainSubstring("Checked in"))
 		p.click("All steps")
@@ -103,7 +104,7 @@ var _ = Describe("The page", func() {
 	})
 
 	It("keeps HTML and escape sequences as text, in every field", func() {
-		ns.Provider("puppet", "")
+		everyKindProvider("")
 		hostile := func(text string) string { return string(timelinetest.Hostile([]byte(text))) }
 		const plan = `ask {"kind":"approval","availableDecisions":["allow_once","deny"],"subject":{"kind":"plan","itemId":"p","plan":"**Bold** ` + timelinetest.Attack + `"}}`
 		ns.Thread("job", "puppet", "title: <img src=/pixel onerror=pwned=1>", orders(timelinetest.Hostile(timelinetest.EveryKind))+plan+"\n"+hostile(question))

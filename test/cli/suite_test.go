@@ -12,7 +12,9 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gexec"
+	"k8s.io/apimachinery/pkg/runtime"
 
+	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/assembler/event"
 	"bobbin.dev/bobbin/hack/devcluster"
 	"bobbin.dev/bobbin/test/harness"
@@ -99,6 +101,16 @@ func tempFile(name, content string) string {
 	path := filepath.Join(GinkgoT().TempDir(), name)
 	Expect(os.WriteFile(path, []byte(content), 0o600)).To(Succeed())
 	return path
+}
+
+// everyKindProvider makes a puppet whose artifact declares what timelinetest.EveryKind uses.
+func everyKindProvider(spec string) {
+	GinkgoHelper()
+	artifact, anything := ns.Artifacts["puppet"].Object(ns.Name), &runtime.RawExtension{Raw: []byte(`{"type":"object"}`)}
+	artifact.Spec.ExtensionKinds = map[string]v1alpha1.ExtensionKind{"receipt": {Item: anything}, "goal": {State: anything}}
+	artifact.Spec.Icons = map[string]string{"receipt": `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24"><path d="M6 3h12v18H6z"/></svg>`}
+	ns.Create(artifact)
+	ns.ProviderOf("puppet", "puppet", spec)
 }
 
 // orders has the puppet send a recording's deltas within its own turn.

@@ -20,7 +20,7 @@ var EveryKind []byte
 const Attack = `<img src=/pixel onerror=pwned=1>![a](/pixel)\u001b[2J\u009b\u202e`
 
 var freeText = regexp.MustCompile(`"(text|command|path|query|label|pending|completed|title|detail|details|summary|description|step|` +
-	`explanation|message|server|url|prompt|newText|result|hint|glyph|light|dark|originalModel)":"`)
+	`explanation|message|server|url|prompt|newText|result|hint|light|dark|originalModel)":"`)
 
 // Hostile puts Attack at the start of each text that an agent writes.
 func Hostile(recording []byte) []byte { return freeText.ReplaceAll(recording, []byte("${0}"+Attack)) }
