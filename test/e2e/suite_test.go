@@ -11,7 +11,7 @@ import (
 )
 
 // patience is generous, since emulation is slow and only a failing spec waits it out.
-const patience = 4 * time.Minute
+const patience = 6 * time.Minute
 
 var bobbin *installation
 
