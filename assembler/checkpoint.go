@@ -166,7 +166,7 @@ func (t *Thread) replayText(newestFirst iter.Seq[event.Event]) error {
 		}
 		if index, gathers := accumulatorOf(e.Type); gathers && e.Type.IsStream() {
 			parts[index] = append(parts[index], []byte(e.Delta))
-		} else if e.Type == event.TypeItemStarted {
+		} else if e.Type == event.TypeItemStarted || e.Type == event.TypeUnhandled { // The ingest check may have replaced it.
 			o := t.replayed[e.ItemID]
 			for index := range parts {
 				slices.Reverse(parts[index])

@@ -24,11 +24,6 @@ func (t *Thread) emit(e event.Event) {
 
 func (t *Thread) emitMasked(e event.Event) (published bool) {
 	reason := t.grammar.broken(&e)
-	if reason == "" && t.cfg.Ingest != nil {
-		if err := t.cfg.Ingest(e); err != nil {
-			reason = "ingest: " + err.Error()
-		}
-	}
 	if reason != "" {
 		t.refuse(reason, e)
 		return false

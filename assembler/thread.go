@@ -29,8 +29,6 @@ type Config struct {
 	// DropRefused, if set, is told of each event that a check refuses, and the
 	// event is dropped. Otherwise it is set aside as provider/unhandled.
 	DropRefused func(reason string, e event.Event)
-	// Ingest, if set, can refuse any event but a text or output delta.
-	Ingest func(e event.Event) error
 }
 
 // Thread assembles the events of one session. It is not safe for concurrent use.

@@ -2,7 +2,6 @@ package assembler_test
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,14 +29,9 @@ var _ = Describe("Bad input", func() {
 			"method:thread/delta,params:{deltas:[{kind:item.open,key:{}}]}},reason:item.open: item: is required}", ended}))
 	})
 
-	It("sets aside what the grammar or the ingest check refuses, and names the rule", func() {
-		s := newSession(assembler.Config{Ingest: func(e event.Event) error {
-			if e.Type == event.TypeThreadName {
-				return errors.New("no names")
-			}
-			return nil
-		}}).fold(turnEnd+",turn:'ghost'", "thread.name name:'n'", turnOpen)
-		Expect(s.shown()).To(HaveExactElements(HaveSuffix("reason:turn/known}"), HaveSuffix("reason:ingest: no names}"), "turn/started t2"))
+	It("sets aside what the grammar refuses, and names the rule", func() {
+		s := newSession(assembler.Config{}).fold(turnEnd+",turn:'ghost'", turnOpen)
+		Expect(s.shown()).To(HaveExactElements(HaveSuffix("reason:turn/known}"), "turn/started t2"))
 	})
 
 	It("bounds a flood, and starts afresh with the next turn", func() {

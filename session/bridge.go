@@ -10,58 +10,51 @@ import (
 	"bobbin.dev/bobbin/protocol"
 )
 
+// refusedPause keeps a bridge that was refused from being started again and again.
+const refusedPause = time.Minute
+
+// A stage is how far a run has come in getting ready for threads.
+type stage int
+
 const (
-	// refusedPause keeps a bridge that was refused from being started again and again.
-	refusedPause = time.Minute
-	maxModels    = 1000
+	stageHandshake stage = iota
+	stageInstall
+	stageSkills
+	stageReady
 )
 
 // Bridge is what a pod's bridge has said of itself.
 type Bridge struct {
-	// Ready says that this run's handshake passed. Failure stays until one does.
+	// Ready says that this run can take threads. Failure stays until one can.
 	Ready        bool                  `json:"ready,omitzero"`
 	Failure      Problem               `json:"failure,omitzero"`
-	RefusedAt    time.Time             `json:"refusedAt,omitzero"`
 	Capabilities protocol.Capabilities `json:"capabilities,omitzero"`
-	// Probed says that its models and health were asked for, and Listed that the models came or will not.
-	Probed bool `json:"probed,omitzero"`
-	Listed bool `json:"listed,omitzero"`
-	// Checked says that its health came or will not.
-	Checked bool    `json:"checked,omitzero"`
-	Models  []Model `json:"models,omitzero"`
-	Health  Health  `json:"health,omitzero"`
-}
-
-// Model is one that a bridge lists.
-type Model struct {
-	ID              string   `json:"id"`
-	DisplayName     string   `json:"displayName,omitzero"`
-	Default         bool     `json:"default,omitzero"`
-	ReasoningLevels []string `json:"reasoningLevels,omitzero"`
-}
-
-// Health is a bridge's check of its agent.
-type Health struct {
-	Status  string `json:"status,omitzero"`
-	Message string `json:"message,omitzero"`
-	Version string `json:"version,omitzero"`
+	// Listed and Checked say that its models, and its health, have come or will not.
+	Listed       bool          `json:"listed,omitzero"`
+	Checked      bool          `json:"checked,omitzero"`
+	Models       []Model       `json:"models,omitzero"`
+	Health       Health        `json:"health,omitzero"`
+	Usage        *AccountUsage `json:"usage,omitzero"`
+	Installation *Installation `json:"installation,omitzero"`
 }
 
 func (p *Pod) startRun(run string) {
 	p.endRun(stream.RunExited{Cause: "the bridge was replaced"}, false)
 	p.state.Run = run
-	p.ask(protocol.MethodInitialize, protocol.NewInitializeParams("bobbin", "1"))
+	p.ask(protocol.MethodInitialize, "", protocol.NewInitializeParams("bobbin", "1"))
 }
 
 // endRun settles all of the run's work, and voids its commands.
 func (p *Pod) endRun(exit stream.RunExited, journalWhole bool) {
-	bridge := &p.state.Bridge
-	if p.state.Run != "" && !exit.Requested && !exit.Terminated {
-		bridge.Failure = Problem{ReasonBridgeExited, withStderr(exit)}
+	state := &p.state
+	if state.Run != "" && !exit.Requested && !exit.Terminated {
+		state.Bridge.Failure = Problem{ReasonBridgeExited, withStderr(exit)}
 	}
-	p.state.Run, p.state.Stopping, p.state.Terminating, p.state.RestartWanted, p.state.Calls = "", false, false, false, nil
-	bridge.Ready, bridge.Probed, bridge.RefusedAt = false, bridge.Listed && bridge.Checked, time.Time{}
-	p.commands, p.state.CommandsDone, p.state.Clock = nil, p.state.LastCommand, time.Time{}
+	if !state.Bridge.Listed || !state.Bridge.Checked {
+		state.ProbedAt = time.Time{}
+	}
+	state.runState, state.Bridge.Ready, state.CommandsDone = runState{}, false, state.LastCommand
+	p.commands, p.clock = nil, time.Time{}
 	for _, t := range p.Threads() {
 		t.runEnded(exit, journalWhole)
 	}
@@ -74,76 +67,96 @@ func (p *Pod) stopRun() {
 	}
 }
 
-func (p *Pod) ask(method string, params any) {
-	p.state.Calls = append(p.state.Calls, &call{Number: p.request(method, params), Method: method})
+func (p *Pod) ask(method, subject string, params any) {
+	p.state.Calls = append(p.state.Calls, &call{Number: p.request(method, params), Method: method, Subject: subject})
+}
+
+func (p *Pod) runOwnTask(method string, task stream.Task) {
+	p.state.Calls = append(p.state.Calls, &call{Number: p.runTask("", task), Method: method})
+}
+
+func (p *Pod) awaits(method string) bool {
+	return slices.ContainsFunc(p.state.Calls, func(c *call) bool { return c.Method == method })
 }
 
 func (p *Pod) stepBridge() {
-	bridge := &p.state.Bridge
+	state := &p.state
 	switch {
-	case !bridge.RefusedAt.IsZero() && p.now.Sub(bridge.RefusedAt) >= refusedPause:
+	case !p.connected || state.Run == "" || state.Stopping || p.config.Slots == 0:
+	case !state.RefusedAt.IsZero():
+		if p.now.Sub(state.RefusedAt) >= refusedPause {
+			p.stopRun()
+		}
+	case state.Stage != stageReady && len(state.Calls) > 0:
+	case state.Stage == stageInstall && p.config.Install:
+		p.askInstallation(checkBefore)
+	case state.Stage < stageReady && p.config.Skills && p.capabilities().Skills.Configure:
+		state.Stage = stageSkills
+		p.runOwnTask(taskSkills, stream.Task{Skills: true})
+	case state.RestartWanted && !p.Load().InFlight:
 		p.stopRun()
-	case !p.ready():
-	case p.state.RestartWanted && !p.Load().InFlight:
-		p.stopRun()
-	case !bridge.Probed:
-		bridge.Probed = true
-		p.ask(protocol.MethodModelList, protocol.ModelListParams{ProviderOptions: p.config.Options, EnvVars: p.config.EnvVars})
-		p.checkHealth()
+	default:
+		state.Stage, state.Bridge.Ready, state.Bridge.Failure = stageReady, true, Problem{}
+		p.probe()
 	}
 }
 
-func (p *Pod) checkHealth() {
-	if !slices.ContainsFunc(p.state.Calls, func(c *call) bool { return c.Method == protocol.MethodProviderHealth }) {
-		p.ask(protocol.MethodProviderHealth, protocol.MaintenanceParams{ProviderID: p.provider, ProviderOptions: p.config.Options})
-	}
+// refuse keeps threads off this run, and has it replaced after a while.
+func (p *Pod) refuse(reason, message string) {
+	p.state.Bridge.Failure, p.state.RefusedAt = Problem{reason, Clip(message, maxMessage)}, p.now
 }
 
-func (p *Pod) answered(c *call, result jsontext.Value, rejection *protocol.Error) {
+func (p *Pod) dropCall(c *call) {
 	p.state.Calls = slices.DeleteFunc(p.state.Calls, func(other *call) bool { return other == c })
-	bridge := &p.state.Bridge
+}
+
+// answered takes the response to one of the pod's own requests.
+func (p *Pod) answered(c *call, result jsontext.Value, rejection *protocol.Error) {
+	p.dropCall(c)
 	switch c.Method {
 	case protocol.MethodInitialize:
-		p.shookHands(result, rejection)
-	case protocol.MethodModelList:
-		var list protocol.ModelListResult
-		bridge.Listed = true
-		if rejection == nil && protocol.Unmarshal(result, &list) == nil {
-			bridge.Models = catalog(append(list.Models, list.SelectedOnlyModels...))
+		handshake, err := decode[protocol.InitializeResult](result, rejection)
+		if err == nil {
+			err = handshake.Check()
 		}
-	case protocol.MethodProviderHealth:
-		var answer protocol.HealthResult
-		bridge.Checked = true
-		if rejection == nil && protocol.Unmarshal(result, &answer) == nil && answer.Health != nil {
-			health := answer.Health
-			bridge.Health = Health{headline(health.Status), Clip(string(health.StatusMessage), maxMessage), headline(string(health.InstalledVersion))}
+		if err != nil {
+			p.refuse(ReasonHandshakeRefused, err.Error())
+			return
 		}
+		p.state.Stage, p.state.Bridge.Capabilities = stageInstall, handshake.Capabilities
+	case protocol.MethodSkillsConfigure:
+		if p.state.Stage = stageReady; rejection != nil {
+			p.refuse(ReasonSkillsFailed, "the bridge did not take the skills: "+rejection.Message)
+		}
+	case protocol.MethodInstallationStatus, protocol.MethodInstallationRun:
+		p.installAnswered(c, result, rejection)
+	default:
+		p.probeAnswered(c.Method, result, rejection)
 	}
 }
 
-func (p *Pod) shookHands(result jsontext.Value, rejection *protocol.Error) {
-	var handshake protocol.InitializeResult
-	var err error
+// taskDone takes the result of one of the pod's own tasks.
+func (p *Pod) taskDone(c *call, result stream.TaskResult) {
+	p.dropCall(c)
+	var skills protocol.SkillsConfigureParams
+	switch {
+	case c.Method == taskMeasure:
+		p.state.Full = result.Error == "" && result.FreeBytes < p.config.MinFree
+	case c.Method == taskInstall && result.Error != "":
+		p.installFailed(result.Error)
+	case c.Method == taskInstall:
+		p.askInstallation(checkAfter)
+	case result.Error != "" || protocol.Unmarshal(result.Roots, &skills.Roots) != nil:
+		p.refuse(ReasonSkillsFailed, "laying the skills out: "+result.Error)
+	default:
+		p.ask(protocol.MethodSkillsConfigure, "", skills)
+	}
+}
+
+func decode[T any](result jsontext.Value, rejection *protocol.Error) (value T, err error) {
 	if rejection != nil {
-		err = rejection
-	} else if err = protocol.Unmarshal(result, &handshake); err == nil {
-		err = handshake.Check()
+		return value, rejection
 	}
-	bridge := &p.state.Bridge
-	if err != nil {
-		bridge.Failure, bridge.RefusedAt = Problem{ReasonHandshakeRefused, Clip(err.Error(), maxMessage)}, p.now
-		return
-	}
-	bridge.Ready, bridge.Failure, bridge.Capabilities = true, Problem{}, handshake.Capabilities
-}
-
-func catalog(listed protocol.Models) (models []Model) {
-	for _, model := range listed[:min(len(listed), maxModels)] {
-		entry := Model{ID: Clip(model.ID, 256), DisplayName: headline(model.DisplayName), Default: model.IsDefault}
-		for _, effort := range model.SupportedReasoningEfforts[:min(len(model.SupportedReasoningEfforts), 16)] {
-			entry.ReasoningLevels = append(entry.ReasoningLevels, Clip(effort.ReasoningEffort, 64))
-		}
-		models = append(models, entry)
-	}
-	return models
+	err = protocol.Unmarshal(result, &value)
+	return value, err
 }

@@ -2,7 +2,7 @@ package session
 
 import (
 	"slices"
-	"strconv"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -27,18 +27,25 @@ type call struct {
 }
 
 const (
-	taskPrepare = "prepare"
-	taskAttach  = "attach"
-	taskLocate  = "locate"
-	taskTool    = "tool"
-	taskFinish  = "finish"
-	taskExport  = "export"
-	taskRemove  = "remove"
+	taskPrefix     = "task "
+	taskPrepare    = taskPrefix + "prepare"
+	taskAttach     = taskPrefix + "attach"
+	taskTranscribe = taskPrefix + "transcribe"
+	taskLocate     = taskPrefix + "locate"
+	taskTool       = taskPrefix + "tool"
+	taskTitle      = taskPrefix + "title"
+	taskFinish     = taskPrefix + "finish"
+	taskExport     = taskPrefix + "export"
+	taskRemove     = taskPrefix + "remove"
+	taskSkills     = taskPrefix + "skills"
+	taskInstall    = taskPrefix + "install"
+	taskMeasure    = taskPrefix + "measure"
 )
 
 const (
 	requestTimeout      = 30 * time.Second
 	constructionTimeout = 120 * time.Second
+	serviceTimeout      = 5 * time.Minute
 	toolTimeout         = 30 * time.Minute
 	taskTimeout         = time.Hour
 )
@@ -49,7 +56,9 @@ func (c *call) timeout() time.Duration {
 		return constructionTimeout
 	case taskTool:
 		return toolTimeout
-	case taskPrepare, taskFinish, taskExport, taskRemove:
+	case taskTitle, taskTranscribe:
+		return serviceTimeout
+	case taskPrepare, taskFinish, taskExport, taskRemove, taskInstall:
 		return taskTimeout
 	}
 	return requestTimeout
@@ -60,9 +69,9 @@ func (c *call) concurrent() bool {
 	return c.Method == protocol.MethodTurnStart || c.Method == protocol.MethodTurnSteer || c.Method == taskTool || c.Method == taskLocate
 }
 
-func (c *call) isTask() bool {
-	return slices.Contains([]string{taskPrepare, taskAttach, taskLocate, taskTool, taskFinish, taskExport, taskRemove}, c.Method)
-}
+func (c *call) isTask() bool { return strings.HasPrefix(c.Method, taskPrefix) }
+
+func (c *call) late() string { return c.Method + " got no answer in " + c.timeout().String() }
 
 func (t *Thread) request(method, subject string, params any) *call {
 	return t.await(&call{Number: t.pod.request(method, params), Method: method, Subject: subject})
@@ -86,7 +95,7 @@ func (t *Thread) findCall(match func(*call) bool) *call {
 }
 
 func (t *Thread) currentStep() *call {
-	return t.findCall(func(c *call) bool { return !c.concurrent() })
+	return t.findCall(func(c *call) bool { return !c.concurrent() && c.Method != taskTitle })
 }
 
 // dropCall makes a late answer count for nothing.
@@ -97,7 +106,7 @@ func (t *Thread) dropCall(c *call) {
 
 func (t *Thread) cancelTask(c *call) {
 	t.dropCall(c)
-	t.pod.runTask(t.id, stream.Task{Cancel: strconv.FormatUint(c.Number, 10)})
+	t.pod.cancelTask(c)
 }
 
 // answered takes the bridge's response to a call.
@@ -108,6 +117,8 @@ func (t *Thread) answered(c *call, result jsontext.Value, rejection *protocol.Er
 		t.constructed(c.Method, result, rejection)
 	case protocol.MethodTurnStart, protocol.MethodTurnSteer:
 		t.turnAnswered(t.turns[c.Subject], rejection)
+	case protocol.MethodModelList:
+		t.listed(result, rejection)
 	case protocol.MethodThreadStop:
 		t.stopped(result, rejection)
 	case protocol.MethodThreadGoalClear:
@@ -131,6 +142,10 @@ func (t *Thread) taskDone(c *call, result stream.TaskResult) {
 		t.prepared(result)
 	case taskAttach:
 		t.attached(t.turns[c.Subject], result)
+	case taskTranscribe:
+		t.transcribed(t.turns[c.Subject], result)
+	case taskTitle:
+		t.titled(result)
 	case taskLocate:
 		t.located(c.Subject, result)
 	case taskTool:
@@ -146,7 +161,7 @@ func (t *Thread) taskDone(c *call, result stream.TaskResult) {
 
 // timedOut fails a call. A timeout says nothing of what the bridge did, so it never permits a retry.
 func (t *Thread) timedOut(c *call) {
-	message := c.Method + " got no answer in " + c.timeout().String()
+	message := c.late()
 	switch {
 	case c.isTask():
 		t.cancelTask(c)

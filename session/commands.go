@@ -47,6 +47,10 @@ func (p *Pod) runTask(thread string, task stream.Task) uint64 {
 	return p.command(stream.Command{Task: &task})
 }
 
+func (p *Pod) cancelTask(c *call) {
+	p.runTask("", stream.Task{Cancel: strconv.FormatUint(c.Number, 10)})
+}
+
 func (p *Pod) hasUnwritten() bool { return p.state.CommandsDone < p.state.LastCommand }
 
 // uniqueNumber differs for each command, on this claim and, all but certainly, on any other.

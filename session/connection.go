@@ -16,18 +16,19 @@ func (p *Pod) Connect(pod Identity, hello stream.Hello) (cursor uint64, ok bool)
 	if pod.UID == p.state.UID && p.state.Gone {
 		return 0, false
 	}
-	p.SetSecrets(hello.Secrets)
 	if pod.UID != p.state.UID {
 		p.Lose(p.state.UID, "the pod was replaced")
-		p.state = podState{
-			UID: pod.UID, Digest: pod.Digest, Revision: pod.Revision,
+		p.cursor, p.state = 0, podState{
+			Full: p.state.Full,
+			UID:  pod.UID, Digest: pod.Digest, Revision: pod.Revision,
 			LastCommand: p.state.LastCommand, CommandsDone: p.state.LastCommand,
 		}
 	}
-	if p.connected = true; hello.Acknowledged > p.state.Cursor {
+	p.SetSecrets(hello.Secrets)
+	if p.connected = true; hello.Acknowledged > p.cursor {
 		p.skipGap(hello)
 	}
-	return p.state.Cursor, true
+	return p.cursor, true
 }
 
 // skipGap deals with a pod that is ahead of the store, which was restored from a backup.
@@ -43,7 +44,7 @@ func (p *Pod) skipGap(hello stream.Hello) {
 	p.endRun(stream.RunExited{Cause: cause}, false)
 	// The numbers that the lost history used are unknown, but are all below the time in microseconds.
 	p.state.LastCommand = max(p.state.LastCommand, uint64(p.now.UnixMicro()))
-	p.state.Cursor, p.state.Run, p.state.CommandsDone = hello.Acknowledged, hello.Run, p.state.LastCommand
+	p.cursor, p.state.Run, p.state.CommandsDone = hello.Acknowledged, hello.Run, p.state.LastCommand
 	p.stopRun()
 }
 

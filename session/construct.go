@@ -40,6 +40,7 @@ func (t *Thread) prepared(result stream.TaskResult) {
 		t.emit(event.TypeWarning, "", event.Warning{Category: event.WarningGeneral, Summary: message})
 		t.notify(true, "WorkspaceLost", message)
 	}
+	t.listCommands(result.Commands)
 	t.state.Cwd, t.state.Session.tools = result.Path, append(jsontext.Value{}, result.Tools...)
 }
 

@@ -31,7 +31,7 @@ type crash struct {
 // not show never reached the bridge, and goes back to the queue.
 func (t *Thread) runEnded(exit stream.RunExited, journalWhole bool) {
 	step := t.currentStep()
-	if t.state.Session == nil && step == nil {
+	if t.state.Session == nil && len(t.state.Calls) == 0 {
 		return
 	}
 	t.state.Calls = nil

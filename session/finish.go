@@ -43,7 +43,7 @@ func (t *Thread) finish() {
 	ending, task := t.state.Ending, &stream.Finish{}
 	if push := t.spec.Push; ending.Push && push != nil {
 		first := t.turns[ending.Turns[0]]
-		task.Push = &stream.Push{URL: t.state.Git.URL, Branch: push.Branch, Message: cmp.Or(push.Message, first.Headline, first.Name)}
+		task.Push = &stream.Push{URL: t.state.Git.URL, Branch: push.Branch, Message: cmp.Or(push.Message, first.Headline, first.Name), Compose: push.Message == ""}
 		ending.Branch = push.Branch
 	}
 	ending.Push = task.Push != nil
@@ -60,6 +60,7 @@ func (t *Thread) finished(result stream.TaskResult) {
 		if result.Pushed {
 			workspace.Branch = ending.Branch
 		}
+		t.listCommands(result.Commands)
 		t.emit(event.TypeWorkspace, t.turns[ending.Turns[0]].TurnID, workspace)
 	}
 	if result.Error != "" && ending.Push {

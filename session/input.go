@@ -13,17 +13,23 @@ import (
 // located holds the absolute paths of an entry's attachments: first those in the workspace, then
 // the files that the pod wrote.
 type located struct {
-	entry          string
+	entry string
+	// text is what its audio says.
+	text           string
 	paths, written []string
 }
 
 // input builds an entry's input, or asks the pod for what is missing.
 func (t *Thread) input(entry *Entry) (input []protocol.Input, ready bool) {
+	if t.inputs == nil || t.inputs.entry != entry.Name {
+		t.inputs = &located{entry: entry.Name}
+	}
 	if entry.Action == Compact {
 		return protocol.CompactInput(), true
 	}
-	if t.inputs == nil || t.inputs.entry != entry.Name {
-		t.inputs = &located{entry: entry.Name}
+	if entry.Audio != nil && t.inputs.text == "" {
+		t.runTask(taskTranscribe, entry.Name, stream.Task{Transcribe: entry.Audio})
+		return nil, false
 	}
 	var task stream.Task
 	for _, attachment := range entry.Attachments {
@@ -40,7 +46,7 @@ func (t *Thread) input(entry *Entry) (input []protocol.Input, ready bool) {
 		t.runTask(taskAttach, entry.Name, task)
 		return nil, false
 	}
-	input = protocol.TextInput(entry.Prompt)
+	input = protocol.TextInput(cmp.Or(entry.Prompt, t.inputs.text))
 	paths, written := t.inputs.paths, t.inputs.written
 	for _, attachment := range entry.Attachments {
 		switch {

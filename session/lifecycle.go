@@ -10,11 +10,11 @@ import (
 
 func (t *Thread) needsRename() bool {
 	s := t.state.Session
-	return s != nil && s.Open && t.spec.Title != "" && t.spec.Title != t.state.Title && t.pod.capabilities().ThreadRename
+	return s != nil && s.Open && t.title() != "" && t.title() != t.state.Title && t.pod.capabilities().ThreadRename
 }
 
 func (t *Thread) rename() {
-	t.request(protocol.MethodThreadNameSet, t.spec.Title, protocol.ThreadNameSetParams{Ref: t.ref(), Title: t.spec.Title})
+	t.request(protocol.MethodThreadNameSet, t.title(), protocol.ThreadNameSetParams{Ref: t.ref(), Title: t.title()})
 }
 
 func (t *Thread) renamed(title string, rejection *protocol.Error) {
@@ -77,12 +77,15 @@ func (t *Thread) warnIfRejected(what string, rejection *protocol.Error) (rejecte
 	return true
 }
 
-func (t *Thread) needsCleanup() bool { return t.spec != nil && t.spec.Deleted && !t.freed }
+// needsCleanup stays true for an expired thread once its session is discarded, even if an entry comes.
+func (t *Thread) needsCleanup() bool {
+	return t.spec != nil && !t.freed && (t.spec.Deleted || t.discarded || t.spec.Expired && t.firstOpen(Queued) == nil && t.firstOpen(Running) == nil)
+}
 
-// cleanUp takes the next step in freeing a deleted thread: release, discard, remove.
+// cleanUp takes the next step in freeing a thread: release, discard, remove.
 func (t *Thread) cleanUp() {
 	switch s := t.state.Session; {
-	case t.freed || s != nil && s.Wedged || t.pod.forkPendingFrom(t.id):
+	case s != nil && s.Wedged || t.pod.forkPendingFrom(t.id):
 	case s != nil && s.Open:
 		t.stopSession()
 	case t.state.ProviderThreadID != "" && !t.discarded:
@@ -109,12 +112,13 @@ func (t *Thread) Free() {
 		t.endEnding()
 	}
 	if t.state.Used {
-		t.state.Summary.ContextLost = "its earlier Thread was deleted, and the workspace and session with it"
+		t.state.Summary.ContextLost = "its workspace and session were freed, after a deletion or an expiry"
 	}
 	t.state = threadState{
 		Sessions: t.state.Sessions, AskCount: t.state.AskCount, LastEnded: t.state.LastEnded, LastStarted: t.state.LastStarted,
-		Spent: t.state.Spent, Summary: t.state.Summary,
+		Spent: t.state.Spent, Summary: t.state.Summary, TitleAsked: t.state.TitleAsked,
 	}
+	t.emit(event.TypeSession, "", event.Session{Change: event.SessionFreed})
 	t.freed = true
 	t.touch()
 }

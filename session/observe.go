@@ -24,7 +24,7 @@ func (t *Thread) foldDeltas(deltas []protocol.Delta) {
 // takeFolded records all of the events before it acts on any, so that Bobbin's own come after them.
 func (t *Thread) takeFolded(events []event.Event) {
 	for i := range events {
-		t.record(events[i], t.pod.journalNow)
+		t.record(t.pod.checker.Check(events[i], t.pod.provider), t.pod.journalNow)
 	}
 	for i := range events {
 		t.observe(&events[i])
@@ -52,6 +52,11 @@ func (t *Thread) observe(e *event.Event) {
 		t.countCost(body[event.ContextWindow](e).Usage.Cost)
 	case event.TypeBackgroundTaskCompleted, event.TypeDelegationCompleted:
 		s.IdleSince = t.pod.now
+	case event.TypeThreadName:
+		// The agent need not be told its own title.
+		if t.spec == nil || t.spec.Title == "" {
+			t.state.Title = t.state.Summary.Title
+		}
 	case event.TypeModelFallback, event.TypeRateLimits:
 	default:
 		return

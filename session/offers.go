@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"bobbin.dev/bobbin/protocol"
 )
 
@@ -20,11 +22,29 @@ func (t *Thread) choices(entry *Entry) Choices {
 	return chosen
 }
 
-// awaitsCatalog reports whether the entry can be judged only once the bridge has listed its models.
+// awaitsCatalog reports whether the entry can be judged only once the bridge has listed its models. It
+// asks for those of the workspace, if they may differ from the pod's.
 func (t *Thread) awaitsCatalog(entry *Entry) bool {
 	chosen, offers := t.choices(entry), t.spec.Offers
-	return !t.pod.state.Bridge.Listed &&
-		(chosen.Model != t.spec.DefaultModel && len(offers.Models) == 0 || chosen.ReasoningLevel != "" && len(offers.ReasoningLevels) == 0)
+	switch {
+	case (chosen.Model == t.spec.DefaultModel || len(offers.Models) > 0) && (chosen.ReasoningLevel == "" || len(offers.ReasoningLevels) > 0):
+		return false
+	case !t.pod.state.Bridge.Listed:
+		return true
+	case t.pod.config.WorkspaceCatalog && t.state.Session.models == nil:
+		t.request(protocol.MethodModelList, "", t.pod.modelListParams(t.state.Cwd))
+		return true
+	}
+	return false
+}
+
+// listed falls back on the pod's models if the workspace's cannot be had.
+func (t *Thread) listed(result jsontext.Value, rejection *protocol.Error) {
+	models := t.pod.state.Bridge.Models
+	if list, err := decode[protocol.ModelListResult](result, rejection); err == nil {
+		models = catalog(list)
+	}
+	t.state.Session.models = append([]Model{}, models...)
 }
 
 // refusal says why an entry must not be sent, if there is a reason.
@@ -40,7 +60,12 @@ func (t *Thread) refusal(entry *Entry) Problem {
 
 func (t *Thread) notOffered(entry *Entry) string {
 	offers, chosen, catalog := t.spec.Offers, t.choices(entry), t.pod.state.Bridge.Models
+	if own := t.state.Session.models; own != nil {
+		catalog = own
+	}
 	switch {
+	case entry.Audio != nil && !t.pod.config.Voice:
+		return "the Provider has no voice service"
 	case t.spec.ForbidSelfApproval && entry.By == "":
 		return `the Provider forbids self-approval, so each turn must name its author in "by"`
 	case entry.Action == Compact && !offers.Compaction:

@@ -48,6 +48,8 @@ const (
 // Why a pod's bridge cannot serve.
 const (
 	ReasonHandshakeRefused = "HandshakeRefused"
+	ReasonInstallFailed    = "InstallFailed"
+	ReasonSkillsFailed     = "SkillsFailed"
 	ReasonBridgeExited     = "BridgeExited"
 )
 

@@ -22,10 +22,10 @@ const (
 
 // Apply takes the next journal record. One at or before the cursor is ignored.
 func (p *Pod) Apply(record stream.Record) {
-	if record.Offset <= p.state.Cursor {
+	if record.Offset <= p.cursor {
 		return
 	}
-	p.state.Cursor, p.journalNow = record.Offset, record.Time
+	p.cursor, p.journalNow = record.Offset, record.Time
 	p.passTime(record.Time.Add(-record.Paused))
 	switch record.Kind {
 	case stream.KindOutput:
@@ -55,10 +55,10 @@ func (p *Pod) Apply(record stream.Record) {
 }
 
 func (p *Pod) passTime(clock time.Time) {
-	if !p.state.Clock.IsZero() {
-		p.elapsed += min(max(clock.Sub(p.state.Clock), 0), maxStride)
+	if !p.clock.IsZero() {
+		p.elapsed += min(max(clock.Sub(p.clock), 0), maxStride)
 	}
-	if p.state.Clock = clock; p.elapsed < deadlineStep {
+	if p.clock = clock; p.elapsed < deadlineStep {
 		return
 	}
 	elapsed := p.elapsed
@@ -67,8 +67,11 @@ func (p *Pod) passTime(clock time.Time) {
 		if c.Written {
 			c.Age.add(elapsed)
 		}
-		if c.Age.reached(c.timeout()) {
-			p.answered(c, nil, protocol.Errorf(codeTimeout, "%s got no answer in %s", c.Method, c.timeout()))
+		if c.Age.reached(c.timeout()) && c.isTask() {
+			p.cancelTask(c)
+			p.taskDone(c, stream.TaskResult{Error: c.late()})
+		} else if c.Age.reached(c.timeout()) {
+			p.answered(c, nil, &protocol.Error{Code: codeTimeout, Message: c.late()})
 		}
 	}
 	for _, t := range p.threads {
@@ -83,7 +86,11 @@ func (p *Pod) applyTaskResult(data []byte) {
 	}
 	result.Error, result.Output = p.masker.String(result.Error), p.masker.JSON(result.Output)
 	number, _ := strconv.ParseUint(result.ID, 10, 64)
-	if t, c := p.findCall(number); t != nil && c.isTask() {
+	switch t, c := p.findCall(number); {
+	case c == nil || !c.isTask():
+	case t == nil:
+		p.taskDone(c, result)
+	default:
 		t.taskDone(c, result)
 	}
 }

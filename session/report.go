@@ -17,6 +17,8 @@ const (
 type Report struct {
 	// Settled says that every entry has ended or is held.
 	Settled bool
+	// Freed says that the thread has just left its claim.
+	Freed bool
 	// Working says that the agent has a turn.
 	Working bool
 	// Wait says what an unsettled thread waits for, and Deadline until when, if it is by the clock.
@@ -37,7 +39,7 @@ type Report struct {
 // Report describes the thread as it was last taken.
 func (t *Thread) Report() Report {
 	t.state.Summary.render()
-	r := Report{LastSequence: t.lastSequence, Usage: t.state.Spent.Usage, Summary: t.state.Summary, Working: t.firstOpen(Running) != nil || t.working()}
+	r := Report{Freed: t.freed, LastSequence: t.lastSequence, Usage: t.state.Spent.Usage, Summary: t.state.Summary, Working: t.firstOpen(Running) != nil || t.working()}
 	r.Summary.Recent = slices.Clone(r.Summary.Recent)
 	if fork := t.state.Fork; fork != nil {
 		r.Fork = new(*fork)
@@ -113,7 +115,7 @@ func (t *Thread) wait(asks []Ask) (Problem, time.Time) {
 		return t.entries[next.Name].Missing, time.Time{}
 	case t.pod.now.Before(t.state.Retry.At):
 		return Problem{WaitRateLimited, "the agent is rate limited, and will be asked again"}, t.state.Retry.At
-	case step != nil && (step.Method == taskPrepare || step.Method == taskAttach):
+	case step != nil && (step.Method == taskPrepare || step.Method == taskAttach || step.Method == taskTranscribe):
 		return Problem{WaitWorkspace, "the workspace is being prepared"}, time.Time{}
 	case step != nil && step.Method != protocol.MethodThreadStop:
 		return Problem{WaitSession, "the agent's session is being opened"}, time.Time{}
@@ -129,6 +131,9 @@ func (t *Thread) wait(asks []Ask) (Problem, time.Time) {
 	}
 	return problem, t.state.WaitingSince.Add(timeouts.Queue)
 }
+
+// LastSequence is the number of the thread's latest event.
+func (t *Thread) LastSequence() int64 { return t.lastSequence }
 
 // WaitingSince is when the thread began to wait for a pod, or zero if it needs none.
 func (t *Thread) WaitingSince() time.Time { return t.state.WaitingSince }

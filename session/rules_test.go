@@ -50,6 +50,7 @@ var _ = Describe("The session machine", func() {
 	})
 
 	DescribeTable("times a request out, and does not repeat it", func(method string, limit time.Duration) {
+		var sent []string
 		w.runBut(method)
 		w.pass(limit - time.Second)
 		w.runBut(method)
@@ -57,7 +58,8 @@ var _ = Describe("The session machine", func() {
 		w.pass(time.Second)
 		w.runBut(method)
 		Expect(outcome().Reason).To(Equal("RequestTimeout"))
-		Expect(w.inbox).To(HaveLen(1))
+		Expect(w.methods()).To(ContainElement(method, &sent))
+		Expect(sent).To(HaveLen(1))
 	},
 		Entry(nil, protocol.MethodThreadStart, 2*time.Minute),
 		Entry(nil, protocol.MethodTurnStart, 30*time.Second),

@@ -1,6 +1,8 @@
 package session
 
 import (
+	"cmp"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"bobbin.dev/bobbin/assembler/event"
@@ -49,6 +51,7 @@ func (t *Thread) send(turn *Turn, asSteer bool) {
 		s.Authority, s.Trouble, s.Unopened, s.Silence = t.specAuthority(), Problem{}, 0, 0
 		t.state.LastStarted, t.state.Summary.FallbackModel = turn.Name, ""
 	}
+	prompt := cmp.Or(entry.Prompt, t.inputs.text)
 	params := protocol.TurnStartParams{
 		Ref: t.ref(), Input: input, Options: t.options(entry, s.Authority),
 		ClientRequestID: protocol.ClientRequestID(t.pod.uniqueNumber()),
@@ -58,10 +61,10 @@ func (t *Thread) send(turn *Turn, asSteer bool) {
 	if since := t.state.WaitingSince; !since.IsZero() {
 		turn.WaitedMs = t.pod.now.Sub(since).Milliseconds()
 	}
-	turn.Headline = headline(t.pod.masker.String(entry.Prompt))
+	turn.Headline = headline(t.pod.masker.String(prompt))
 	requested := event.TurnRequested{
 		Name: turn.Name, Action: string(turn.Action), By: turn.By, ClientRequestID: turn.RequestID,
-		Prompt: entry.Prompt, Model: turn.Model, PermissionMode: turn.Mode,
+		Prompt: prompt, Model: turn.Model, PermissionMode: turn.Mode,
 	}
 	for _, attachment := range entry.Attachments {
 		requested.Attachments = append(requested.Attachments, attachment.name())
@@ -79,6 +82,7 @@ func (t *Thread) send(turn *Turn, asSteer bool) {
 	turn.Attempt, t.inputs, t.displaced = sent.Number, nil, false
 	t.emit(event.TypeTurnRequested, turn.TurnID, requested)
 	t.save(turn)
+	t.askForTitle(prompt)
 }
 
 // providerTurnID is the bridge's id for the active turn if it gave one, else ours.

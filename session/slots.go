@@ -62,7 +62,10 @@ type Load struct {
 	PodUID, Revision string
 	// Ready says that the pod can take a turn now.
 	Ready, Draining bool
-	Bridge          Bridge
+	// Full says that the volume has too little room for another thread.
+	Full bool
+	// Bridge has its capabilities narrowed.
+	Bridge Bridge
 	// Busy counts the threads that need a slot and cannot be displaced.
 	Busy int
 	// WaitingSince is when the longest waiter among them began to wait.
@@ -71,7 +74,7 @@ type Load struct {
 	InFlight bool
 	// Pinned says that the pod holds a session that could not be resumed.
 	Pinned bool
-	// Cleanup says that a deleted thread's workspace is still there.
+	// Cleanup says that the workspace of a deleted or expired thread is still there.
 	Cleanup bool
 	// Asks counts the requests that wait for a person.
 	Asks int
@@ -79,7 +82,8 @@ type Load struct {
 
 // Load describes the pod as it was last taken.
 func (p *Pod) Load() Load {
-	load := Load{Ready: p.ready() && !p.state.Draining, Draining: p.state.Draining, Bridge: p.state.Bridge}
+	load := Load{Ready: p.ready() && !p.state.Draining, Draining: p.state.Draining, Full: p.state.Full, Bridge: p.state.Bridge}
+	load.Bridge.Capabilities = p.capabilities()
 	if !p.state.Gone {
 		load.PodUID, load.Revision = p.state.UID, p.state.Revision
 	}

@@ -15,6 +15,8 @@ type Spec struct {
 	Title   string
 
 	Suspend, Archived, Deleted bool
+	// Expired asks for the workspace and the session to be freed, unless there is an entry to send.
+	Expired bool
 	// Blocked, if it has a reason, keeps turns from starting.
 	Blocked Problem
 
@@ -70,7 +72,9 @@ type Entry struct {
 	Action Action
 	By     string
 
-	Prompt      string
+	Prompt string
+	// Audio, if it is set, is transcribed into the prompt.
+	Audio       *stream.File
 	Attachments []Attachment
 	Choices
 	Plan           bool
@@ -108,11 +112,3 @@ type Timeouts struct{ Queue, TurnStart, Silence, Interaction, IdleSession time.D
 
 // Push says where the work goes after a completed turn.
 type Push struct{ Branch, Message string }
-
-// PodConfig is what a Provider asks of one pod.
-type PodConfig struct {
-	// Slots is how many sessions may be open.
-	Slots   int
-	Options map[string]jsontext.Value
-	EnvVars map[string]string
-}

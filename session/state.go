@@ -41,7 +41,10 @@ type threadState struct {
 	Fork   *Fork       `json:"fork,omitzero"`
 	Export *Export     `json:"export,omitzero"`
 
+	// Title is the last that the agent was given. Commands is a hash of the last list of them.
 	Title      string `json:"title,omitzero"`
+	TitleAsked bool   `json:"titleAsked,omitzero"`
+	Commands   string `json:"commands,omitzero"`
 	CanArchive bool   `json:"canArchive,omitzero"`
 	Archived   bool   `json:"archived,omitzero"`
 
@@ -75,6 +78,8 @@ type liveSession struct {
 
 	// tools are kept only between the preparing and the building of the session.
 	tools jsontext.Value
+	// models are those of the workspace, once they were asked for.
+	models []Model
 }
 
 type authority struct {

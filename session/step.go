@@ -17,6 +17,7 @@ func (t *Thread) step() {
 func (t *Thread) advance() (again bool) {
 	s := t.state.Session
 	switch {
+	case t.freed:
 	case t.state.Stop != nil:
 		t.stopSession()
 	case t.state.Ending != nil:
@@ -27,7 +28,7 @@ func (t *Thread) advance() (again bool) {
 		t.export()
 	case t.spec == nil:
 		t.releaseIfUnwanted()
-	case t.spec.Deleted:
+	case t.needsCleanup():
 		t.cleanUp()
 	case s != nil && s.Wedged, t.pod.now.Before(t.state.Retry.At):
 	case t.pod.state.Draining && s == nil:
@@ -50,22 +51,19 @@ func (t *Thread) advance() (again bool) {
 // beginNext moves the next entry, or a fork that is not made yet, one step towards the agent.
 func (t *Thread) beginNext() (again bool) {
 	s, next := t.state.Session, t.firstOpen(Queued)
+	if s == nil && t.pod.takeSlot() || s != nil && !s.Open && s.tools == nil {
+		t.prepare()
+	}
+	if s == nil || t.currentStep() != nil || next != nil && t.awaitsCatalog(t.entries[next.Name]) {
+		return false
+	}
 	if next != nil {
-		if t.awaitsCatalog(t.entries[next.Name]) {
-			return false
-		}
 		if problem := t.refusal(t.entries[next.Name]); problem.Reason != "" {
 			t.end(next, Outcome{Failed, problem})
 			return true
 		}
 	}
 	switch {
-	case s == nil:
-		if t.pod.takeSlot() {
-			t.prepare()
-		}
-	case !s.Open && s.tools == nil:
-		t.prepare()
 	case !s.Open:
 		t.construct()
 	case t.pod.forkPendingFrom(t.id):

@@ -24,6 +24,7 @@ type Summary struct {
 	Through     int64    `json:"through,omitzero"`
 	Recent      []Recent `json:"recent,omitzero"`
 	LastMessage string   `json:"lastMessage,omitzero"`
+	Title       string   `json:"title,omitzero"`
 	MessageID   string   `json:"messageId,omitzero"`
 
 	ContextUsed    int64     `json:"contextUsed,omitzero"`
@@ -68,6 +69,8 @@ func (s *Summary) observe(e *event.Event) {
 				s.ContextSize = count(*usage.ModelContextWindow)
 			}
 		}
+	case event.TypeThreadName:
+		s.Title = headline(body[event.ThreadName](e).ThreadName)
 	case event.TypeRateLimits:
 		s.observeLimits(body[event.RateLimits](e))
 	case event.TypeModelFallback:

@@ -82,10 +82,8 @@ func (p *Pod) Host(id string, saved Saved) (*Thread, error) {
 }
 
 func (t *Thread) restore(saved Saved) (err error) {
-	if len(saved.State) > 0 {
-		if err := json.Unmarshal(saved.State, &t.state); err != nil {
-			return err
-		}
+	if err := decodeSaved(saved.State, &t.state); err != nil {
+		return err
 	}
 	if t.ordered, err = ParseTurns(saved.Turns); err != nil {
 		return err
@@ -224,5 +222,5 @@ func (t *Thread) ID() string { return t.id }
 // Active reports whether the pod must keep the thread, and restore it after a restart.
 func (t *Thread) Active() bool {
 	s := &t.state
-	return s.Session != nil || len(s.Calls) > 0 || s.Crash != nil || t.wantsPod() || t.needsCleanup()
+	return !t.freed && (s.Session != nil || len(s.Calls) > 0 || s.Crash != nil || t.wantsPod() || t.needsCleanup())
 }

@@ -22,7 +22,7 @@ type world struct {
 	specs map[string]*session.Spec
 	pod   *session.Pod
 
-	savedPod []byte
+	savedPod session.SavedPod
 	saved    map[string]*savedThread
 	outbox   []stream.Command
 
@@ -137,7 +137,9 @@ func (w *world) fold() {
 
 func (w *world) commit() {
 	changes := w.pod.Take()
-	w.savedPod = changes.State
+	if w.savedPod.Cursor = changes.Cursor; changes.State != nil {
+		w.savedPod.State = changes.State
+	}
 	w.outbox = slices.DeleteFunc(append(w.outbox, changes.Commands...), func(c stream.Command) bool { return c.Number <= changes.CommandsDone })
 	for _, change := range changes.Threads {
 		saved := w.saved[change.Thread.ID()]

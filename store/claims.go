@@ -34,8 +34,12 @@ func (s *Store) Claim(ctx context.Context, namespace, name string) (Claim, error
 // CreateClaim records a claim, before its Kubernetes objects are made.
 func (s *Store) CreateClaim(ctx context.Context, c Claim) (Claim, error) {
 	c.ID = randomID()
-	return c, s.exec(ctx, `INSERT INTO claims (id, namespace, name, provider, exclusive, used, epoch) VALUES ($1, $2, $3, $4, $5, $6, 0)`,
-		c.ID, c.Namespace, c.Name, c.Provider, c.Exclusive, c.Used)
+	return c, s.write(ctx, func(t tx) error {
+		t.exec(`INSERT INTO claims (id, namespace, name, provider, exclusive, used, epoch, position) VALUES ($1, $2, $3, $4, $5, $6, 0, 0)`,
+			c.ID, c.Namespace, c.Name, c.Provider, c.Exclusive, c.Used)
+		t.exec(`INSERT INTO claim_states (claim) VALUES ($1)`, c.ID)
+		return nil
+	})
 }
 
 // ClaimNeeded reports whether a thread that is not deleted lives on the claim.
@@ -49,6 +53,7 @@ func (s *Store) DeleteClaim(ctx context.Context, c Claim) error {
 	return s.write(ctx, func(t tx) error {
 		t.exec(`UPDATE threads SET claim = '', active = FALSE WHERE namespace = $1 AND claim = $2`, c.Namespace, c.Name)
 		t.exec(`DELETE FROM commands WHERE claim = $1`, c.ID)
+		t.exec(`DELETE FROM claim_states WHERE claim = $1`, c.ID)
 		t.exec(`DELETE FROM claims WHERE id = $1`, c.ID)
 		return nil
 	})
@@ -69,10 +74,16 @@ type Command struct {
 	Data   []byte
 }
 
+// ClaimState is what a claim's driver saves of its pod.
+type ClaimState struct {
+	State, Config []byte
+	Cursor        uint64
+}
+
 // Acquired is a claim's lease, with what its earlier holders committed.
 type Acquired struct {
 	Lease
-	State    []byte
+	ClaimState
 	Commands []Command
 }
 
@@ -80,9 +91,10 @@ type Acquired struct {
 func (s *Store) Acquire(ctx context.Context, c Claim) (Acquired, error) {
 	acquired := Acquired{Lease: Lease{Claim: c.ID}}
 	err := s.write(ctx, func(t tx) error {
-		if !t.fetch([]any{&acquired.Epoch, &acquired.State}, `UPDATE claims SET epoch = epoch + 1 WHERE id = $1 RETURNING epoch, state`, c.ID) {
+		if !t.fetch([]any{&acquired.Epoch, &acquired.Cursor}, `UPDATE claims SET epoch = epoch + 1 WHERE id = $1 RETURNING epoch, position`, c.ID) {
 			return ErrNotFound
 		}
+		t.fetch([]any{&acquired.State, &acquired.Config}, `SELECT state, config FROM claim_states WHERE claim = $1`, c.ID)
 		return nil
 	})
 	if err != nil {

@@ -25,8 +25,8 @@ type ThreadChange struct {
 
 // Batch is all that a claim's driver made of some journal records. It is committed whole or not at all.
 type Batch struct {
-	// State is the claim's, with its journal cursor.
-	State    []byte
+	// A nil State or Config stays as it is.
+	ClaimState
 	Threads  []ThreadChange
 	Commands []Command
 	// CommandsDone, unless it is zero, removes the commands up to that number.
@@ -37,8 +37,14 @@ type Batch struct {
 func (s *Store) Commit(ctx context.Context, lease Lease, batch Batch) error {
 	changes := encodeChanges(batch.Threads...)
 	return s.commit(ctx, changes, func(t tx) error {
-		if t.count(`UPDATE claims SET state = $3 WHERE id = $1 AND epoch = $2`, lease.Claim, lease.Epoch, batch.State) == 0 {
+		if t.count(`UPDATE claims SET position = $3 WHERE id = $1 AND epoch = $2`, lease.Claim, lease.Epoch, batch.Cursor) == 0 {
 			return ErrFenced
+		}
+		if batch.State != nil {
+			t.exec(`UPDATE claim_states SET state = $2 WHERE claim = $1`, lease.Claim, batch.State)
+		}
+		if batch.Config != nil {
+			t.exec(`UPDATE claim_states SET config = $2 WHERE claim = $1`, lease.Claim, batch.Config)
 		}
 		for _, command := range batch.Commands {
 			t.exec(`INSERT INTO commands (claim, number, data) VALUES ($1, $2, $3)`, lease.Claim, command.Number, command.Data)

@@ -20,7 +20,10 @@ import (
 	"bobbin.dev/bobbin/assembler/event"
 )
 
-var ctx = context.Background()
+var (
+	ctx      = context.Background()
+	position = ClaimState{State: []byte("state"), Config: []byte("config"), Cursor: 1 << 41}
+)
 
 // fixture is a store with one claim, and one thread on it.
 type fixture struct {
@@ -47,7 +50,7 @@ func (f *fixture) addThread(name string) Record {
 }
 
 func (f *fixture) append(id ThreadID, events []event.Event) error {
-	return f.Commit(ctx, f.lease, Batch{State: []byte("cursor"), Threads: []ThreadChange{{ID: id, Events: events}}})
+	return f.Commit(ctx, f.lease, Batch{ClaimState: position, Threads: []ThreadChange{{ID: id, Events: events}}})
 }
 
 func makeEvents(id ThreadID, from, to int64) (events []event.Event) {
@@ -105,10 +108,10 @@ func contract(open func() *Store) {
 		change := ThreadChange{ID: id, State: []byte("one"), Active: true, Turns: map[string][]byte{"a": []byte("old")}, Fold: []byte("first")}
 		Expect(f.Commit(ctx, f.lease, Batch{Threads: []ThreadChange{change}, Commands: []Command{{1, []byte("x")}, {2, []byte("y")}}})).To(Succeed())
 		for _, change := range []ThreadChange{{ID: id, ResetFold: true, Fold: []byte("full")}, {ID: id, Fold: []byte("more"), Turns: map[string][]byte{"a": []byte("new")}}} {
-			Expect(f.Commit(ctx, f.lease, Batch{State: []byte("cursor"), Threads: []ThreadChange{change}, CommandsDone: 1})).To(Succeed())
+			Expect(f.Commit(ctx, f.lease, Batch{ClaimState: position, Threads: []ThreadChange{change}, CommandsDone: 1})).To(Succeed())
 		}
 		Expect(f.Load(ctx, id)).To(Equal(Saved{State: []byte("one"), Turns: [][]byte{[]byte("new")}, Fold: [][]byte{[]byte("full"), []byte("more")}}))
-		Expect(f.Acquire(ctx, f.claim)).To(Equal(Acquired{Lease{f.claim.ID, 2}, []byte("cursor"), []Command{{2, []byte("y")}}}))
+		Expect(f.Acquire(ctx, f.claim)).To(Equal(Acquired{Lease{f.claim.ID, 2}, position, []Command{{2, []byte("y")}}}))
 		Expect(f.ActiveRecords(ctx, f.claim)).To(Equal([]Record{f.record}))
 	})
 

@@ -64,7 +64,7 @@ var _ = Describe("PostgreSQL", Ordered, ContinueOnFailure, func() {
 		f := newFixture(openSQLite(tempFile()))
 		id := f.record.ID
 		change := ThreadChange{ID: id, Events: makeEvents(id, 1, 3000), State: []byte("state"), Active: true, Turns: map[string][]byte{"a": {0}}, Fold: []byte("fold")}
-		Expect(f.Commit(ctx, f.lease, Batch{State: []byte("cursor"), Threads: []ThreadChange{change}, Commands: []Command{{1, []byte("x")}}})).To(Succeed())
+		Expect(f.Commit(ctx, f.lease, Batch{ClaimState: position, Threads: []ThreadChange{change}, Commands: []Command{{1, []byte("x")}}})).To(Succeed())
 		Expect(f.PutBlob(ctx, "file", strings.NewReader("content"))).To(Succeed())
 		moved, restored := newDSN(), newDSN()
 		Expect(f.CopyTo(ctx, open(moved))).To(HaveEach(BeNumerically(">", 0)))

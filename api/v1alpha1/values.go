@@ -20,3 +20,14 @@ func (r KeyRef) In(configMap *corev1.ConfigMap) (content []byte, found bool) {
 	content, found = configMap.BinaryData[r.Key]
 	return content, found
 }
+
+// Digests lists the files that a claimant's pods need. A nil claimant needs none.
+func (c *Claimant) Digests() (digests []string) {
+	if c == nil {
+		return nil
+	}
+	for _, extra := range c.Extras {
+		digests = append(digests, extra.Digest)
+	}
+	return append(digests, c.Artifact.Digest)
+}

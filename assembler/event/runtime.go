@@ -71,6 +71,8 @@ const (
 	SessionReleased   = "released"
 	SessionArchived   = "archived"
 	SessionUnarchived = "unarchived"
+	// SessionFreed says that the workspace is gone too.
+	SessionFreed = "freed"
 )
 
 // Session says that the agent's session was opened, closed or replaced.

@@ -80,6 +80,7 @@ rules:
   resources:
   - threads
   verbs:
+  - delete
   - get
   - list
   - patch

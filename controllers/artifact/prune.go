@@ -25,9 +25,7 @@ func (r *Reconciler) Prune(ctx context.Context) error {
 	}
 	for _, provider := range providers.Items {
 		for _, claimant := range []*v1alpha1.Claimant{provider.Status.Active, provider.Status.Candidate} {
-			if claimant != nil {
-				keep = append(keep, claimant.Artifact.Digest)
-			}
+			keep = append(keep, claimant.Digests()...)
 		}
 	}
 	// An hour spares the file of a BridgeArtifact that came after the list.

@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -100,7 +102,13 @@ func (r *Reconciler) fetch(ctx context.Context, object *v1alpha1.BridgeArtifact)
 	if err != nil {
 		return nil, err
 	}
-	verified := &v1alpha1.VerifiedArtifact{Digest: digest, PluginID: spec.PluginID, Runtime: spec.Runtime, Platform: spec.Platform}
+	verified := &v1alpha1.VerifiedArtifact{
+		Digest: digest, PluginID: spec.PluginID, Runtime: spec.Runtime, Platform: spec.Platform,
+		ExtensionKinds: spec.ExtensionKinds, Icons: slices.Sorted(maps.Keys(spec.Icons)),
+	}
+	if err := checkDeclaration(spec, verified); err != nil {
+		return nil, fmt.Errorf("%w: %w", errInvalidDeclaration, err)
+	}
 	_, err = r.Store.Blob(ctx, digest)
 	stored := err == nil
 	if !stored && !errors.Is(err, store.ErrNotFound) {
@@ -138,6 +146,8 @@ func judge(err error) (conditions.State, session.Problem) {
 		why.Reason = "DigestMismatch"
 	} else if ok {
 		why.Reason = "LengthMismatch"
+	} else if errors.Is(err, errInvalidDeclaration) {
+		state, why.Reason = conditions.Stalled, "InvalidDeclaration"
 	} else if errors.Is(err, errSourceNotFound) {
 		why.Reason = "SourceNotFound"
 	}

@@ -45,7 +45,7 @@ func loadDriver(ctx context.Context, h *Host) (*driver, error) {
 	h.ownership = ownership{local: true, epoch: acquired.Epoch}
 	h.mu.Unlock()
 	d := &driver{Host: h, lease: acquired.Lease, outbox: acquired.Commands, threads: map[store.ThreadID]*hosted{}}
-	if d.pod, err = session.RestorePod(h.claim.Provider, acquired.State, time.Now()); err != nil {
+	if d.pod, err = session.RestorePod(h.claim.Provider, session.SavedPod(acquired.ClaimState), time.Now()); err != nil {
 		return nil, err
 	}
 	return d, nil
@@ -63,7 +63,6 @@ func (d *driver) hasThreads() bool { return len(d.threads) > 0 }
 
 func (d *driver) cycle(ctx context.Context, in inbox) error {
 	d.pod.SetTime(time.Now())
-	d.pod.Configure(in.facts.Config)
 	if in.resync {
 		if err := d.catchUp(ctx, &in); err != nil {
 			return err
@@ -73,6 +72,10 @@ func (d *driver) cycle(ctx context.Context, in inbox) error {
 	var cursor uint64
 	if in.conn != nil {
 		cursor = d.connect(in.conn, in.facts)
+	}
+	// Comparing settings costs more than a token does, and they cannot have changed without a reason.
+	if in.informed || in.resync || in.conn != nil {
+		d.pod.Configure(in.facts.Config)
 	}
 	d.applyFacts(in.facts)
 	var synced []store.ThreadID
@@ -205,6 +208,9 @@ func (in *Intent) applyTo(thread *session.Thread) {
 }
 
 func (in *Intent) show(view View) {
+	if view.Report.Freed {
+		view.Claim = ""
+	}
 	if view.Blocked = in.Spec.Blocked; in.Observe != nil {
 		in.Observe(view)
 	}
@@ -220,7 +226,7 @@ func (d *driver) freeDeleted() {
 
 // commit gives the commands that may now be sent.
 func (d *driver) commit(ctx context.Context, changes session.Changes) ([]store.Command, error) {
-	batch := store.Batch{State: changes.State}
+	batch := store.Batch{ClaimState: store.ClaimState(changes.SavedPod)}
 	for _, command := range changes.Commands {
 		frame, err := stream.JSONFrame(stream.FrameCommand, command)
 		if err != nil {

@@ -53,10 +53,12 @@ type Host struct {
 }
 
 type inbox struct {
-	facts   PodFacts
-	resync  bool
-	intents map[store.ThreadID]*Intent
-	exports map[store.ThreadID]string
+	// informed says that the facts are new.
+	informed bool
+	facts    PodFacts
+	resync   bool
+	intents  map[store.ThreadID]*Intent
+	exports  map[store.ThreadID]string
 	// conn is a new stream, which replaces the one before.
 	conn    *connection
 	retired chan<- error
@@ -96,7 +98,7 @@ func (h *Host) Export(id store.ThreadID, transfer string) {
 
 // Inform gives the latest facts about the pod. Every replica keeps them, since the pod may come to any.
 func (h *Host) Inform(facts PodFacts) {
-	h.post(func(*inbox) { h.facts, h.informer = facts, true })
+	h.post(func(in *inbox) { h.facts, h.informer, in.informed = facts, true, true })
 	h.engine.sendOrder(orderMessage{Claim: h.claim, Facts: &facts})
 }
 

@@ -69,9 +69,12 @@ func (h *Host) takeOver() { h.post(func(*inbox) { h.local = true }) }
 func (e *Engine) AdoptOrphans(context.Context) error {
 	for _, h := range e.all() {
 		h.mu.Lock()
-		orphaned, owner := !h.local && time.Since(h.since) > peers.Silence/2, h.owner
+		remote, owner := !h.local && time.Since(h.since) > peers.Silence/2, h.owner
 		h.mu.Unlock()
-		if orphaned && e.bus.Gone(owner) {
+		// A driver that cannot reach the store cannot say so either. It reports again once it can.
+		if failure := e.bus.Failure(); remote && failure != "" {
+			e.ClaimChanged(h.claim, ClaimState{Failure: failure})
+		} else if remote && e.bus.Gone(owner) {
 			h.takeOver()
 		}
 	}
@@ -110,7 +113,7 @@ func (e *Engine) heardOrder(m orderMessage) {
 	}
 	switch h := e.host(m.Claim); {
 	case m.Facts != nil:
-		h.post(func(*inbox) { h.facts, h.informer = *m.Facts, false })
+		h.post(func(in *inbox) { h.facts, h.informer, in.informed = *m.Facts, false, true })
 	case !h.Local():
 	case m.Spec != nil:
 		h.Sync(m.Thread, &Intent{Spec: *m.Spec})

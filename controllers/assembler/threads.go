@@ -78,7 +78,7 @@ type Draft struct {
 // Draft loads a thread, or makes one that the store does not have yet.
 func (e *Engine) Draft(ctx context.Context, record store.Record, isNew bool) (d *Draft, err error) {
 	d = &Draft{engine: e, record: record, isNew: isNew}
-	if d.pod, err = session.RestorePod(record.Provider, nil, time.Now()); err != nil {
+	if d.pod, err = session.RestorePod(record.Provider, session.SavedPod{}, time.Now()); err != nil {
 		return nil, err
 	}
 	if isNew {

@@ -42,6 +42,9 @@ func Entries(ctx context.Context, reader client.Reader, thread *v1alpha1.Thread,
 		if turn.PromptFrom != nil {
 			entry.Prompt = in.text(*turn.PromptFrom)
 		}
+		if ref := turn.AudioFrom; ref != nil {
+			entry.Audio = &stream.File{Name: ref.Key, Content: in.read(*ref)}
+		}
 		for _, attachment := range turn.Attachments {
 			resolved := session.Attachment{Path: attachment.Path, ImageURL: attachment.ImageURL}
 			if ref := attachment.ConfigMap; ref != nil {

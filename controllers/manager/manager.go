@@ -92,7 +92,7 @@ func (p *parts) addControllers(ctx context.Context) error {
 	}
 	threads := &thread.Reconciler{
 		Client: client, Store: p.store, Engine: p.engine, Pools: pools, Status: status, Transfers: transfers, Namespaces: namespaces, Wakes: threadWaker,
-		Leading: p.leading,
+		Leading: p.leading, Uncached: p.mgr.GetAPIReader(),
 	}
 	pods := &podserver.Server{Client: client, Engine: p.engine, Transfers: transfers, Log: ctrl.Log.WithName("pods")}
 	return errors.Join(

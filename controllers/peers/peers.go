@@ -40,7 +40,8 @@ type Bus struct {
 	pending chan struct{}
 	heard   map[ID]time.Time
 	// since is when this replica began to hear the others, and zero while it does not.
-	since time.Time
+	since   time.Time
+	failure string
 }
 
 type envelope struct {
@@ -109,6 +110,13 @@ func (b *Bus) Gone(replica ID) bool {
 	return listening && time.Since(b.heard[replica]) > Silence
 }
 
+// Failure says why this replica cannot hear the others, while it cannot.
+func (b *Bus) Failure() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.failure
+}
+
 // Replicas counts those that are alive, this one included.
 func (b *Bus) Replicas() int {
 	b.mu.Lock()
@@ -136,8 +144,8 @@ func (b *Bus) Start(ctx context.Context) error {
 	defer sender.Wait()
 	sender.Go(func() { b.send(ctx) })
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
-		err := b.store.Listen(ctx, func() { b.enqueue(func(e *envelope) { e.Hello, b.since = true, time.Now() }) }, b.receive)
-		if b.enqueue(func(*envelope) { b.since = time.Time{} }); ctx.Err() == nil {
+		err := b.store.Listen(ctx, func() { b.enqueue(func(e *envelope) { e.Hello, b.since, b.failure = true, time.Now(), "" }) }, b.receive)
+		if b.enqueue(func(*envelope) { b.since, b.failure = time.Time{}, err.Error() }); ctx.Err() == nil {
 			b.log.Error(err, "Cannot hear the other replicas")
 		}
 	}, heartbeat/2)

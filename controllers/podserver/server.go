@@ -114,8 +114,7 @@ func (s *Server) serveStream(w http.ResponseWriter, r *http.Request, from caller
 func (s *Server) serveArtifact(w http.ResponseWriter, r *http.Request, from caller) {
 	digest, provider := r.PathValue("digest"), &v1alpha1.Provider{}
 	err := s.Client.Get(r.Context(), client.ObjectKey{Namespace: from.pod.Namespace, Name: from.host.Claim().Provider}, provider)
-	runs := func(claimant *v1alpha1.Claimant) bool { return claimant != nil && claimant.Artifact.Digest == digest }
-	if err != nil || !runs(provider.Status.Active) && !runs(provider.Status.Candidate) {
+	if err != nil || !slices.Contains(append(provider.Status.Active.Digests(), provider.Status.Candidate.Digests()...), digest) {
 		http.Error(w, "the pod's Provider does not run that artifact", http.StatusNotFound)
 		return
 	}

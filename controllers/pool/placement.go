@@ -109,9 +109,13 @@ func (m *Member) room(slots int) int {
 	return max(0, slots-m.Busy)
 }
 
-// suits reports whether new threads may ever be placed on the claim.
+// suits reports whether new threads may be placed on the claim.
 func (m *Member) suits(slots int) bool {
-	return m.Exclusive == (slots == 1) && !(m.Exclusive && m.Used)
+	if m.Exclusive {
+		return slots == 1 && !m.Used
+	}
+	// A volume with no thread on it is as empty as a new one would be.
+	return slots > 1 && (!m.Full || !m.Needed)
 }
 
 // Accept takes, from the Provider's reconciler, the claims that may be given new threads.

@@ -112,7 +112,7 @@ func (m *member) take(state assembler.ClaimState) {
 		if (m.Busy == 0) != (state.Busy == 0) || m.Ready != state.Ready {
 			m.Since = time.Now()
 		}
-		m.Load = state.Load
+		m.Load, m.recheck = state.Load, m.recheck || m.Cleanup && !state.Cleanup
 	}
 	for _, id := range state.Synced {
 		delete(m.reserved, id)

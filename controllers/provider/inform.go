@@ -30,15 +30,11 @@ const (
 	idleAfter = time.Second
 )
 
-func (p *pass) podConfig(claimant *v1alpha1.Claimant) session.PodConfig {
-	return session.PodConfig{Slots: int(p.provider.Spec.Pool.ThreadsPerPod), Options: intent.Options(claimant.BridgeOptions), EnvVars: p.provider.Spec.EnvVars}
-}
-
 // inform tells each claim's host what the cluster says of its pod.
 func (p *pass) inform() {
 	var config session.PodConfig
 	if p.serving != nil {
-		config = p.podConfig(cmp.Or(p.status.Active, p.status.Candidate))
+		config = intent.OfPod(p.provider, cmp.Or(p.status.Active, p.status.Candidate))
 	}
 	for _, m := range p.pool.Members {
 		pod, told := p.pods[m.Name], p.told[m.Name]

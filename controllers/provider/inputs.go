@@ -69,6 +69,11 @@ func inputsOf(spec *v1alpha1.ProviderSpec) (all []input) {
 			all = append(all, input{name: ref.Name, optional: ptr.Deref(ref.Optional, false), live: true})
 		}
 	}
+	for _, skill := range spec.Skills {
+		if ref := skill.ConfigMapRef; ref != nil {
+			all = append(all, input{name: ref.Name, key: "SKILL.md", live: true}, input{name: ref.Name})
+		}
+	}
 	if ref := spec.Network.CABundle; ref != nil {
 		all = append(all, input{name: ref.Name, key: ref.Key})
 	}

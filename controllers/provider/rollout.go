@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -59,7 +62,8 @@ func (p *pass) template(claimant *v1alpha1.Claimant) *podspec.Template {
 func (p *pass) promote() {
 	active := p.status.Candidate
 	active.State, active.Since, active.LastFailure = v1alpha1.ClaimantServing, metav1.NewTime(p.now).Rfc3339Copy(), ""
-	p.status.Active, p.status.Candidate, p.status.Models, p.status.Health = active, nil, nil, nil
+	// What the earlier bridge said of its agent no longer holds.
+	p.status.Active, p.status.Candidate, p.status.Models, p.status.Health, p.status.AccountUsage, p.status.Installation = active, nil, nil, nil, nil, nil
 	p.Recorder.Eventf(p.provider, nil, corev1.EventTypeNormal, "Serving", "RollOut", "artifact %s and image %s now serve", active.Artifact.Digest, active.Image)
 }
 
@@ -78,8 +82,20 @@ func (p *pass) wantedClaimant(ctx context.Context) (*v1alpha1.Claimant, session.
 	if err != nil || verified == nil {
 		return nil, problem, err
 	}
+	if plugin, icon, namespaced := strings.Cut(spec.Display.Icon, "/"); namespaced && (plugin != verified.PluginID || !slices.Contains(verified.Icons, icon)) {
+		problem = cmp.Or(problem, session.Problem{Reason: reasonInvalidSpec, Message: "display.icon " + spec.Display.Icon + " is not an icon of BridgeArtifact " + name})
+	}
+	var extras map[string]v1alpha1.VerifiedArtifact
+	for _, name := range podspec.ExtraNames(spec) {
+		extra, extraProblem, err := p.artifact(ctx, name)
+		if problem = cmp.Or(problem, extraProblem); err != nil || extra == nil {
+			return nil, extraProblem, err
+		}
+		extras = maps.Collect(maps.All(extras))
+		extras[name] = *extra
+	}
 	return &v1alpha1.Claimant{
-		Revision: podspec.Hash(verified, spec.Image, spec.BridgeOptions), ArtifactName: name,
+		Revision: podspec.Hash(verified, extras, spec.Image, spec.BridgeOptions), Extras: extras, ArtifactName: name,
 		Artifact: *verified, Image: spec.Image, BridgeOptions: spec.BridgeOptions,
 		State: v1alpha1.ClaimantTrying, Since: metav1.NewTime(p.now).Rfc3339Copy(),
 	}, problem, nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -12,17 +13,16 @@ import (
 	"bobbin.dev/bobbin/controllers/conditions"
 	"bobbin.dev/bobbin/controllers/metrics"
 	"bobbin.dev/bobbin/controllers/pool"
-	"bobbin.dev/bobbin/protocol"
 	"bobbin.dev/bobbin/session"
 )
-
-const maxModels = 100
 
 // census counts a Provider's pods.
 type census struct {
 	ready, busy, unready, asks int
 	// unsure says that a running pod has not connected to this manager yet, as after a restart.
-	unsure bool
+	unsure, described bool
+	// full names the claims that have too little room.
+	full []string
 	// trouble is that of the first pod that has any.
 	trouble session.Problem
 }
@@ -58,6 +58,9 @@ func (p *pass) report(ctx context.Context) error {
 		return nil
 	}
 	p.status.Pods, p.status.ReadyPods = int32(pods.ready+pods.unready), int32(pods.ready)
+	if len(p.status.Models) == 0 {
+		p.status.Models = p.provider.Spec.Catalog.Fallback
+	}
 	p.summarise(pods, cannotStart)
 	if equality.Semantic.DeepEqual(p.status, p.written) {
 		return nil
@@ -76,7 +79,9 @@ func (p *pass) report(ctx context.Context) error {
 }
 
 func (p *pass) count(m pool.Member, pods *census) {
-	pods.asks += m.Asks
+	if pods.asks += m.Asks; m.Full && m.Needed {
+		pods.full = append(pods.full, m.Name)
+	}
 	pod := p.pods[m.Name]
 	if pod == nil {
 		return
@@ -89,26 +94,9 @@ func (p *pass) count(m pool.Member, pods *census) {
 	if pods.ready++; m.Busy > 0 {
 		pods.busy++
 	}
-	if p.serving != nil && m.Revision == p.serving.Revision && pods.ready == 1 {
+	if p.serving != nil && m.Revision == p.serving.Revision && !pods.described {
+		pods.described = true
 		p.describeBridge(m.Bridge)
-	}
-}
-
-func (p *pass) describeBridge(bridge session.Bridge) {
-	can := bridge.Capabilities
-	p.status.Handshake = &v1alpha1.Handshake{
-		ProtocolVersion: protocol.Version, SessionRestore: can.SessionRestore, Fork: session.Clip(can.Fork, 64),
-		ApprovalEnforcedBy: session.Clip(can.ApprovalEnforcedBy, 64), SteerMode: session.Clip(can.SteerMode, 64),
-		ThreadArchive: can.ThreadArchive, ThreadRename: can.ThreadRename, ThreadGoalClear: can.ThreadGoalClear,
-	}
-	if len(bridge.Models) > 0 {
-		p.status.Models = nil
-		for _, model := range bridge.Models[:min(len(bridge.Models), maxModels)] {
-			p.status.Models = append(p.status.Models, v1alpha1.Model(model))
-		}
-	}
-	if bridge.Health.Status != "" {
-		p.status.Health = new(v1alpha1.Health(bridge.Health))
 	}
 }
 
@@ -132,7 +120,10 @@ func (p *pass) summarise(pods census, cannotStart session.Problem) {
 		degraded = session.Problem{Reason: reasonCandidateFailed, Message: candidate.LastFailure}
 	}
 	if health := status.Health; health != nil && unhealthy(health.Status) {
-		degraded = cmp.Or(degraded, session.Problem{Reason: "AgentUnhealthy", Message: "the agent is " + health.Status + ": " + health.Message})
+		degraded = cmp.Or(degraded, session.Problem{Reason: "AgentUnhealthy", Message: p.sickness(*health)})
+	}
+	if len(pods.full) > 0 {
+		degraded = cmp.Or(degraded, session.Problem{Reason: "VolumeNearlyFull", Message: "these claims have less room than storage.minFree, and take no new thread: " + strings.Join(pods.full, ", ")})
 	}
 	degraded = cmp.Or(degraded, cannotStart)
 	conditions.SetWhile(&status.CommonStatus, v1alpha1.ConditionDegraded, degraded.Reason != "" && (state == conditions.Ready || state == conditions.Updating), degraded)

@@ -14,7 +14,6 @@ import (
 	"bobbin.dev/bobbin/controllers/assembler"
 	"bobbin.dev/bobbin/controllers/intent"
 	"bobbin.dev/bobbin/controllers/pool"
-	"bobbin.dev/bobbin/protocol"
 	"bobbin.dev/bobbin/session"
 	"bobbin.dev/bobbin/store"
 )
@@ -39,7 +38,7 @@ func (p *pass) tryCandidate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.trial, p.trialConfig = claim.Name, p.podConfig(candidate)
+	p.trial, p.trialConfig = claim.Name, intent.OfPod(p.provider, candidate)
 	template, pod := p.template(candidate), p.pods[claim.Name]
 	var passed bool
 	var failure, progress string
@@ -80,7 +79,7 @@ func (p *pass) examine(ctx context.Context, m pool.Member) (passed bool, failure
 	case !p.connected(m) || !bridge.Ready || !bridge.Checked:
 		return false, "", nil
 	case unhealthy(bridge.Health.Status):
-		return false, "the agent is " + bridge.Health.Status + ": " + bridge.Health.Message, nil
+		return false, p.sickness(v1alpha1.Health(bridge.Health)), nil
 	case p.provider.Spec.Rollout.SmokePrompt == "":
 		return true, "", nil
 	case p.smoke.ID == 0:
@@ -99,10 +98,6 @@ func (p *pass) examine(ctx context.Context, m pool.Member) (passed bool, failure
 		return false, "the smoke turn ended as " + string(last.State) + ": " + last.Message, nil
 	}
 	return true, "", nil
-}
-
-func unhealthy(status string) bool {
-	return status != "" && status != protocol.HealthReady && status != protocol.HealthUnknown
 }
 
 // startSmoke runs a thread with no Thread object. It is born deleted, so that its claim goes with the trial and

@@ -29,6 +29,7 @@ const (
 func stalls(reason string) bool {
 	return slices.Contains([]string{
 		reasonInvalidSpec, reasonCrashLoop, reasonImage, session.ReasonHandshakeRefused, session.ReasonBridgeExited,
+		session.ReasonInstallFailed, session.ReasonSkillsFailed, "ArtifactInvalidDeclaration",
 		"ArtifactDigestMismatch", "ArtifactLengthMismatch",
 	}, reason)
 }

@@ -1,7 +1,6 @@
 package thread
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -40,7 +39,7 @@ func (r *Reconciler) drive(ctx context.Context, p placement, result ctrl.Result)
 	if err != nil {
 		return result, err
 	}
-	claim, err := r.shownClaim(ctx, p)
+	claim, err := r.shownClaim(ctx, p, draft)
 	if err != nil {
 		return result, err
 	}
@@ -48,13 +47,14 @@ func (r *Reconciler) drive(ctx context.Context, p placement, result ctrl.Result)
 		if claim, err = r.prepareFork(ctx, p, draft); err != nil {
 			return result, err
 		}
-		result.RequeueAfter = forkRecheck
+		result = noLaterThan(result, time.Now().Add(forkRecheck))
 	}
+	p.wanted.Spec.Expired = false // It has no workspace.
 	draft.Apply(p.wanted)
 	key, since := client.ObjectKeyFromObject(p.thread), draft.WaitingSince()
 	if claim == "" && !since.IsZero() {
 		claim = r.Pools.Place(providerKey(p.thread), pool.Waiter{Thread: key, ID: p.record.ID, Since: since})
-		result.RequeueAfter = cmp.Or(result.RequeueAfter, max(time.Until(since.Add(p.wanted.Spec.Timeouts.Queue)), time.Millisecond))
+		result = noLaterThan(result, since.Add(p.wanted.Spec.Timeouts.Queue))
 	} else {
 		r.Pools.Withdraw(key)
 	}
@@ -70,9 +70,9 @@ func (r *Reconciler) drive(ctx context.Context, p placement, result ctrl.Result)
 }
 
 // shownClaim finds the volume of a thread that the store has lost, or knows only from before its placement.
-func (r *Reconciler) shownClaim(ctx context.Context, p placement) (string, error) {
+func (r *Reconciler) shownClaim(ctx context.Context, p placement, draft *assembler.Draft) (string, error) {
 	name := p.thread.Status.Claim
-	if name == "" || p.thread.Status.ThreadID != p.record.ID.String() {
+	if name == "" || p.thread.Status.ThreadID != p.record.ID.String() || p.thread.Status.LastSequence <= draft.LastSequence() {
 		return "", nil
 	}
 	volume := &corev1.PersistentVolumeClaim{}

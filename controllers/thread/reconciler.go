@@ -29,7 +29,7 @@ import (
 	"bobbin.dev/bobbin/store"
 )
 
-// +kubebuilder:rbac:groups=bobbin.dev,resources=threads,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=bobbin.dev,resources=threads,verbs=get;list;watch;patch;delete
 // +kubebuilder:rbac:groups=bobbin.dev,resources=threads/status,verbs=patch
 // +kubebuilder:rbac:groups=bobbin.dev,resources=threads/finalizers,verbs=update
 // +kubebuilder:rbac:groups=bobbin.dev,resources=interactions,verbs=get;list;watch;create;delete
@@ -44,6 +44,8 @@ const (
 // Reconciler reconciles Threads.
 type Reconciler struct {
 	client.Client
+	// Uncached reads the metadata that the cache drops.
+	Uncached   client.Reader
 	Store      *store.Store
 	Engine     *assembler.Engine
 	Pools      *pool.Pools
@@ -71,17 +73,21 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 	if err != nil {
 		return err
 	}
-	tampered := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+	noteworthy := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 		before, now := e.ObjectOld.(*v1alpha1.Thread), e.ObjectNew.(*v1alpha1.Thread)
 		// A replica that had just lost the thread, or a person, has put an older status back.
 		if now.Status.ObservedGeneration < before.Status.ObservedGeneration {
 			r.Status.forget(client.ObjectKeyFromObject(now))
 			return true
 		}
+		// A thread whose workspace was freed is the leader's again, and one that has settled may expire.
+		if before.Status.Claim != "" && now.Status.Claim == "" || expires(now) && !settledAt(now).Equal(settledAt(before)) {
+			return true
+		}
 		return !controllerutil.ContainsFinalizer(now, v1alpha1.Finalizer) || now.UID != before.UID
 	}}
 	return ctrl.NewControllerManagedBy(mgr).
-		For(&v1alpha1.Thread{}, builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, tampered))).
+		For(&v1alpha1.Thread{}, builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, noteworthy))).
 		Owns(&v1alpha1.Interaction{}).
 		Watches(&v1alpha1.Provider{}, handler.EnqueueRequestsFromMapFunc(r.threadsOf), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		WatchesRawSource(r.Wakes).
@@ -124,7 +130,10 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	result := retryInputs(wanted)
+	result, err := r.expire(ctx, thread, retryInputs(wanted))
+	if err != nil {
+		return result, err
+	}
 	record, err := r.Store.RecordByUID(ctx, string(thread.UID))
 	if errors.Is(err, store.ErrNotFound) {
 		return r.begin(ctx, thread, provider, wanted, result)
@@ -185,7 +194,8 @@ func (r *Reconciler) intentOf(ctx context.Context, thread *v1alpha1.Thread) (*as
 		provider = nil
 	}
 	wanted := &assembler.Intent{Name: thread.Name, Spec: intent.OfThread(thread, provider)}
-	wanted.Observe = r.Status.observer(thread, wanted.Spec)
+	wanted.Spec.Expired = due(thread, thread.Spec.Workspace.ExpireAfter)
+	wanted.Observe = r.Status.observer(thread, provider, wanted.Spec)
 	var entriesErr, responsesErr error
 	wanted.Spec.Entries, entriesErr = intent.Entries(ctx, r, thread, wanted.Spec.Shown)
 	wanted.Responses, responsesErr = r.responses(ctx, thread)

@@ -36,7 +36,7 @@ func buildStatus(s sighting, previous []metav1.Condition) v1alpha1.ThreadStatus 
 	report, summary := s.Report, s.Report.Summary
 	status := v1alpha1.ThreadStatus{
 		CommonStatus: v1alpha1.CommonStatus{Conditions: slices.Clone(previous)},
-		Phase:        s.phase(), Claim: s.Claim, PermissionMode: v1alpha1.PermissionMode(s.mode),
+		Phase:        s.phase(), Claim: s.Claim, Title: cmp.Or(printable(s.title), s.quote(summary.Title)), PermissionMode: v1alpha1.PermissionMode(s.mode),
 		LastSequence: report.LastSequence, FallbackModel: printable(summary.FallbackModel), ContextLost: printable(summary.ContextLost),
 	}
 	if s.ID != 0 {
@@ -145,6 +145,9 @@ func (s sighting) addConditions(status *v1alpha1.CommonStatus) {
 		state, why = conditions.Stalled, report.Trouble
 		if !s.transcript {
 			why.Message = "the timeline has the cause"
+		}
+		if why.Reason == session.ReasonAuthRequired && s.signInHint != "" {
+			why.Message = session.Clip(why.Message, 500) + "; " + s.signInHint
 		}
 	}
 	why.Message = printable(why.Message)

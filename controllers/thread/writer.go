@@ -53,12 +53,13 @@ type StatusWriter struct {
 
 // asked is the part of a Thread's spec that its status reflects.
 type asked struct {
-	uid                 types.UID
-	generation          int64
-	provider, mode      string
-	suspended, archived bool
-	blocked             session.Problem
-	answerWithin        time.Duration
+	uid                   types.UID
+	generation            int64
+	provider, mode, title string
+	signInHint            string
+	suspended, archived   bool
+	blocked               session.Problem
+	answerWithin          time.Duration
 }
 
 type tracked struct {
@@ -83,10 +84,14 @@ func NewStatusWriter(w *StatusWriter) *StatusWriter {
 }
 
 // observer takes the views of a thread under one generation of its spec.
-func (w *StatusWriter) observer(thread *v1alpha1.Thread, spec session.Spec) func(assembler.View) {
+func (w *StatusWriter) observer(thread *v1alpha1.Thread, provider *v1alpha1.Provider, spec session.Spec) func(assembler.View) {
 	key := client.ObjectKeyFromObject(thread)
+	var signInHint string
+	if provider != nil {
+		signInHint = provider.Spec.Display.SignInHint
+	}
 	under := asked{
-		uid: thread.UID, generation: thread.Generation, provider: thread.Spec.ProviderRef.Name, mode: spec.Mode,
+		uid: thread.UID, generation: thread.Generation, provider: thread.Spec.ProviderRef.Name, mode: spec.Mode, title: spec.Title, signInHint: signInHint,
 		suspended: spec.Suspend, archived: spec.Archived, answerWithin: spec.Timeouts.Interaction,
 	}
 	return func(view assembler.View) {
@@ -228,7 +233,7 @@ func (w *StatusWriter) announce(thread *v1alpha1.Thread, notices []session.Notic
 }
 
 func (w *StatusWriter) digestOf(status v1alpha1.ThreadStatus) digest {
-	state := []any{status.ObservedGeneration, status.Phase, status.Claim, status.PermissionMode, status.Interactions, status.ContextLost}
+	state := []any{status.ObservedGeneration, status.Phase, status.Claim, status.PermissionMode, status.Interactions, status.ContextLost, status.Title}
 	for _, condition := range status.Conditions {
 		state = append(state, condition.Type, condition.Status, condition.Reason, condition.Message)
 	}

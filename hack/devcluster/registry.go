@@ -15,6 +15,7 @@ import (
 
 	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/artifact"
+	"bobbin.dev/bobbin/hack/firstparty"
 )
 
 // Artifact is a bridge in the cluster's registry.
@@ -33,7 +34,8 @@ func (a Artifact) Object(namespace string) *v1alpha1.BridgeArtifact {
 		ObjectMeta: metav1.ObjectMeta{Name: a.Name, Namespace: namespace},
 		Spec: v1alpha1.BridgeArtifactSpec{
 			PluginID: "provider-" + a.Name, Runtime: "Native", Digest: a.Digest, ByteLength: a.ByteLength,
-			Source: v1alpha1.ArtifactSource{OCI: &v1alpha1.OCISource{Reference: a.Reference}},
+			Source:         v1alpha1.ArtifactSource{OCI: &v1alpha1.OCISource{Reference: a.Reference}},
+			ExtensionKinds: firstparty.ExtensionKinds[a.Name],
 		},
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/artifact"
+	"bobbin.dev/bobbin/hack/firstparty"
 )
 
 var (
@@ -40,7 +41,8 @@ func (b *builder) writeBridges(context.Context) error {
 			}
 			spec := v1alpha1.BridgeArtifactSpec{
 				PluginID: "provider-" + name, Runtime: v1alpha1.RuntimeNative, Platform: "linux/" + arch, Digest: artifact.Digest(file), ByteLength: int64(len(file)),
-				Source: v1alpha1.ArtifactSource{OCI: &v1alpha1.OCISource{Reference: b.bridgeTag(name, arch)}},
+				Source:         v1alpha1.ArtifactSource{OCI: &v1alpha1.OCISource{Reference: b.bridgeTag(name, arch)}},
+				ExtensionKinds: firstparty.ExtensionKinds[name],
 			}
 			catalog[arch][name] = *spec.DeepCopy()
 			spec.Source.OCI.Reference = b.Registry + "/" + spec.Source.OCI.Reference

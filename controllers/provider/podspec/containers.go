@@ -65,6 +65,7 @@ func ownContainer(name string, manager Manager, config any, mounts ...corev1.Vol
 func fetchContainer(claimant *v1alpha1.Claimant, manager Manager) corev1.Container {
 	return ownContainer("fetch", manager, layout.Fetch{
 		Manager: reach(manager), Digest: claimant.Artifact.Digest, ByteLength: claimant.Artifact.ByteLength, Artifact: artifactPath(claimant), Shim: shimPath,
+		Extras: extras(claimant),
 	}, corev1.VolumeMount{Name: binVolume, MountPath: binDir})
 }
 
@@ -134,6 +135,9 @@ func bridgeContainer(provider *v1alpha1.Provider, claimant *v1alpha1.Claimant) c
 	for _, server := range spec.MCPServers {
 		config.MCPServers = append(config.MCPServers, layout.MCPServer(server))
 	}
+	config.NativeRoots, config.Services = nativeRoots(spec.NativeRoots), services(spec.Services, claimant)
+	config.Install = spec.Maintenance.Install != "" && spec.Maintenance.Install != v1alpha1.InstallNever
+	config.Skills, mounts = withSkills(spec.Skills, claimant, mounts)
 	config.CABundle, mounts = withRoots(provider, mounts)
 	maskVars, maskSources := secretCopies(spec)
 	return corev1.Container{

@@ -21,6 +21,8 @@ const (
 	credentialsVolume, credentialsDir = "credentials", "/bobbin/credentials"
 
 	extraPrefix = "extra-"
+	skillPrefix = "skill-"
+	skillsDir   = "/bobbin/skills"
 	shimPath    = binDir + "/bridgepod"
 	socketPath  = socketDir + "/shim"
 )
@@ -51,6 +53,11 @@ func volumes(provider *v1alpha1.Provider) []corev1.Volume {
 		all = append(all, projected(rootsVolume, corev1.VolumeProjection{ConfigMap: &corev1.ConfigMapProjection{
 			LocalObjectReference: corev1.LocalObjectReference{Name: ref.Name}, Items: []corev1.KeyToPath{{Key: ref.Key, Path: "ca.crt"}},
 		}}))
+	}
+	for _, skill := range provider.Spec.Skills {
+		if ref := skill.ConfigMapRef; ref != nil {
+			all = append(all, projected(skillPrefix+skill.Name, corev1.VolumeProjection{ConfigMap: &corev1.ConfigMapProjection{LocalObjectReference: corev1.LocalObjectReference(*ref)}}))
+		}
 	}
 	for _, volume := range provider.Spec.Pod.Volumes {
 		all = append(all, corev1.Volume{Name: extraPrefix + volume.Name, VolumeSource: corev1.VolumeSource{

@@ -50,8 +50,14 @@ CREATE TABLE claims (
     exclusive BOOLEAN NOT NULL,
     used      BOOLEAN NOT NULL,
     epoch     BIGINT NOT NULL,
-    state     BYTEA,
+    position  BIGINT NOT NULL,
     UNIQUE (namespace, name)
+);
+
+CREATE TABLE claim_states (
+    claim  BIGINT PRIMARY KEY,
+    state  BYTEA,
+    config BYTEA
 );
 
 CREATE TABLE commands (

@@ -54,8 +54,15 @@ CREATE TABLE claims (
     exclusive BOOLEAN NOT NULL,
     used      BOOLEAN NOT NULL,
     epoch     INTEGER NOT NULL,
-    state     BLOB,
+    position  INTEGER NOT NULL, -- the journal cursor
     UNIQUE (namespace, name)
+);
+
+-- What changes less often than the cursor, and is larger.
+CREATE TABLE claim_states (
+    claim  INTEGER PRIMARY KEY,
+    state  BLOB,
+    config BLOB
 );
 
 -- Commands that are committed, and that the pod's journal has not shown yet.

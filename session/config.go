@@ -1,0 +1,71 @@
+package session
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"bobbin.dev/bobbin/assembler/ingest"
+	"bobbin.dev/bobbin/protocol"
+)
+
+// PodConfig is what a Provider asks of one pod. It is saved, so that a replica can go on without the leader.
+type PodConfig struct {
+	// Slots is how many sessions may be open.
+	Slots int `json:"slots,omitzero"`
+	// Digest is that of the artifact which Options and Plugin are for.
+	Digest  string                    `json:"digest,omitzero"`
+	Options map[string]jsontext.Value `json:"options,omitzero"`
+	Plugin  ingest.Plugin             `json:"plugin,omitzero"`
+	EnvVars map[string]string         `json:"envVars,omitzero"`
+
+	// MaxFork and Withheld narrow the handshake. Withheld has methods.
+	MaxFork  string   `json:"maxFork,omitzero"`
+	Withheld []string `json:"withheld,omitzero"`
+	// WorkspaceCatalog says that a workspace can have models of its own.
+	WorkspaceCatalog bool `json:"workspaceCatalog,omitzero"`
+	Skills           bool `json:"skills,omitzero"`
+	Inference        bool `json:"inference,omitzero"`
+	Voice            bool `json:"voice,omitzero"`
+	Usage            bool `json:"usage,omitzero"`
+	// Installation asks how the agent is installed. Install also installs it, and Update also updates it.
+	Installation bool `json:"installation,omitzero"`
+	Install      bool `json:"install,omitzero"`
+	Update       bool `json:"update,omitzero"`
+	// MinFree is the room, in bytes, below which the volume counts as full.
+	MinFree int64 `json:"minFree,omitzero"`
+}
+
+// Configure gives what the Provider asks of the pod. No session opens before the first call. A pod that
+// drains on an earlier artifact keeps that artifact's settings.
+func (p *Pod) Configure(config PodConfig) {
+	outgoing := p.state.Run != "" && p.config.Digest == p.state.Digest && config.Digest != p.state.Digest
+	if encoded := encode(&config); config.Slots > 0 && !outgoing && !bytes.Equal(encoded, p.savedConfig) {
+		p.setConfig(config)
+		p.savedConfig, p.configChanged = encoded, true
+	}
+}
+
+func (p *Pod) setConfig(config PodConfig) {
+	// The artifact's reconciler has compiled the same schemas.
+	p.checker, _ = ingest.New(config.Plugin)
+	p.config = config
+}
+
+var forksByReach = []string{protocol.ForkNone, protocol.ForkTip, protocol.ForkCheckpoint}
+
+// capabilities are the handshake's, narrowed to the declaration and to what the agent's version can do.
+func (p *Pod) capabilities() protocol.Capabilities {
+	can, config := p.state.Bridge.Capabilities, &p.config
+	reach := min(max(0, slices.Index(forksByReach, can.Fork)), slices.Index(forksByReach, cmp.Or(config.MaxFork, protocol.ForkCheckpoint)))
+	if installed := p.state.Bridge.Installation; installed != nil && slices.Contains(installed.Unmet, requirementRewind) {
+		reach = min(reach, 1)
+	}
+	can.Fork = forksByReach[max(0, reach)]
+	can.ThreadArchive = can.ThreadArchive && !slices.Contains(config.Withheld, protocol.MethodThreadArchive)
+	can.ThreadRename = can.ThreadRename && !slices.Contains(config.Withheld, protocol.MethodThreadNameSet)
+	can.ThreadGoalClear = can.ThreadGoalClear && !slices.Contains(config.Withheld, protocol.MethodThreadGoalClear)
+	return can
+}

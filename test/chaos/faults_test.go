@@ -1,0 +1,156 @@
+//go:build e2e
+
+package chaos
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"bobbin.dev/bobbin/hack/devcluster"
+	"bobbin.dev/bobbin/test/harness"
+	"bobbin.dev/bobbin/test/puppet/record"
+)
+
+// A saboteur's choices all come from its seed.
+type saboteur struct {
+	*harness.Replicated
+	*rand.Rand
+	ctx  context.Context
+	load *workload
+}
+
+// faults each return once what they broke has been let go. A weight is how often one is picked.
+var faults = []struct {
+	name   string
+	weight int
+	strike func(*saboteur)
+}{
+	{"Kill a manager", 2, func(s *saboteur) {
+		manager := s.manager()
+		manager.KillManager()
+		// It may lose its lease, and be started again, before it is ready.
+		_ = manager.StartManager(s.ctx)
+	}},
+	{"Pause a manager", 3, func(s *saboteur) { s.pause(s.manager().ManagerPID()) }},
+	{"Kill a sidecar", 3, func(s *saboteur) { s.kill(s.container("sidecar")) }},
+	{"Pause a sidecar", 3, func(s *saboteur) { s.pause(s.container("sidecar")) }},
+	{"Kill a bridge", 3, func(s *saboteur) { s.kill(s.bridge()) }},
+	{"Pause a bridge", 3, func(s *saboteur) { s.pause(s.bridge()) }},
+	{"Kill a bridge container", 3, func(s *saboteur) { s.kill(s.container("bridge")) }},
+	{"Delete a pod", 2, func(s *saboteur) { s.deletePod() }},
+	{"Delete a pod by force", 2, func(s *saboteur) { s.deletePod(client.GracePeriodSeconds(0)) }},
+	{"Cut every connection", 4, func(s *saboteur) { s.Pods.Cut(); s.API.Cut() }},
+	{"Stop the store", 1, (*saboteur).stopStore},
+	{"Stop the API server", 2, func(s *saboteur) { s.pause(s.APIServerPID()) }},
+}
+
+func (s *saboteur) pick() (name string, strike func(*saboteur)) {
+	var bag []int
+	for i, fault := range faults {
+		bag = append(bag, slices.Repeat([]int{i}, fault.weight)...)
+	}
+	fault := faults[bag[s.IntN(len(bag))]]
+	return fault.name, fault.strike
+}
+
+func (s *saboteur) manager() *devcluster.Manager {
+	manager := s.Managers[s.IntN(len(s.Managers))]
+	Expect(manager.WaitForManager(s.ctx)).To(Succeed())
+	return manager
+}
+
+func (s *saboteur) claim() string { return s.load.threads[s.IntN(len(s.load.threads))].claim }
+
+func (s *saboteur) container(name string) (pid int, err error) {
+	pod := s.claim()
+	Eventually(func() error {
+		pid, err = s.ContainerPID(s.load.ns.Name, pod, name)
+		return err
+	}).Should(Succeed())
+	return pid, nil
+}
+
+func (s *saboteur) bridge() (int, error) {
+	requests, err := record.Read(filepath.Join(s.load.ns.Volume(s.claim()), "data"))
+	return requests[len(requests)-1].PID, err
+}
+
+func (s *saboteur) linger() { time.Sleep(time.Duration(50+s.IntN(400)) * time.Millisecond) }
+
+// kill and pause pass over a process that an earlier fault has ended meanwhile.
+func (s *saboteur) kill(pid int, err error) { _ = syscall.Kill(must(pid, err), syscall.SIGKILL) }
+
+func (s *saboteur) pause(pid int, err error) {
+	_ = syscall.Kill(must(pid, err), syscall.SIGSTOP)
+	s.linger()
+	_ = syscall.Kill(pid, syscall.SIGCONT)
+}
+
+func (s *saboteur) deletePod(options ...client.DeleteOption) {
+	pod := &corev1.Pod{}
+	pod.Name = s.claim()
+	Expect(client.IgnoreNotFound(s.load.ns.Client.Delete(s.ctx, pod, options...))).To(Succeed())
+}
+
+// stopStore crashes PostgreSQL. SQLite has no server, so its write lock is taken away.
+func (s *saboteur) stopStore() {
+	if s.Postgres != nil {
+		s.Postgres.Crash()
+		s.linger()
+		Expect(s.Postgres.Start(s.ctx)).To(Succeed())
+		return
+	}
+	db := must(sql.Open("sqlite", filepath.Join(s.DataDir, "bobbin.db")+"?_txlock=immediate&_pragma=busy_timeout(60000)"))
+	defer db.Close()
+	tx := must(db.Begin())
+	s.linger()
+	Expect(tx.Rollback()).To(Succeed())
+}
+
+func recoveryTable(recoveries map[string][]time.Duration) string {
+	var table strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(recoveries)) {
+		times := slices.Sorted(slices.Values(recoveries[name]))
+		fmt.Fprintf(&table, "| %s | %d | %.2f s | %.2f s |\n", name, len(times), times[len(times)/2].Seconds(), times[len(times)-1].Seconds())
+	}
+	return table.String()
+}
+
+// CHAOS_SEED and CHAOS_FAULTS choose the run. The defaults are a short one.
+var _ = DescribeTable("Under random faults, no prompt is delivered twice and no event is lost", Label("chaos"), func(ctx SpecContext, replicas int) {
+	seed, count := setting("CHAOS_SEED", 1), setting("CHAOS_FAULTS", 20)
+	s := &saboteur{Replicated: start(ctx, replicas), Rand: rand.New(rand.NewPCG(uint64(seed), uint64(replicas))), ctx: ctx}
+	s.load = startWorkload(s.Namespace(), 3, 2)
+	recoveries := map[string][]time.Duration{}
+	for range count {
+		name, strike := s.pick()
+		GinkgoWriter.Println(time.Now().Format(time.StampMilli), name)
+		strike(s)
+		// What was on its way when the fault struck must not count as recovery.
+		began := time.Now()
+		time.Sleep(50 * time.Millisecond)
+		s.load.awaitStreaming(name)
+		recoveries[name] = append(recoveries[name], time.Since(began))
+		time.Sleep(time.Duration(s.IntN(300)) * time.Millisecond)
+	}
+	outcomes := s.load.finish()
+	Expect(outcomes).To(HaveKeyWithValue("Completed", BeNumerically(">", 0)))
+	AddReportEntry("Result", fmt.Sprintf("seed %d, %d faults, %d turns: %v\n| Fault | Count | Median recovery | Longest |\n%s",
+		seed, count, s.load.turns.Load(), outcomes, recoveryTable(recoveries)))
+},
+	Entry("on SQLite", 0),
+	Entry("on PostgreSQL, with three replicas", 3),
+)
