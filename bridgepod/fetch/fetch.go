@@ -32,13 +32,18 @@ type mismatch struct{ error }
 // refused is an answer that says the pod may not have the artifact.
 type refused struct{ error }
 
-// Run downloads and checks the artifact, and copies this program for the bridge container.
+// Run downloads and checks the artifacts, and copies this program for the bridge container.
 func Run(ctx context.Context, config layout.Fetch) error {
-	if err := os.Remove(config.Artifact); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if err := downloadPatiently(ctx, config); err != nil {
-		return fmt.Errorf("fetching the artifact: %w", err)
+	bridge := layout.Extra{Digest: config.Digest, ByteLength: config.ByteLength, Path: config.Artifact}
+	for i, wanted := range append([]layout.Extra{bridge}, config.Extras...) {
+		if err := os.Remove(wanted.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		if err := downloadPatiently(ctx, config.Manager, wanted); err != nil && i == 0 {
+			return fmt.Errorf("fetching the artifact: %w", err)
+		} else if err != nil {
+			return fmt.Errorf("fetching the artifact %s of a skill or service: %w", wanted.Digest, err)
+		}
 	}
 	path, err := os.Executable()
 	if err != nil {
@@ -55,12 +60,12 @@ func Run(ctx context.Context, config layout.Fetch) error {
 	})
 }
 
-func downloadPatiently(ctx context.Context, config layout.Fetch) error {
+func downloadPatiently(ctx context.Context, manager layout.Manager, wanted layout.Extra) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	began, reported := time.Now(), ""
 	for delay := 50 * time.Millisecond; ; delay = min(2*delay, time.Second) {
-		err := download(ctx, config)
+		err := download(ctx, uplink.Transport{Manager: manager}, wanted)
 		_, local := errors.AsType[*fs.PathError](err)
 		if err == nil || errors.As(err, &mismatch{}) || (local || errors.As(err, &refused{})) && time.Since(began) > refusalPatience {
 			return err
@@ -77,9 +82,8 @@ func downloadPatiently(ctx context.Context, config layout.Fetch) error {
 	}
 }
 
-func download(ctx context.Context, config layout.Fetch) error {
-	manager := uplink.Transport{Manager: config.Manager}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, manager.URL(stream.ArtifactPath+config.Digest), nil)
+func download(ctx context.Context, manager uplink.Transport, wanted layout.Extra) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, manager.URL(stream.ArtifactPath+wanted.Digest), nil)
 	if err != nil {
 		return err
 	}
@@ -90,7 +94,7 @@ func download(ctx context.Context, config layout.Fetch) error {
 	defer response.Body.Close()
 	switch status := response.StatusCode; {
 	case status == http.StatusOK:
-		return install(config.Artifact, func(file io.Writer) error { return copyChecked(file, response, config) })
+		return install(wanted.Path, func(file io.Writer) error { return copyChecked(file, response, wanted) })
 	case status == http.StatusNotFound, status == http.StatusTooManyRequests, status >= 500:
 		return uplink.Refusal(response)
 	default:
@@ -98,25 +102,25 @@ func download(ctx context.Context, config layout.Fetch) error {
 	}
 }
 
-func copyChecked(file io.Writer, response *http.Response, config layout.Fetch) error {
+func copyChecked(file io.Writer, response *http.Response, wanted layout.Extra) error {
 	body := io.Reader(response.Body)
-	if config.ByteLength > 0 {
-		body = io.LimitReader(body, config.ByteLength+1)
+	if wanted.ByteLength > 0 {
+		body = io.LimitReader(body, wanted.ByteLength+1)
 	}
 	hash := sha256.New()
 	length, err := io.Copy(io.MultiWriter(file, hash), body)
 	if err != nil {
 		return err
 	}
-	if config.ByteLength > 0 && length != config.ByteLength {
+	if wanted.ByteLength > 0 && length != wanted.ByteLength {
 		got := fmt.Sprint(max(length, response.ContentLength))
-		if length > config.ByteLength && response.ContentLength < 0 {
+		if length > wanted.ByteLength && response.ContentLength < 0 {
 			got += " or more"
 		}
-		return mismatch{fmt.Errorf("its length is %s bytes, but %d was expected", got, config.ByteLength)}
+		return mismatch{fmt.Errorf("its length is %s bytes, but %d was expected", got, wanted.ByteLength)}
 	}
-	if digest := fmt.Sprintf("sha256:%x", hash.Sum(nil)); digest != config.Digest {
-		return mismatch{fmt.Errorf("its digest is %s, but %s was expected", digest, config.Digest)}
+	if digest := fmt.Sprintf("sha256:%x", hash.Sum(nil)); digest != wanted.Digest {
+		return mismatch{fmt.Errorf("its digest is %s, but %s was expected", digest, wanted.Digest)}
 	}
 	return nil
 }

@@ -48,9 +48,18 @@ func preparePlace(config layout.Shim, setup link.Setup) (place, error) {
 		"BOBBIN_DATA_DIR":  p.dataDir,
 		"BOBBIN_TEMP_DIR":  scratch,
 	})
+	if config.Install {
+		p.env["NPM_CONFIG_PREFIX"] = filepath.Join(config.Volume, workspace.ToolsDir)
+	}
 	p.env.bypassProxyForLoopback()
 	p.env.routeGit(setup.Routes)
 	return p, errors.Join(p.env.setGitDefaults(p.runDir), p.env.trust(config.CABundle, p.runDir))
+}
+
+// preferInstalled puts the volume's programs first on the shim's own PATH, which the bridge inherits
+// and in which the shim looks up commands.
+func preferInstalled(volume string) error {
+	return os.Setenv("PATH", filepath.Join(volume, workspace.ToolsDir, "bin")+":"+cmp.Or(os.Getenv("PATH"), "/usr/local/bin:/usr/bin:/bin"))
 }
 
 type environment map[string]string

@@ -25,6 +25,11 @@ func Run(ctx context.Context, config layout.Shim) error {
 	if err := proc.AdoptOrphans(); err != nil {
 		return err
 	}
+	if config.Install {
+		if err := preferInstalled(config.Volume); err != nil {
+			return err
+		}
+	}
 	for backoff := time.Duration(0); sleep(ctx, backoff); {
 		conn, setup := connect(ctx, config.Socket)
 		if conn == nil {

@@ -8,9 +8,11 @@ import (
 
 	"bobbin.dev/bobbin/bridgepod/layout"
 	"bobbin.dev/bobbin/bridgepod/link"
+	"bobbin.dev/bobbin/bridgepod/skills"
 	"bobbin.dev/bobbin/bridgepod/stream"
 	"bobbin.dev/bobbin/bridgepod/tools"
 	"bobbin.dev/bobbin/bridgepod/workspace"
+	"bobbin.dev/bobbin/protocol"
 )
 
 // tasks does one run's tasks, concurrently.
@@ -19,6 +21,8 @@ type tasks struct {
 	conn   *link.Conn
 	volume *workspace.Volume
 	tools  *tools.Set
+	// injected lays the skills out once for the run.
+	injected func() (protocol.SkillRoot, error)
 
 	mu      sync.Mutex
 	cancels map[string]context.CancelCauseFunc
@@ -28,11 +32,12 @@ type tasks struct {
 func newTasks(run context.Context, config layout.Shim, place place, setup link.Setup, conn *link.Conn) *tasks {
 	env := place.env.list()
 	return &tasks{
-		run:     run,
-		conn:    conn,
-		volume:  &workspace.Volume{Root: config.Volume, TempDir: place.runDir, Env: env},
-		tools:   tools.New(run, config.MCPServers, tools.Options{Env: env, Dir: place.dataDir, Routes: setup.Routes, CABundle: config.CABundle}),
-		cancels: map[string]context.CancelCauseFunc{},
+		run:      run,
+		conn:     conn,
+		volume:   &workspace.Volume{Root: config.Volume, TempDir: place.runDir, Env: env},
+		tools:    tools.New(run, config.MCPServers, tools.Options{Env: env, Dir: place.dataDir, Routes: setup.Routes, CABundle: config.CABundle}),
+		injected: sync.OnceValues(func() (protocol.SkillRoot, error) { return skills.Inject(place.runDir, config.Skills) }),
+		cancels:  map[string]context.CancelCauseFunc{},
 	}
 }
 
@@ -68,10 +73,25 @@ func (t *tasks) start(task stream.Task, transferURL string) {
 }
 
 func (t *tasks) do(ctx context.Context, task stream.Task, transferURL string) (result stream.TaskResult, err error) {
-	if task.Call != nil {
+	switch {
+	case task.Call != nil:
 		result.Output, err = t.tools.Call(ctx, *task.Call)
-		return result, err
+	case task.Measure:
+		result.FreeBytes, err = t.volume.FreeBytes()
+	case len(task.Install) > 0:
+		err = t.volume.Install(ctx, task.Install)
+	case task.Skills:
+		var root protocol.SkillRoot
+		if root, err = t.injected(); err == nil {
+			result.Roots, err = protocol.Marshal([]protocol.SkillRoot{root})
+		}
+	default:
+		return t.doInWorkspace(ctx, task, transferURL)
 	}
+	return result, err
+}
+
+func (t *tasks) doInWorkspace(ctx context.Context, task stream.Task, transferURL string) (result stream.TaskResult, err error) {
 	// Tools come first, so that a failure to list them does not hide that a workspace was created.
 	var offered []byte
 	if task.Prepare != nil {

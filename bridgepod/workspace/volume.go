@@ -19,6 +19,7 @@ import (
 const (
 	DataDir       = "data"
 	HomeDir       = "home"
+	ToolsDir      = "tools"
 	workspacesDir = "workspaces"
 	filesDir      = "files"
 )
@@ -33,6 +34,7 @@ const (
 const (
 	cloneLimit    = 15 * time.Minute
 	setupLimit    = 30 * time.Minute
+	installLimit  = 15 * time.Minute
 	finishLimit   = 10 * time.Minute
 	transferLimit = 30 * time.Minute
 )

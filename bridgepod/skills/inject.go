@@ -1,0 +1,161 @@
+// Package skills lays a Provider's skills out for its agent, and lists them beside the agent's own
+// skills and commands.
+package skills
+
+import (
+	"archive/tar"
+	"cmp"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"bobbin.dev/bobbin/bridgepod/layout"
+	"bobbin.dev/bobbin/protocol"
+)
+
+const skillFile = "SKILL.md"
+
+// One archive unpacks to no more than this.
+const (
+	maxArchiveBytes   = 64 << 20
+	maxArchiveEntries = 10_000
+)
+
+var skillName = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,63}$`)
+
+// Inject copies every source's skills into one root under dir. They become plain files, since some
+// agents skip the links that a mounted ConfigMap is made of.
+func Inject(dir string, sources []layout.Skill) (protocol.SkillRoot, error) {
+	root := protocol.SkillRoot{ID: "provider", Path: filepath.Join(dir, "skills")}
+	staging := filepath.Join(dir, "skills-staging")
+	defer os.RemoveAll(staging)
+	if err := errors.Join(os.MkdirAll(root.Path, 0o755), os.MkdirAll(staging, 0o755)); err != nil {
+		return root, err
+	}
+	for _, source := range sources {
+		if err := inject(&root, source, filepath.Join(staging, source.Name)); err != nil {
+			return root, fmt.Errorf("skill %s: %w", source.Name, err)
+		}
+	}
+	return root, nil
+}
+
+func inject(root *protocol.SkillRoot, source layout.Skill, stage string) error {
+	err := os.Mkdir(stage, 0o755)
+	if err == nil && source.Archive != "" {
+		err = unpack(source.Archive, stage)
+	} else if err == nil {
+		err = copyMount(source.Dir, stage)
+	}
+	if err != nil {
+		return err
+	}
+	before := len(root.Skills)
+	err = filepath.WalkDir(stage, func(folder string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			return err
+		}
+		matter, err := readFrontMatter(filepath.Join(folder, skillFile))
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		name := entry.Name()
+		if source.Archive != "" && skillName.MatchString(matter.name) {
+			name = matter.name
+		}
+		if err := os.Rename(folder, filepath.Join(root.Path, name)); errors.Is(err, fs.ErrExist) {
+			return fmt.Errorf("two skills are named %q", name)
+		} else if err != nil {
+			return err
+		}
+		root.Skills = append(root.Skills, protocol.Skill{Name: name, Description: cmp.Or(matter.description, name)})
+		return fs.SkipDir
+	})
+	if err == nil && len(root.Skills) == before {
+		return errors.New("it has no " + skillFile)
+	}
+	return err
+}
+
+// copyMount copies a ConfigMap's keys. Names that start with ".." are the kubelet's own.
+func copyMount(from, to string) error {
+	entries, err := os.ReadDir(from)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), "..") {
+			continue
+		}
+		content, err := os.ReadFile(filepath.Join(from, entry.Name()))
+		if err != nil {
+			return err
+		}
+		mode := fs.FileMode(0o644)
+		if strings.HasPrefix(string(content), "#!") { // A ConfigMap keeps no modes.
+			mode = 0o755
+		}
+		if err := os.WriteFile(filepath.Join(to, entry.Name()), content, mode); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func unpack(path, dir string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	plain, err := gzip.NewReader(file)
+	if err != nil {
+		return fmt.Errorf("its artifact is not a .tar.gz: %w", err)
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	archive, room := tar.NewReader(plain), int64(maxArchiveBytes)
+	for entries := 1; ; entries++ {
+		header, err := archive.Next()
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return fmt.Errorf("its artifact is not a .tar.gz: %w", err)
+		case entries > maxArchiveEntries || header.Size > room:
+			return fmt.Errorf("its archive holds more than %d MiB or %d entries", maxArchiveBytes>>20, maxArchiveEntries)
+		}
+		room -= header.Size
+		if err := unpackEntry(root, header, archive); err != nil {
+			return fmt.Errorf("unpacking %q: %w", header.Name, err)
+		}
+	}
+}
+
+func unpackEntry(root *os.Root, header *tar.Header, content io.Reader) error {
+	if header.Typeflag == tar.TypeDir || header.Typeflag == tar.TypeXGlobalHeader {
+		return nil
+	} else if header.Typeflag != tar.TypeReg {
+		return errors.New("it is not a plain file; pack links with tar --dereference --hard-dereference")
+	}
+	if err := root.MkdirAll(filepath.Dir(header.Name), 0o755); err != nil {
+		return err
+	}
+	file, err := root.OpenFile(header.Name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o644|fs.FileMode(header.Mode&0o111))
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	return errors.Join(err, file.Close())
+}
