@@ -53,7 +53,7 @@ func NewCommand() *cobra.Command {
 	group("Control a thread", append(a.newActionCommands(), a.newPauseCommands()...)...)
 	group("Read", a.newLogsCommand(), a.newDiffCommand(), a.newExportCommand(), a.newAuditCommand(), a.newUsageCommand())
 	group("Look into trouble", a.newStatusCommand(), a.newProvidersCommand(), a.newModelsCommand(), a.newReportCommand())
-	group("Build bridges", newArtifactCommand(), newAssembleCommand())
+	group("Build bridges", newArtifactCommand(), newAssembleCommand(), newConformanceCommand())
 	root.AddCommand(a.newOptionsCommand(root))
 	return root
 }
