@@ -33,7 +33,7 @@ fmt: ## Format the code.
 
 .PHONY: vet
 vet: ## Run go vet.
-	go vet ./...
+	go vet -tags e2e ./...
 
 .PHONY: lint
 lint: ## Run golangci-lint.
@@ -43,9 +43,28 @@ lint: ## Run golangci-lint.
 test: tools build ## Run the tests, against a real API server.
 	go test ./...
 
+.PHONY: race
+race: ## Run the suites of the concurrent packages under the race detector. It needs a C compiler.
+	CGO_ENABLED=1 go test -race ./store ./bridgepod/journal ./bridgepod/sidecar ./protocol/kit
+
 .PHONY: e2e
 e2e: build ## Run the tests that need root, QEMU, PostgreSQL, a browser or real agents.
 	hack/e2e.sh $(PACKAGES)
+
+SEED ?= 1
+FAULTS ?= 500
+
+.PHONY: chaos
+chaos: build ## Run threads under FAULTS random faults on each store, from SEED, and check the outcome.
+	CHAOS_SEED=$(SEED) CHAOS_FAULTS=$(FAULTS) go test -tags e2e -count=1 -timeout=0 ./test/chaos -v -ginkgo.timeout=24h -ginkgo.label-filter=chaos
+
+.PHONY: soak
+soak: build ## Run Threads for half an hour, and check that the manager's memory stays flat.
+	SOAK_SECONDS=1800 go test -tags e2e -count=1 -timeout=0 ./test/chaos -v -ginkgo.label-filter=soak
+
+.PHONY: bench
+bench: build ## Measure the whole path beside the machine's limits. ONLY=NAME,NAME picks benchmarks.
+	go run ./hack/bench -only '$(ONLY)'
 
 .PHONY: kind-demo
 kind-demo: build ## Install Bobbin in a kind cluster and run a Thread. It needs Docker.

@@ -164,3 +164,32 @@ var _ = Describe("The session machine", func() {
 		Entry(nil, "auto", "auto", []string{"full"}, ""),
 	)
 })
+
+var _ = It("lists the models again every ten minutes", func() {
+	w := newWorld(1, "a")
+	lists := func() (count int) {
+		w.runBut("")
+		for _, got := range w.seen {
+			if got.Method == protocol.MethodModelList {
+				count++
+			}
+		}
+		return count
+	}
+	Expect(lists()).To(Equal(1))
+	w.pass(9 * time.Minute)
+	Expect(lists()).To(Equal(1))
+	w.pass(time.Minute)
+	Expect(lists()).To(Equal(2))
+})
+
+var _ = It("takes nothing more from a pod that was replaced (F3)", func() {
+	w := newWorld(1, "a")
+	w.add("a", session.Prompt)
+	w.runBut("")
+	w.pod.Lose("pod1", "its node died")
+	w.commit()
+	Expect(w.report("a").Turns[0].Outcome).To(And(HaveField("Reason", "OutcomeUnknown"), HaveField("Message", "its node died")))
+	_, admitted := w.pod.Connect(session.Identity{UID: "pod1"}, stream.Hello{})
+	Expect(admitted).To(BeFalse())
+})

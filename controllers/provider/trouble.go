@@ -22,7 +22,7 @@ const (
 	reasonStarting        = "PodStarting"
 
 	// patience is how long a pod may be pending or terminating before that counts as trouble.
-	patience = 30 * time.Second
+	patience = 15 * time.Second
 )
 
 // stalls tells the troubles that a person must end from those that may pass.

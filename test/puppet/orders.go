@@ -28,6 +28,7 @@ import (
 //	ask PAYLOAD       ask, say the resolution   tool NAME ARGS  call a tool, say the result
 //	delta JSON        send any delta            hint KIND       send an unsolicited hint
 //	fail MESSAGE      fail the turn             exit            end the process
+//	await PATH        wait for a file           stamp N MS      stream the time N times
 //	reject KIND N     as the first line, turn the request down N times with that hint
 func (t *thread) obey(ctx context.Context, r protocol.TurnStartParams, history []string) protocol.Delta {
 	orders := protocol.PromptText(r.Input)
@@ -78,6 +79,10 @@ func (t *thread) wait(ctx context.Context, order, argument string) (known bool) 
 	switch order {
 	case "sleep":
 		sleep(ctx, number(argument))
+	case "await":
+		for _, err := os.Stat(argument); err != nil && ctx.Err() == nil; _, err = os.Stat(argument) {
+			sleep(ctx, 50)
+		}
 	case "hang":
 		<-ctx.Done()
 	case "steer":
@@ -95,10 +100,14 @@ func (t *thread) wait(ctx context.Context, order, argument string) (known bool) 
 
 func (t *thread) emit(ctx context.Context, order, argument string) (known bool) {
 	switch order {
-	case "count":
+	case "count", "stamp":
 		words, pause, _ := strings.Cut(argument, " ")
 		for i := 1; i <= number(words) && ctx.Err() == nil; i++ {
-			t.Emit(kit.Text(message, protocol.ChannelAgentMessage, strconv.Itoa(i)+" "))
+			word := int64(i)
+			if order == "stamp" {
+				word = time.Now().UnixMicro()
+			}
+			t.Emit(kit.Text(message, protocol.ChannelAgentMessage, strconv.FormatInt(word, 10)+" "))
 			sleep(ctx, number(pause))
 		}
 		t.say("")

@@ -1,0 +1,55 @@
+// Package layout holds the packages to their import rules.
+package layout
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+)
+
+func TestLayout(t *testing.T) {
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "Layout")
+}
+
+const module = "bobbin.dev/bobbin/"
+
+func list(args ...string) []string {
+	GinkgoHelper()
+	output, err := exec.Command("go", append([]string{"list"}, args...)...).Output()
+	Expect(err).NotTo(HaveOccurred())
+	Expect(output).NotTo(BeEmpty())
+	return strings.Split(strings.TrimSpace(string(output)), "\n")
+}
+
+const (
+	kubernetes = `^(sigs\.)?k8s\.io/`
+	sql        = `^database/sql$|sqlite|pgx`
+)
+
+var _ = DescribeTable("A package links nothing of", func(tree, forbidden string) {
+	Expect(list("-deps", module+tree)).NotTo(ContainElement(MatchRegexp(forbidden)))
+},
+	Entry(nil, "assembler/...", kubernetes+"|"+sql),
+	Entry(nil, "session/...", kubernetes+"|"+sql),
+	Entry(nil, "cmd/bridgepod", kubernetes+"|"+sql),
+	Entry(nil, "cmd/kubectl-bobbin", sql),
+)
+
+var _ = DescribeTable("Of Bobbin's own packages, a tree links only", func(tree, allowed string) {
+	Expect(list("-deps", "-f", "{{if .Module}}{{if .Module.Main}}{{.ImportPath}}{{end}}{{end}}", module+tree)).To(HaveEach(MatchRegexp("^" + module + allowed)))
+},
+	Entry(nil, "protocol/...", "protocol"),
+	Entry(nil, "bridges/...", "(protocol|bridges)"),
+)
+
+var _ = It("lets only the manager's command import the controllers", func() {
+	for _, line := range list("-f", "{{.ImportPath}} {{.Imports}}", module+"...") {
+		if importer, imports, _ := strings.Cut(line, " "); strings.Contains(imports, module+"controllers/") {
+			Expect(importer).To(MatchRegexp("^" + module + "(controllers/|cmd/manager$)"))
+		}
+	}
+})
