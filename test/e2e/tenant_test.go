@@ -48,7 +48,7 @@ var _ = Describe("A namespace from the tenant chart", Ordered, func() {
 	It("keeps the CRDs and the store when Bobbin is uninstalled", func() {
 		before := asDeveloper("", "bobbin", "logs", "hello", "-o", "json")
 		bobbin.helm("uninstall", "bobbin", "--cascade=foreground", "--wait")
-		Expect(bobbin.kubectl("get", "deployments,pvc", "--namespace", system, "-o", "name")).To(Equal("persistentvolumeclaim/bobbin-store"))
+		Eventually(bobbin.kubectl).WithArguments("get", "deployments,pods,pvc", "--namespace", system, "-o", "name").Should(Equal("persistentvolumeclaim/bobbin-store"))
 		Expect(bobbin.kubectl("get", "threads", "--namespace", namespace, "-o", "name")).To(Equal("thread.bobbin.dev/hello"))
 
 		bobbin.upgrade()
