@@ -18,20 +18,30 @@ import (
 	"bobbin.dev/bobbin/bridgepod/layout"
 	"bobbin.dev/bobbin/bridgepod/link"
 	"bobbin.dev/bobbin/bridgepod/proc"
-	"bobbin.dev/bobbin/bridges/nodehost"
 )
 
 // maxShebang is as much of a #! line as the kernel reads.
 const maxShebang = 256
 
-func startBridge(config layout.Shim, place place, stdio link.Stdio) (*exec.Cmd, error) {
-	head, err := verify(config.Artifact, config.Digest)
+// program is an artifact's file in the pod.
+type program struct {
+	path, digest, pluginID string
+	node                   bool
+}
+
+func bridgeProgram(config layout.Shim) program {
+	return program{path: config.Artifact, digest: config.Digest, pluginID: config.PluginID, node: config.Node}
+}
+
+// start checks the file and runs it. underNode gives the command for a JavaScript module.
+func (p program) start(underNode func(dir, module, pluginID, dataDir string) ([]string, error), place place, stdio link.Stdio) (*exec.Cmd, error) {
+	head, err := verify(p.path, p.digest)
 	if err != nil {
 		return nil, err
 	}
-	argv := []string{config.Artifact}
-	if config.Node {
-		argv, err = nodehost.Command(place.runDir, config.Artifact, config.PluginID, place.dataDir)
+	argv := []string{p.path}
+	if p.node {
+		argv, err = underNode(place.runDir, p.path, p.pluginID, place.dataDir)
 	} else {
 		err = checkScript(head)
 	}
@@ -44,10 +54,10 @@ func startBridge(config layout.Shim, place place, stdio link.Stdio) (*exec.Cmd, 
 	switch err := proc.Start(cmd); {
 	case err == nil:
 		return cmd, nil
-	case config.Node:
+	case p.node:
 		return nil, fmt.Errorf("a Node artifact needs node in the Provider's image: %w", err)
 	default:
-		return nil, explainExec(config.Artifact, head, err)
+		return nil, explainExec(p.path, head, err)
 	}
 }
 
@@ -103,18 +113,18 @@ func explainExec(path string, head []byte, cause error) error {
 	if words := shebang(head); len(words) > 0 && missing {
 		return missingInterpreter(words[0])
 	}
-	program, err := elf.Open(path)
+	binary, err := elf.Open(path)
 	if err != nil {
 		if unreadable {
 			return errors.New("the artifact is neither a Linux program nor a #! script; JavaScript needs runtime Node")
 		}
 		return cause
 	}
-	defer program.Close()
+	defer binary.Close()
 	if unreadable {
-		return fmt.Errorf("the artifact is built for the architecture %s, and this node is %s", architecture(program.Machine), runtime.GOARCH)
+		return fmt.Errorf("the artifact is built for the architecture %s, and this node is %s", architecture(binary.Machine), runtime.GOARCH)
 	}
-	for _, segment := range program.Progs {
+	for _, segment := range binary.Progs {
 		if segment.Type == elf.PT_INTERP && missing {
 			loader, _ := io.ReadAll(io.LimitReader(segment.Open(), maxShebang))
 			return fmt.Errorf("the artifact needs the dynamic loader %q, which is not in the Provider's image", bytes.TrimRight(loader, "\x00"))

@@ -3,7 +3,6 @@ package shim
 import (
 	"context"
 	"errors"
-	"os"
 	"os/exec"
 	"syscall"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"bobbin.dev/bobbin/bridgepod/proc"
 	"bobbin.dev/bobbin/bridgepod/stream"
 	"bobbin.dev/bobbin/bridgepod/workspace"
+	"bobbin.dev/bobbin/bridges/nodehost"
 )
 
 const (
@@ -32,9 +32,9 @@ var (
 )
 
 // serveRun runs the bridge once, leaves no process behind, and reports how it ended.
-func serveRun(ctx context.Context, config layout.Shim, conn *link.Conn, setup link.Setup) stream.RunExited {
+func serveRun(ctx context.Context, config layout.Shim, conn *link.Conn, setup link.Setup, known *knownSecrets) stream.RunExited {
 	defer conn.Close()
-	exit, err := runBridge(ctx, config, conn, setup)
+	exit, err := runBridge(ctx, config, conn, setup, known)
 	if err != nil {
 		exit.Cause = "the bridge could not start: " + err.Error()
 	}
@@ -42,13 +42,13 @@ func serveRun(ctx context.Context, config layout.Shim, conn *link.Conn, setup li
 	return exit
 }
 
-func runBridge(ctx context.Context, config layout.Shim, conn *link.Conn, setup link.Setup) (exit stream.RunExited, err error) {
+func runBridge(ctx context.Context, config layout.Shim, conn *link.Conn, setup link.Setup, known *knownSecrets) (exit stream.RunExited, err error) {
 	stdio, err := handOverPipes(conn)
 	if err != nil {
 		return exit, err
 	}
 	defer stdio.Close()
-	secrets := readSecrets(config.SecretDirs)
+	secrets := known.read()
 	if err := conn.Send(link.Message{Secrets: secrets}); err != nil {
 		return exit, err
 	}
@@ -58,7 +58,7 @@ func runBridge(ctx context.Context, config layout.Shim, conn *link.Conn, setup l
 	}
 	defer func() { _ = workspace.RemoveAll(place.runDir) }()
 	oomKillsBefore := oomKills()
-	bridge, err := startBridge(config, place, stdio)
+	bridge, err := bridgeProgram(config).start(nodehost.Command, place, stdio)
 	if err != nil {
 		return exit, err
 	}
@@ -71,9 +71,9 @@ func runBridge(ctx context.Context, config layout.Shim, conn *link.Conn, setup l
 		time.AfterFunc(crashGrace, func() { stop(errStopRequested) })
 		_ = conn.Send(link.Message{Terminating: true})
 	})()
-	tasks := newTasks(running, config, place, setup, conn)
+	tasks := newTasks(running, config, place, setup, conn, known.mask)
 	go followSidecar(conn, tasks, stop)
-	go reportRotations(running, conn, config.SecretDirs, secrets)
+	go reportRotations(running, conn, known, secrets)
 	exited := make(chan struct{})
 	go func() {
 		_ = proc.Wait(bridge) // The status is in ProcessState.
@@ -114,19 +114,14 @@ func askToStop(bridge *exec.Cmd, exited <-chan struct{}, grace time.Duration) {
 
 // handOverPipes gives the sidecar its ends of the bridge's stdio, and returns the bridge's.
 func handOverPipes(conn *link.Conn) (link.Stdio, error) {
-	var bridge, sidecar link.Stdio
-	var failures [3]error
-	bridge.In, sidecar.In, failures[0] = os.Pipe()
-	sidecar.Out, bridge.Out, failures[1] = os.Pipe()
-	sidecar.Err, bridge.Err, failures[2] = os.Pipe()
-	defer sidecar.Close()
-	err := errors.Join(failures[:]...)
-	if err == nil {
-		// A smaller pipe is only slower.
-		_, _ = unix.FcntlInt(sidecar.Out.Fd(), unix.F_SETPIPE_SZ, stdoutPipeSize)
-		err = conn.SendStdio(sidecar)
-	}
+	bridge, sidecar, err := link.Pipes()
 	if err != nil {
+		return bridge, err
+	}
+	defer sidecar.Close()
+	// A smaller pipe is only slower.
+	_, _ = unix.FcntlInt(sidecar.Out.Fd(), unix.F_SETPIPE_SZ, stdoutPipeSize)
+	if err = conn.SendStdio(sidecar); err != nil {
 		bridge.Close()
 	}
 	return bridge, err

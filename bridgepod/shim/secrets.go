@@ -7,13 +7,44 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"bobbin.dev/bobbin/bridgepod/layout"
 	"bobbin.dev/bobbin/bridgepod/link"
+	"bobbin.dev/bobbin/bridgepod/secret"
 )
 
 const rotationInterval = 500 * time.Millisecond
+
+// knownSecrets remembers every value that the bridge could see, since a file may still hold an old one.
+type knownSecrets struct {
+	dirs []string
+	seen sync.Map
+}
+
+// read returns the present values.
+func (k *knownSecrets) read() []string {
+	values := readSecrets(k.dirs)
+	for _, value := range values {
+		k.seen.LoadOrStore(value, true)
+	}
+	return values
+}
+
+// mask is for text that leaves the pod without passing the manager.
+func (k *knownSecrets) mask(text string) string {
+	k.read()
+	var forms, pairs []string
+	for value := range k.seen.Range {
+		forms = append(forms, secret.Forms(value.(string))...)
+	}
+	slices.SortFunc(forms, func(a, b string) int { return len(b) - len(a) }) // One may begin with another.
+	for _, form := range forms {
+		pairs = append(pairs, form, "[secret]")
+	}
+	return strings.NewReplacer(pairs...).Replace(text)
+}
 
 // readSecrets returns the values from Secrets that the bridge can see.
 func readSecrets(dirs []string) (values []string) {
@@ -40,9 +71,9 @@ func readSecrets(dirs []string) (values []string) {
 }
 
 // reportRotations follows the kubelet's updates of mounted Secrets.
-func reportRotations(ctx context.Context, conn *link.Conn, dirs, reported []string) {
-	for len(dirs) > 0 && sleep(ctx, rotationInterval) {
-		if values := readSecrets(dirs); !slices.Equal(values, reported) {
+func reportRotations(ctx context.Context, conn *link.Conn, known *knownSecrets, reported []string) {
+	for len(known.dirs) > 0 && sleep(ctx, rotationInterval) {
+		if values := known.read(); !slices.Equal(values, reported) {
 			reported = values
 			_ = conn.Send(link.Message{Secrets: values})
 		}

@@ -30,13 +30,14 @@ func Run(ctx context.Context, config layout.Shim) error {
 			return err
 		}
 	}
+	known := &knownSecrets{dirs: config.SecretDirs}
 	for backoff := time.Duration(0); sleep(ctx, backoff); {
 		conn, setup := connect(ctx, config.Socket)
 		if conn == nil {
 			break
 		}
 		began := time.Now()
-		exit := serveRun(ctx, config, conn, setup)
+		exit := serveRun(ctx, config, conn, setup, known)
 		slog.Info("run ended", "cause", exit.Cause)
 		if exit.Requested || time.Since(began) >= healthyLife {
 			backoff = 0

@@ -3,11 +3,13 @@ package shim
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"sync"
 	"time"
 
 	"bobbin.dev/bobbin/bridgepod/layout"
 	"bobbin.dev/bobbin/bridgepod/link"
+	"bobbin.dev/bobbin/bridgepod/services"
 	"bobbin.dev/bobbin/bridgepod/skills"
 	"bobbin.dev/bobbin/bridgepod/stream"
 	"bobbin.dev/bobbin/bridgepod/tools"
@@ -17,10 +19,13 @@ import (
 
 // tasks does one run's tasks, concurrently.
 type tasks struct {
-	run    context.Context
-	conn   *link.Conn
-	volume *workspace.Volume
-	tools  *tools.Set
+	run      context.Context
+	conn     *link.Conn
+	volume   *workspace.Volume
+	tools    *tools.Set
+	services *services.Services
+	resolver *skills.Resolver
+	sources  skills.Sources
 	// injected lays the skills out once for the run.
 	injected func() (protocol.SkillRoot, error)
 
@@ -29,12 +34,16 @@ type tasks struct {
 	running sync.WaitGroup
 }
 
-func newTasks(run context.Context, config layout.Shim, place place, setup link.Setup, conn *link.Conn) *tasks {
+func newTasks(run context.Context, config layout.Shim, place place, setup link.Setup, conn *link.Conn, mask func(string) string) *tasks {
 	env := place.env.list()
+	ai, resolver := newWorkers(run, config, place, mask)
 	return &tasks{
 		run:      run,
 		conn:     conn,
-		volume:   &workspace.Volume{Root: config.Volume, TempDir: place.runDir, Env: env},
+		volume:   &workspace.Volume{Root: config.Volume, TempDir: place.runDir, Env: env, Compose: composer(ai, mask)},
+		services: ai,
+		resolver: resolver,
+		sources:  skills.Sources{Home: place.env["HOME"], Declared: config.NativeRoots},
 		tools:    tools.New(run, config.MCPServers, tools.Options{Env: env, Dir: place.dataDir, Routes: setup.Routes, CABundle: config.CABundle}),
 		injected: sync.OnceValues(func() (protocol.SkillRoot, error) { return skills.Inject(place.runDir, config.Skills) }),
 		cancels:  map[string]context.CancelCauseFunc{},
@@ -76,6 +85,10 @@ func (t *tasks) do(ctx context.Context, task stream.Task, transferURL string) (r
 	switch {
 	case task.Call != nil:
 		result.Output, err = t.tools.Call(ctx, *task.Call)
+	case task.Title != "":
+		result.Text, err = t.services.Title(ctx, task.Title)
+	case task.Transcribe != nil:
+		result.Text, err = t.services.Transcribe(ctx, *task.Transcribe)
 	case task.Measure:
 		result.FreeBytes, err = t.volume.FreeBytes()
 	case len(task.Install) > 0:
@@ -101,7 +114,37 @@ func (t *tasks) doInWorkspace(ctx context.Context, task stream.Task, transferURL
 	}
 	result, err = t.volume.Do(ctx, task, transferURL)
 	result.Tools = offered
+	// A Finish whose push failed has a commit, and the manager takes the rest of its result.
+	if (task.Prepare != nil || task.Finish != nil) && (err == nil || result.Commit != "") {
+		result.Commands = t.listCommands(ctx, t.volume.Path(task.Thread))
+	}
 	return result, err
+}
+
+func (t *tasks) listCommands(ctx context.Context, dir string) []stream.Listed {
+	sources := t.sources
+	sources.Workspace = dir
+	if root, err := t.injected(); err == nil { // The task Skills reports a failure.
+		sources.Injected = root.Skills
+	}
+	if t.resolver != nil {
+		sources.Resolved = t.resolver.Roots(ctx, dir)
+	}
+	return sources.List()
+}
+
+// composer is nil without an inference service.
+func composer(ai *services.Services, mask func(string) string) func(context.Context, string) string {
+	if len(ai.Inference) == 0 {
+		return nil
+	}
+	return func(ctx context.Context, diff string) string {
+		message, err := ai.CommitMessage(ctx, diff)
+		if err != nil {
+			slog.Warn("the commit gets its plain message", "cause", mask(err.Error()))
+		}
+		return message
+	}
 }
 
 // close waits, once the run is over, for its tasks to notice.

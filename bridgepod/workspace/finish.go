@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -21,7 +22,7 @@ func (v *Volume) finish(ctx context.Context, thread string, push *stream.Push) (
 	if err := v.requirePrepared(thread); err != nil {
 		return result, err
 	}
-	dir := v.path(thread)
+	dir := v.Path(thread)
 	base, err := os.ReadFile(dir + baseSuffix)
 	if errors.Is(err, fs.ErrNotExist) {
 		return result, errors.New("the workspace was not cloned from git")
@@ -73,7 +74,7 @@ func compare(ctx context.Context, repository git, base, scratch string) (result 
 			result.Changes = append(result.Changes, stream.Change{Path: fields[2], Added: added, Removed: removed})
 		}
 	}
-	patch := &boundedPatch{}
+	patch := &boundedPatch{limit: stream.MaxDiff}
 	err = repository.pipe(ctx, nil, patch, "diff-index", "--cached", "--patch", "--end-of-options", base, "--")
 	if err != nil && !patch.cut {
 		return result, err
@@ -97,15 +98,16 @@ func copyIndex(from, to string) error {
 	return errors.Join(os.WriteFile(to, content, 0o600), os.Chtimes(to, info.ModTime(), info.ModTime()))
 }
 
-// boundedPatch keeps the whole lines that fit in MaxDiff, and then fails, which stops git.
+// boundedPatch keeps the whole lines that fit in its limit, and then fails, which stops git.
 type boundedPatch struct {
-	text []byte
-	cut  bool
+	limit int
+	text  []byte
+	cut   bool
 }
 
 func (b *boundedPatch) Write(text []byte) (int, error) {
-	if b.text = append(b.text, text...); len(b.text) > stream.MaxDiff {
-		b.text, b.cut = b.text[:bytes.LastIndexByte(b.text[:stream.MaxDiff], '\n')+1], true
+	if b.text = append(b.text, text...); len(b.text) > b.limit {
+		b.text, b.cut = b.text[:bytes.LastIndexByte(b.text[:b.limit], '\n')+1], true
 		return 0, errors.New("the diff is too long")
 	}
 	return len(text), nil
@@ -116,7 +118,7 @@ func (v *Volume) publish(ctx context.Context, repository git, push stream.Push, 
 	if err := errors.Join(checkURL(url), repository.checkRef(ctx, push.Branch)); err != nil {
 		return false, err
 	}
-	if err := commitAll(ctx, repository, cmp.Or(strings.TrimSpace(push.Message), "Save the agent's work")); err != nil {
+	if err := v.commitAll(ctx, repository, push); err != nil {
 		return false, err
 	}
 	head := repository.commit(ctx, "HEAD")
@@ -140,7 +142,7 @@ func (v *Volume) publish(ctx context.Context, repository git, push stream.Push, 
 	return true, nil
 }
 
-func commitAll(ctx context.Context, repository git, message string) error {
+func (v *Volume) commitAll(ctx context.Context, repository git, push stream.Push) error {
 	// Staging would mark a conflict as resolved, and the push would publish its markers.
 	if conflicts, err := repository.output(ctx, "ls-files", "--unmerged"); err != nil || conflicts != "" {
 		return cmp.Or(err, errors.New("nothing was pushed, because the workspace has unresolved merge conflicts"))
@@ -152,5 +154,23 @@ func commitAll(ctx context.Context, repository git, message string) error {
 	if err != nil || staged == "" {
 		return err
 	}
+	message := cmp.Or(strings.TrimSpace(push.Message), "Save the agent's work")
+	if push.Compose && v.Compose != nil {
+		message = cmp.Or(v.Compose(ctx, stagedDiff(ctx, repository)), message)
+	}
 	return repository.pipe(ctx, strings.NewReader(message), nil, "commit", "--quiet", "--cleanup=whitespace", "--file=-")
+}
+
+// maxDescribed is as much of a diff as a model is shown.
+const maxDescribed = 32 << 10
+
+// hunkHeading ends with a line that git cuts short, and part of a secret would not be masked.
+var hunkHeading = regexp.MustCompile(`(?m)^(@@ [^@\n]* @@).*$`)
+
+// stagedDiff lists the files first, so that those whose patches do not fit are still named.
+func stagedDiff(ctx context.Context, repository git) string {
+	patch := &boundedPatch{limit: maxDescribed}
+	// Reaching the limit fails git, and any start of the diff will do.
+	_ = repository.pipe(ctx, nil, patch, "diff", "--cached", "--no-color", "--no-ext-diff", "--no-textconv", "--numstat", "--patch")
+	return hunkHeading.ReplaceAllString(string(patch.text), "$1")
 }

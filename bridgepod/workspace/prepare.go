@@ -11,7 +11,7 @@ import (
 )
 
 func (v *Volume) prepare(ctx context.Context, thread string, request stream.Prepare, transferURL string) (result stream.TaskResult, err error) {
-	dir := v.path(thread)
+	dir := v.Path(thread)
 	ready, err := v.prepared(thread)
 	if err != nil {
 		return result, err
@@ -30,7 +30,7 @@ func (v *Volume) prepare(ctx context.Context, thread string, request stream.Prep
 }
 
 func (v *Volume) create(ctx context.Context, thread string, request stream.Prepare, transferURL string) error {
-	dir := v.path(thread)
+	dir := v.Path(thread)
 	if err := v.clear(thread); err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ import (
 var sidecarClient = &http.Client{Transport: &http.Transport{DisableKeepAlives: true, DisableCompression: true}}
 
 func (v *Volume) ownParts(thread string) []part {
-	return []part{{name: "workspace", path: v.path(thread)}, {name: "base", path: v.path(thread) + baseSuffix}}
+	return []part{{name: "workspace", path: v.Path(thread)}, {name: "base", path: v.Path(thread) + baseSuffix}}
 }
 
 func (v *Volume) allParts(thread string) []part {

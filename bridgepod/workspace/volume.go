@@ -47,6 +47,8 @@ type Volume struct {
 	TempDir string
 	// Env is the environment of git and of set-up commands.
 	Env []string
+	// Compose, if set, writes a commit message for the start of a diff, or gives "".
+	Compose func(ctx context.Context, diff string) string
 
 	// busy maps a thread to a channel that is closed when its workspace is free.
 	busy sync.Map
@@ -89,7 +91,8 @@ func checkThread(thread string) error {
 	return nil
 }
 
-func (v *Volume) path(thread string) string { return filepath.Join(v.Root, workspacesDir, thread) }
+// Path is the folder of a thread's workspace.
+func (v *Volume) Path(thread string) string { return filepath.Join(v.Root, workspacesDir, thread) }
 
 func (v *Volume) lock(ctx context.Context, thread string) (unlock func(), err error) {
 	free := make(chan struct{})
@@ -109,10 +112,10 @@ func (v *Volume) lock(ctx context.Context, thread string) (unlock func(), err er
 // prepared reports whether a workspace is there in full. In doubt it fails, since the answer "no"
 // has the workspace made again.
 func (v *Volume) prepared(thread string) (bool, error) {
-	if _, err := os.Lstat(v.path(thread) + unfinishedSuffix); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Lstat(v.Path(thread) + unfinishedSuffix); !errors.Is(err, fs.ErrNotExist) {
 		return false, err
 	}
-	_, err := os.Lstat(v.path(thread))
+	_, err := os.Lstat(v.Path(thread))
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	}
@@ -129,7 +132,7 @@ func (v *Volume) requirePrepared(thread string) error {
 
 // clear marks a workspace as unfinished, and then deletes it.
 func (v *Volume) clear(thread string) error {
-	dir := v.path(thread)
+	dir := v.Path(thread)
 	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
 		return err
 	}
@@ -141,7 +144,7 @@ func (v *Volume) clear(thread string) error {
 
 // remove writes nothing, so it works on a full volume.
 func (v *Volume) remove(thread string) error {
-	dir := v.path(thread)
+	dir := v.Path(thread)
 	if err := errors.Join(RemoveAll(dir), RemoveAll(filepath.Join(v.Root, filesDir, thread))); err != nil {
 		return err
 	}

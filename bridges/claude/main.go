@@ -10,19 +10,22 @@ import (
 	"bobbin.dev/bobbin/protocol"
 	"bobbin.dev/bobbin/protocol/kit"
 	"bobbin.dev/bobbin/protocol/kit/agent"
+	"bobbin.dev/bobbin/protocol/kit/hostentry"
 )
 
 func main() { newBridge().Main() }
 
 func newBridge() *kit.Bridge {
-	return agent.NewHost(agent.Dialect{
+	host := agent.NewHost(agent.Dialect{
 		Capabilities: protocol.Capabilities{SessionRestore: true, Fork: protocol.ForkCheckpoint, SteerMode: protocol.SteerInject},
 		Program:      agent.Program{Name: "Claude Code", Command: "claude", Package: "@anthropic-ai/claude-code", MinimumVersion: "2.1.358"}.Configured,
 		Open:         open,
 		Models:       listModels,
 		Discard:      discard,
 		FixedAtStart: func(o protocol.Options) any { return []string{o.Model, o.ReasoningLevel} },
-	}).Bridge
+	})
+	kit.Handle(host.Bridge, hostentry.MethodResolveRoots, resolveRoots)
+	return host.Bridge
 }
 
 func discard(id string) error {

@@ -12,9 +12,11 @@ import (
 	"bobbin.dev/bobbin/protocol/kit/agent"
 )
 
-func projectsDir(env agent.Env) string {
-	return filepath.Join(cmp.Or(env["CLAUDE_CONFIG_DIR"], filepath.Join(env["HOME"], ".claude")), "projects")
+func configDir(env agent.Env) string {
+	return cmp.Or(env["CLAUDE_CONFIG_DIR"], filepath.Join(env["HOME"], ".claude"))
 }
+
+func projectsDir(env agent.Env) string { return filepath.Join(configDir(env), "projects") }
 
 func findTranscript(env agent.Env, id string) (string, error) {
 	if err := agent.CheckUUID(id); err != nil {

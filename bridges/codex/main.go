@@ -8,6 +8,7 @@ import (
 	"bobbin.dev/bobbin/protocol"
 	"bobbin.dev/bobbin/protocol/kit"
 	"bobbin.dev/bobbin/protocol/kit/agent"
+	"bobbin.dev/bobbin/protocol/kit/hostentry"
 )
 
 func main() { newBridge().Main() }
@@ -29,6 +30,7 @@ func newBridge() *kit.Bridge {
 	kit.Handle(host.Bridge, protocol.MethodThreadGoalClear, func(ctx context.Context, ref protocol.Ref) (protocol.ThreadGoalClearResult, error) {
 		return askSession[protocol.ThreadGoalClearResult](ctx, host, ref.ThreadID, "thread/goal/clear", agent.Object{})
 	})
+	kit.Handle(host.Bridge, hostentry.MethodResolveRoots, resolveRoots)
 	return host.Bridge
 }
 

@@ -1,4 +1,4 @@
-// Drives a bridge module: node bootstrap.mjs MODULE PLUGIN_ID DATA_DIR
+// Drives a module's bridge, or its host entry: node bootstrap.mjs MODULE PLUGIN_ID DATA_DIR [worker]
 import { mkdtempSync, rmSync, writeSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { isAbsolute, join } from "node:path";
@@ -12,6 +12,14 @@ import { pathToFileURL } from "node:url";
  * @property {() => unknown} [onSigterm]
  * @property {() => unknown} [onSigint]
  * @property {() => unknown} [onClose]
+ */
+
+/**
+ * @typedef {{value?: unknown, issues?: {message: string}[]}} Validated
+ * @typedef {object} HostEntry
+ * @property {Record<string, (input: unknown, context: object) => unknown>} handlers
+ * @property {Record<string, {input?: {"~standard"?: {validate: (input: unknown) => Validated | Promise<Validated>}}}>} [contract]
+ * @property {() => unknown} [dispose]
  */
 
 const MAX_LINE = 64 * 1024 * 1024;
@@ -29,13 +37,10 @@ function fail(reason) {
 
 /**
  * @param {string} path
- * @returns {Promise<Bridge>}
+ * @param {{experimental_providerBridge?: Bridge}} module
+ * @returns {Bridge}
  */
-async function load(path) {
-  const module = await import(pathToFileURL(path).href).catch((error) =>
-    fail(`cannot import the bridge ${path}: ${error}`),
-  );
-  /** @type {Bridge | undefined} */
+function bridgeOf(path, module) {
   const bridge = module.experimental_providerBridge;
   if (!bridge) fail(`${path} does not export experimental_providerBridge`);
   if (bridge.experimental_apiVersion !== 1) {
@@ -43,6 +48,48 @@ async function load(path) {
   }
   if (typeof bridge.handleLine !== "function") fail("the bridge has no handleLine function");
   return bridge;
+}
+
+/**
+ * Serves a host entry's handlers as JSON-RPC methods.
+ * @param {string} path
+ * @param {{default?: HostEntry}} module
+ * @param {{dataDir: string, tempDir: string}} paths
+ * @returns {Bridge}
+ */
+function workerOf(path, { default: entry }, paths) {
+  if (!entry?.handlers) fail(`${path} has no default export with handlers`);
+  const life = new AbortController();
+  /** @type {(method: string, params: {timeoutMs?: number}) => Promise<unknown>} */
+  const call = async (method, params) => {
+    if (!Object.hasOwn(entry.handlers, method)) throw new Error("the host entry has no such handler");
+    const input = (await entry.contract?.[method]?.input?.["~standard"]?.validate(params)) ?? { value: params };
+    if (input.issues) throw new Error(`invalid input: ${input.issues.map((issue) => issue.message).join("; ")}`);
+    return entry.handlers[method](input.value, {
+      signal: params.timeoutMs ? AbortSignal.any([life.signal, AbortSignal.timeout(params.timeoutMs)]) : life.signal,
+      lifecycle: { signal: life.signal },
+      experimental_paths: paths,
+    });
+  };
+  const stop = async () => {
+    if (life.signal.aborted) return;
+    life.abort();
+    await entry.dispose?.();
+    process.exit(0);
+  };
+  return {
+    experimental_apiVersion: 1,
+    async handleLine(line) {
+      const { id, method, params } = JSON.parse(line);
+      /** @param {object} outcome The first line feed ends whatever the module has half printed. */
+      const reply = (outcome) => process.stdout.write(`\n${JSON.stringify({ jsonrpc: "2.0", id, ...outcome })}\n`);
+      await call(method, params)
+        .then((result) => reply({ result: result ?? null }))
+        .catch((error) => reply({ error: { code: -32000, message: String(error) } }));
+    },
+    onSigterm: stop,
+    onClose: stop,
+  };
 }
 
 /**
@@ -80,7 +127,7 @@ function readLines(onLine, onEnd) {
   });
 }
 
-const [modulePath = "", pluginId = "", dataDir = ""] = process.argv.slice(2);
+const [modulePath = "", pluginId = "", dataDir = "", role = "bridge"] = process.argv.slice(2);
 if (!isAbsolute(modulePath) || !pluginId || !isAbsolute(dataDir)) {
   fail("usage: node bootstrap.mjs MODULE PLUGIN_ID DATA_DIR, with both paths absolute");
 }
@@ -90,7 +137,10 @@ const tempDir = mkdtempSync(join(process.env.BOBBIN_TEMP_DIR || tmpdir(), "bridg
 const removeTempDir = () => rmSync(tempDir, { recursive: true, force: true });
 process.on("exit", removeTempDir);
 
-const bridge = await load(modulePath);
+const loaded = await import(pathToFileURL(modulePath).href).catch((error) =>
+  fail(`cannot import the ${role} ${modulePath}: ${error}`),
+);
+const bridge = role === "worker" ? workerOf(modulePath, loaded, { dataDir, tempDir }) : bridgeOf(modulePath, loaded);
 bridge.start?.({ pluginId, dataDir, tempDir });
 if (bridge.onSigterm) process.once("SIGTERM", () => bridge.onSigterm?.());
 if (bridge.onSigint) process.once("SIGINT", () => bridge.onSigint?.());

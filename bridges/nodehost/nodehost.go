@@ -1,4 +1,4 @@
-// Package nodehost runs a bridge that is a JavaScript module under Node.
+// Package nodehost runs a bridge or a worker that is a JavaScript module under Node.
 package nodehost
 
 import (
@@ -19,4 +19,10 @@ func Command(dir, module, pluginID, dataDir string) ([]string, error) {
 		return nil, err
 	}
 	return []string{"node", path, module, pluginID, dataDir}, nil
+}
+
+// WorkerCommand is Command for the module's default export, its host entry.
+func WorkerCommand(dir, module, pluginID, dataDir string) ([]string, error) {
+	argv, err := Command(dir, module, pluginID, dataDir)
+	return append(argv, "worker"), err
 }

@@ -8,19 +8,22 @@ import (
 	"bobbin.dev/bobbin/protocol"
 	"bobbin.dev/bobbin/protocol/kit"
 	"bobbin.dev/bobbin/protocol/kit/agent"
+	"bobbin.dev/bobbin/protocol/kit/hostentry"
 )
 
 func main() { newBridge().Main() }
 
 func newBridge() *kit.Bridge {
-	return agent.NewHost(agent.Dialect{
+	host := agent.NewHost(agent.Dialect{
 		Capabilities: protocol.Capabilities{SessionRestore: true, Fork: protocol.ForkCheckpoint, SteerMode: protocol.SteerInject},
 		Program:      agent.Program{Name: "Pi", Command: "pi", Package: "@mariozechner/pi-coding-agent", MinimumVersion: "0.73.0"}.Configured,
 		Open:         open,
 		Models:       listModels,
 		Discard:      discard,
 		FixedAtStart: func(o protocol.Options) any { return []string{o.Model, o.ReasoningLevel} },
-	}).Bridge
+	})
+	kit.Handle(host.Bridge, hostentry.MethodResolveRoots, resolveRoots)
+	return host.Bridge
 }
 
 type model struct {
