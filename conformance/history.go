@@ -1,7 +1,6 @@
 package conformance
 
 import (
-	"errors"
 	"fmt"
 	"time"
 
@@ -52,7 +51,7 @@ func (t *thread) fold(deltas []protocol.Delta) {
 		}
 		// Bobbin reads leniently, and writes only what any runtime would take.
 		if _, err := protocol.Marshal(&d); err != nil {
-			note(&t.bridge.faults.invalid, "%v", errors.Unwrap(err))
+			note(&t.bridge.faults.invalid, "a %s delta is invalid: %v", d.Kind, err)
 		}
 		if d.Kind == protocol.KindThreadIdentity {
 			t.announce(d.ProviderThreadID)
@@ -117,11 +116,12 @@ func (t *thread) refused(rule string, e event.Event) {
 // checkIcon applies the manager's own check. It shows every item to it as a tool call, since
 // extension kinds are not declared here.
 func (t *thread) checkIcon(e event.Event) {
-	body, err := event.Decode[event.ItemBody](e)
-	if err != nil || body.Item.Presentation == nil {
+	item, err := event.Decode[event.Item](e)
+	// A dynamic tool's presentation is the runtime's, not the bridge's.
+	if err != nil || item.Presentation == nil || item.Type == event.ItemToolCall && item.Server == "bb" {
 		return
 	}
-	call := &event.Item{Type: event.ItemToolCall, ID: e.ItemID, Server: body.Item.Server, Presentation: body.Item.Presentation}
+	call := &event.Item{Type: event.ItemToolCall, ID: e.ItemID, Presentation: item.Presentation}
 	if checked := t.bridge.icons.Check(event.NewItem(event.TypeItemStarted, e.TurnID, call), ""); checked.Type == event.TypeUnhandled {
 		refusal, _ := event.Decode[event.Unhandled](checked) // The check wrote it.
 		note(&t.bridge.faults.icon, "%s", refusal.Reason)

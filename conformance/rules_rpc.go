@@ -59,7 +59,8 @@ func (l *live) strayResponse() error {
 	if err := l.stillAnswers(); err != nil {
 		return err
 	}
-	if l.watch(replied) {
+	// A later request has been answered, so a reply is not far behind.
+	if l.readUntil(quietTime/5, replied) == nil {
 		return errors.New("the bridge replied to a response")
 	}
 	return nil
