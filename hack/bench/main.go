@@ -59,6 +59,7 @@ func run(replicas int, benchmark func(*rig)) (err error) {
 		if failure := recover(); failure != nil {
 			err = fmt.Errorf("%v", failure)
 		}
+		cancel() // An open watch would hold up the API server's shutdown.
 		err = errors.Join(err, cluster.Stop())
 	}()
 	benchmark(newRig(ctx, cluster))
