@@ -36,11 +36,11 @@ func Inject(dir string, sources []layout.Skill) (protocol.SkillRoot, error) {
 	staging := filepath.Join(dir, "skills-staging")
 	defer os.RemoveAll(staging)
 	if err := errors.Join(os.MkdirAll(root.Path, 0o755), os.MkdirAll(staging, 0o755)); err != nil {
-		return root, err
+		return protocol.SkillRoot{}, err
 	}
 	for _, source := range sources {
 		if err := inject(&root, source, filepath.Join(staging, source.Name)); err != nil {
-			return root, fmt.Errorf("skill %s: %w", source.Name, err)
+			return protocol.SkillRoot{}, fmt.Errorf("skill %s: %w", source.Name, err)
 		}
 	}
 	return root, nil

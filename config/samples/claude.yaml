@@ -17,6 +17,7 @@ spec:
     header: X-Api-Key
     urlVar: ANTHROPIC_BASE_URL
     keyVar: ANTHROPIC_API_KEY
+  nativeRoots: {resolve: true} # ~/.claude and its plugins. Claude Code is not given the repository's.
   maxPermissionMode: auto
   pool: {threadsPerPod: 1, minPods: 0, maxPods: 10}
 ---

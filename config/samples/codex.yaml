@@ -17,6 +17,11 @@ spec:
     header: Authorization
     urlVar: OPENAI_BASE_URL
     keyVar: OPENAI_API_KEY
+  nativeRoots:
+    resolve: true # CODEX_HOME and its plugins
+    skills:
+      user: [{path: .agents/skills, recursive: true}]
+      project: [{path: .codex/skills, recursive: true}, {path: .agents/skills, recursive: true}]
   maxPermissionMode: auto
   pool: {threadsPerPod: 1, minPods: 0, maxPods: 10}
 ---

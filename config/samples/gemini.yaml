@@ -23,6 +23,9 @@ spec:
     header: X-Goog-Api-Key
     urlVar: GOOGLE_GEMINI_BASE_URL
     keyVar: GEMINI_API_KEY
+  nativeRoots:
+    skills:
+      user: [{path: .agents/skills}, {path: .gemini/skills}]
   maxPermissionMode: auto
   pool: {threadsPerPod: 1, minPods: 0, maxPods: 10}
 ---

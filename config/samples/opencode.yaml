@@ -24,6 +24,10 @@ spec:
     header: X-Api-Key
     urlVar: ANTHROPIC_BASE_URL
     keyVar: ANTHROPIC_API_KEY
+  nativeRoots:
+    skills:
+      user: [{path: .config/opencode/skills, recursive: true}, {path: .agents/skills, recursive: true}, {path: .claude/skills, recursive: true}]
+      project: [{path: .agents/skills, recursive: true}, {path: .claude/skills, recursive: true}]
   maxPermissionMode: auto
   pool: {threadsPerPod: 1, minPods: 0, maxPods: 10}
 ---

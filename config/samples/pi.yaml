@@ -17,6 +17,11 @@ spec:
     header: X-Api-Key
     urlVar: ANTHROPIC_BASE_URL
     keyVar: ANTHROPIC_API_KEY
+  nativeRoots:
+    resolve: true # ~/.pi/agent, and the paths in its settings.json
+    skills:
+      user: [{path: .agents/skills, recursive: true}]
+      project: [{path: .pi/skills, recursive: true}, {path: .agents/skills, recursive: true}]
   maxPermissionMode: auto
   pool: {threadsPerPod: 1, minPods: 0, maxPods: 10}
 ---
