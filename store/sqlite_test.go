@@ -7,12 +7,11 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"go.uber.org/goleak"
+
+	"bobbin.dev/bobbin/test/leaks"
 )
 
-func TestMain(m *testing.M) {
-	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/onsi/ginkgo/v2/internal/interrupt_handler.(*InterruptHandler).registerForInterrupts.func2"))
-}
+func TestMain(m *testing.M) { leaks.Verify(m) }
 
 func tempFile() string { return filepath.Join(GinkgoT().TempDir(), "odd name?#%.db") }
 
