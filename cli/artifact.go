@@ -6,12 +6,10 @@ import (
 	"debug/elf"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/spf13/cobra"
@@ -28,7 +26,8 @@ func newArtifactCommand() *cobra.Command {
 		Use:   "push PATH REFERENCE",
 		Short: "Publish a bridge to a registry, and print its BridgeArtifact",
 		Long: `PATH is a program, a "#!" script, or the folder of a built bb plugin, whose
-dist/host.js is published. The registry's credentials are Docker's. No cluster is needed.`,
+dist/host.js is published and whose icons are checked and printed. The registry's
+credentials are Docker's. No cluster is needed.`,
 		Example: "  kubectl bobbin artifact push bin/bridges/codex registry.example.com/bridges/codex:1.4 | kubectl apply -f -",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -65,7 +64,7 @@ var (
 func readBridge(cmd *cobra.Command, source string, spec *v1alpha1.BridgeArtifactSpec) ([]byte, error) {
 	name := strings.TrimSuffix(filepath.Base(source), filepath.Ext(source))
 	if info, err := os.Stat(source); err == nil && info.IsDir() {
-		if name, err = packageName(cmd, source); err != nil {
+		if name, spec.Icons, err = readPlugin(cmd, source); err != nil {
 			return nil, err
 		}
 		source, spec.Runtime = filepath.Join(source, "dist", "host.js"), v1alpha1.RuntimeNode
@@ -95,19 +94,4 @@ func readBridge(cmd *cobra.Command, source string, spec *v1alpha1.BridgeArtifact
 		return nil, exitf(ExitUsage, "give a --plugin-id of lower-case letters, digits and dashes")
 	}
 	return file, nil
-}
-
-// packageName gives what bb makes a plugin's id from: its npm name without the scope and "bb-plugin-".
-func packageName(cmd *cobra.Command, folder string) (string, error) {
-	text, err := readText(cmd, filepath.Join(folder, "package.json"))
-	var manifest struct {
-		Name string `json:"name"`
-	}
-	if err == nil {
-		err = json.Unmarshal([]byte(text), &manifest)
-	}
-	if err != nil {
-		return "", fmt.Errorf("%s is not the folder of a bb plugin: %w", folder, err)
-	}
-	return strings.TrimPrefix(path.Base(manifest.Name), "bb-plugin-"), nil
 }
