@@ -20,6 +20,7 @@ import (
 // promptFlags describe an entry that has a prompt.
 type promptFlags struct {
 	file         string
+	audio        string
 	attach       []string
 	turn         v1alpha1.Turn
 	agentOptions map[string]string
@@ -28,6 +29,7 @@ type promptFlags struct {
 func (f *promptFlags) bind(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVarP(&f.file, "file", "f", "", `Read the prompt from this file, or from standard input if it is "-"`)
+	flags.StringVar(&f.audio, "audio", "", "Have the Provider's voice service turn this recording into the prompt")
 	flags.StringArrayVar(&f.attach, "attach", nil, "Attach a file or an image from this machine, or an image by its https URL")
 	flags.BoolVar(&f.turn.Plan, "plan", false, "Ask the agent to plan without acting")
 	flags.StringToStringVar(&f.agentOptions, "option", nil, "Set one of the agent's own settings, as ID=VALUE")
@@ -39,11 +41,17 @@ func bindChoices(cmd *cobra.Command, choices *v1alpha1.Choices) {
 	cmd.Flags().StringVar(&choices.ServiceTier, "tier", "", "The service tier")
 }
 
-// entry takes the prompt from words, a file or a standard input that is no terminal. It is nil if
-// there is none.
+// entry takes the prompt from words, a recording, a file or a standard input that is no terminal. It is
+// nil if there is none.
 func (f *promptFlags) entry(cmd *cobra.Command, words []string) (_ *cluster.Entry, err error) {
 	entry, file := &cluster.Entry{Turn: f.turn}, f.file
 	switch entry.Prompt = strings.Join(words, " "); {
+	case f.audio != "" && (file != "" || len(words) > 0):
+		return nil, exitf(ExitUsage, "give the prompt as text or with --audio, not both")
+	case f.audio != "":
+		if entry.Audio, err = readAudio(cmd, f.audio); err != nil {
+			return nil, err
+		}
 	case file != "" && len(words) > 0:
 		return nil, exitf(ExitUsage, "give the prompt as an argument or with --file, not both")
 	case file != "", entry.Prompt == "-", len(words) == 0 && !term.IsTerminal(cmd.InOrStdin()):
@@ -51,7 +59,7 @@ func (f *promptFlags) entry(cmd *cobra.Command, words []string) (_ *cluster.Entr
 			return nil, err
 		}
 	}
-	if strings.TrimSpace(entry.Prompt) == "" {
+	if entry.Audio == nil && strings.TrimSpace(entry.Prompt) == "" {
 		if file != "" || len(words) > 0 {
 			return nil, exitf(ExitUsage, "the prompt is empty")
 		}
@@ -73,6 +81,17 @@ func (f *promptFlags) entry(cmd *cobra.Command, words []string) (_ *cluster.Entr
 		entry.Files = append(entry.Files, cluster.File{Name: filepath.Base(path), Content: content})
 	}
 	return entry, nil
+}
+
+func readAudio(cmd *cobra.Command, path string) (*cluster.File, error) {
+	if len(filepath.Ext(path)) < 2 {
+		return nil, exitf(ExitUsage, "--audio needs a file whose ending gives its format, such as .mp3")
+	}
+	content, err := readInput(cmd, path, cluster.MaxInput)
+	if err == nil && len(content) == 0 {
+		err = fmt.Errorf("%s is empty", path)
+	}
+	return &cluster.File{Name: filepath.Base(path), Content: content}, err
 }
 
 func inputName(path string) string {

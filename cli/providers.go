@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -23,6 +25,7 @@ func listProviders(cmd *cobra.Command, c *cluster.Cluster, all bool, names []str
 	default:
 		err = c.List(cmd.Context(), list, client.InNamespace(c.Namespace))
 	}
+	cluster.SortProviders(list.Items)
 	for i := range list.Items {
 		providers = append(providers, cluster.DescribeProvider(&list.Items[i]))
 	}
@@ -40,7 +43,7 @@ func (a *app) newProvidersCommand() *cobra.Command {
 				return err
 			}
 			return out.print(cmd, providers, func() error {
-				table := term.NewTable(cmd.OutOrStdout(), "NAME", "READY", "HEALTH", "VERSION", "PODS", "CEILING", "MODELS", "MESSAGE")
+				table := term.NewTable(cmd.OutOrStdout(), "NAME", "READY", "HEALTH", "VERSION", "PODS", "CEILING", "MODELS", "DISPLAY NAME", "DEFAULT", "USED", "MESSAGE")
 				for _, p := range providers {
 					var health v1alpha1.Health
 					if p.Health != nil {
@@ -52,7 +55,8 @@ func (a *app) newProvidersCommand() *cobra.Command {
 					if !p.Ready {
 						p.Degraded = because(p.Reason, p.Message)
 					}
-					table.Row(p.Name, p.Ready, health.Status, health.Version, fmt.Sprint(p.ReadyPods, "/", p.Pods), p.Modes[len(p.Modes)-1], len(p.Models), p.Degraded)
+					table.Row(p.Name, p.Ready, health.Status, health.Version, fmt.Sprint(p.ReadyPods, "/", p.Pods), p.Modes[len(p.Modes)-1], len(p.Models),
+						p.Display.Name, p.Display.Default, mostUsed(p.AccountUsage), p.Degraded)
 				}
 				return table.Flush()
 			})
@@ -61,6 +65,14 @@ func (a *app) newProvidersCommand() *cobra.Command {
 	cmd.Flags().BoolVarP(&all, "all-namespaces", "A", false, "Cover every namespace")
 	out.bind(cmd)
 	return cmd
+}
+
+// mostUsed gives the share of the allowance that is nearest its end.
+func mostUsed(usage *v1alpha1.AccountUsage) string {
+	if usage == nil || len(usage.Windows) == 0 {
+		return ""
+	}
+	return fmt.Sprint(slices.MaxFunc(usage.Windows, func(a, b v1alpha1.UsageWindow) int { return cmp.Compare(a.UsedPercent, b.UsedPercent) }).UsedPercent, "%")
 }
 
 func (a *app) newModelsCommand() *cobra.Command {

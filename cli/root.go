@@ -51,7 +51,7 @@ func NewCommand() *cobra.Command {
 	group("Talk to an agent", a.newRunCommand(), a.newChatCommand(), a.newSendCommand(), a.newSteerCommand(), a.newForkCommand(), a.newUICommand())
 	group("Answer an agent", a.newApproveCommand(), a.newDenyCommand(), a.newAnswerCommand())
 	group("Control a thread", append(a.newActionCommands(), a.newPauseCommands()...)...)
-	group("Read", a.newLogsCommand(), a.newDiffCommand(), a.newExportCommand(), a.newAuditCommand(), a.newUsageCommand())
+	group("Read", a.newLogsCommand(), a.newDiffCommand(), a.newExportCommand(), a.newCommandsCommand(), a.newAuditCommand(), a.newUsageCommand())
 	group("Look into trouble", a.newStatusCommand(), a.newProvidersCommand(), a.newModelsCommand(), a.newReportCommand())
 	group("Build bridges", newArtifactCommand(), newAssembleCommand(), newConformanceCommand())
 	root.AddCommand(a.newOptionsCommand(root))

@@ -24,7 +24,7 @@ type threadFlags struct {
 
 func (f *threadFlags) bind(a *app, cmd *cobra.Command) {
 	flags, spec := cmd.Flags(), &f.thread.Spec
-	flags.StringVarP(&spec.ProviderRef.Name, "provider", "p", "", "The Provider, unless the namespace has only one")
+	flags.StringVarP(&spec.ProviderRef.Name, "provider", "p", "", "The Provider, unless the namespace has a default or only one")
 	flags.StringVar((*string)(&spec.PermissionMode), "mode", "", "What the agent may do without asking: accept-edits (the default), auto or full")
 	flags.BoolVar(&spec.Unattended, "unattended", false, "Deny what the mode does not allow, and ask nobody")
 	flags.StringVar(&f.git.URL, "git", "", "Clone this repository into the workspace")
@@ -141,7 +141,7 @@ func attachable(existing, wanted *v1alpha1.Thread, entry *cluster.Entry) (string
 	}
 	for _, turn := range slices.Backward(cluster.Entries(existing)) {
 		isPrompt := turn.Action == "" || turn.Action == v1alpha1.ActionPrompt
-		if isPrompt && (entry == nil || cluster.HasPrompt(turn, entry.Prompt)) {
+		if isPrompt && (entry == nil || entry.Made(turn)) {
 			return turn.Name, nil
 		}
 	}

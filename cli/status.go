@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -115,6 +116,7 @@ func (e examiner) namespace() (findings []finding, _ error) {
 			return nil, err
 		}
 	}
+	cluster.SortProviders(providers.Items)
 	for _, provider := range providers.Items {
 		findings = append(findings, unread(e.provider(provider.Name)))
 	}
@@ -139,6 +141,9 @@ func (e examiner) thread(thread *v1alpha1.Thread) finding {
 	f := finding{Kind: "Thread", Name: thread.Name, Readiness: cluster.ReadinessOf(thread.Generation, status.CommonStatus)}
 	suggest := func(command, name string) {
 		f.Next = append(f.Next, fmt.Sprintf("kubectl bobbin %s %s -n %s", command, name, e.Namespace))
+	}
+	if title := cmp.Or(thread.Spec.Title, status.Title); title != "" {
+		f.factf("title: %s", title)
 	}
 	held := false
 	for i, turn := range status.Turns {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"path"
 	"regexp"
 	"strconv"
 
@@ -25,6 +26,8 @@ const (
 type Entry struct {
 	v1alpha1.Turn
 	Files []File
+	// Audio stands in for the prompt. The ending of its name gives its format.
+	Audio *File
 }
 
 // File is an attachment from the user's machine.
@@ -38,9 +41,19 @@ func promptKey(prompt string) string {
 	return fmt.Sprintf("prompt-%.8x.txt", sha256.Sum256([]byte(prompt)))
 }
 
-// HasPrompt reports whether an entry was made with that text.
-func HasPrompt(turn v1alpha1.Turn, prompt string) bool {
-	return turn.Prompt == prompt || turn.PromptFrom != nil && turn.PromptFrom.Key == promptKey(prompt)
+func audioKey(audio *File) string {
+	return fmt.Sprintf("audio-%.8x%s", sha256.Sum256(audio.Content), notInKeys.ReplaceAllString("_"+path.Ext(audio.Name), "_")[1:])
+}
+
+// Made reports whether a turn has the entry's text or audio.
+func (e Entry) Made(turn v1alpha1.Turn) bool {
+	switch {
+	case e.Audio != nil:
+		return turn.AudioFrom != nil && turn.AudioFrom.Key == audioKey(e.Audio)
+	case turn.PromptFrom != nil:
+		return turn.PromptFrom.Key == promptKey(e.Prompt)
+	}
+	return turn.AudioFrom == nil && turn.Prompt == e.Prompt
 }
 
 var notInKeys = regexp.MustCompile(`[^-._a-zA-Z0-9]+|^\.+`)
@@ -60,6 +73,9 @@ func (c *Cluster) store(ctx context.Context, namespace string, entry Entry) (v1a
 	if len(turn.Prompt) > maxInlinePrompt {
 		turn.Prompt, turn.PromptFrom = "", add(promptKey(turn.Prompt), []byte(turn.Prompt))
 	}
+	if entry.Audio != nil {
+		turn.AudioFrom = add(audioKey(entry.Audio), entry.Audio.Content)
+	}
 	for _, file := range entry.Files {
 		turn.Attachments = append(turn.Attachments, v1alpha1.Attachment{ConfigMap: add(file.Name, file.Content)})
 	}
@@ -67,11 +83,11 @@ func (c *Cluster) store(ctx context.Context, namespace string, entry Entry) (v1a
 		return turn, nil, nil
 	}
 	if size > MaxInput {
-		return turn, nil, fmt.Errorf("a long prompt and its attachments have at most 1 MiB together, and these have %d bytes", size)
+		return turn, nil, fmt.Errorf("a long or spoken prompt and its attachments have at most 1 MiB together, and these have %d bytes", size)
 	}
 	input.ObjectMeta = metav1.ObjectMeta{Namespace: namespace, GenerateName: "bobbin-input-", Labels: map[string]string{v1alpha1.LabelInput: "true"}}
 	if err := c.Create(ctx, input, asCLI); err != nil {
-		return turn, nil, fmt.Errorf("attachments and prompts over 64 KiB go in a ConfigMap: %w", err)
+		return turn, nil, fmt.Errorf("audio, attachments and prompts over 64 KiB go in a ConfigMap: %w", err)
 	}
 	for _, ref := range refs {
 		ref.Name = input.Name

@@ -1,11 +1,13 @@
 package cluster
 
 import (
+	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
+	"bobbin.dev/bobbin/protocol"
 )
 
 // Readiness is a Ready condition, for the current spec.
@@ -38,6 +40,24 @@ type Provider struct {
 	// Models are those that a Thread may name, each with the reasoning levels that it may.
 	Models []v1alpha1.Model `json:"models"`
 	Offers v1alpha1.Offers  `json:"offers"`
+	// Artifact is the BridgeArtifact that serves it.
+	Artifact string           `json:"artifact"`
+	Display  v1alpha1.Display `json:"display"`
+	// Hidden leaves it out of pickers.
+	Hidden       bool                   `json:"hidden,omitzero"`
+	AccountUsage *v1alpha1.AccountUsage `json:"accountUsage,omitzero"`
+	Installation *v1alpha1.Installation `json:"installation,omitzero"`
+}
+
+// SortProviders puts each namespace's in their display order, and then by name.
+func SortProviders(providers []v1alpha1.Provider) {
+	slices.SortFunc(providers, func(a, b v1alpha1.Provider) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Spec.Display.Order, b.Spec.Display.Order), cmp.Compare(a.Name, b.Name))
+	})
+}
+
+func agentMissing(status v1alpha1.ProviderStatus) bool {
+	return status.Health != nil && status.Health.Status == protocol.HealthNotInstalled || status.Installation != nil && status.Installation.Source == "notInstalled"
 }
 
 // DescribeProvider sums one up.
@@ -46,7 +66,11 @@ func DescribeProvider(p *v1alpha1.Provider) Provider {
 	described := Provider{
 		Namespace: p.Namespace, Name: p.Name, Readiness: ReadinessOf(p.Generation, p.Status.CommonStatus), Health: p.Status.Health,
 		Pods: p.Status.Pods, ReadyPods: p.Status.ReadyPods, Modes: modes[:slices.Index(modes, p.Spec.MaxPermissionMode)+1],
-		Models: models(p), Offers: p.Spec.Offers,
+		Models: models(p), Offers: p.Spec.Offers, Artifact: p.Spec.ArtifactRef.Name, Display: p.Spec.Display,
+		Hidden: p.Spec.Display.Visibility == "Installed" && agentMissing(p.Status), AccountUsage: p.Status.AccountUsage, Installation: p.Status.Installation,
+	}
+	if active := p.Status.Active; active != nil {
+		described.Artifact = active.ArtifactName
 	}
 	if meta.IsStatusConditionTrue(p.Status.Conditions, v1alpha1.ConditionDegraded) {
 		described.Degraded = meta.FindStatusCondition(p.Status.Conditions, v1alpha1.ConditionDegraded).Message

@@ -26,7 +26,7 @@ const (
 const FirstTurn = "start"
 
 // Start creates a Thread, with a first turn if entry is not nil. Without a providerRef it takes the
-// namespace's only Provider.
+// namespace's default Provider, or its only one.
 func (c *Cluster) Start(ctx context.Context, thread *v1alpha1.Thread, entry *Entry) error {
 	if err := c.chooseProvider(ctx, thread); err != nil {
 		return err
@@ -53,8 +53,13 @@ func (c *Cluster) chooseProvider(ctx context.Context, thread *v1alpha1.Thread) e
 	if err := c.List(ctx, providers, client.InNamespace(thread.Namespace)); err != nil {
 		return err
 	}
+	SortProviders(providers.Items)
 	var names []string
 	for _, provider := range providers.Items {
+		if provider.Spec.Display.Default {
+			thread.Spec.ProviderRef.Name = provider.Name
+			return nil
+		}
 		names = append(names, provider.Name)
 	}
 	switch len(names) {
@@ -74,7 +79,7 @@ func (c *Cluster) Append(ctx context.Context, thread *v1alpha1.Thread, entry Ent
 		entry.Name = strings.ToLower(string(entry.Action)) + "-" + rand.String(6)
 	}
 	if earlier := Find(thread, entry.Name); earlier != nil {
-		if !HasPrompt(*earlier, entry.Prompt) {
+		if !entry.Made(*earlier) {
 			return "", fmt.Errorf("the Thread %s has an entry named %s with another prompt", thread.Name, entry.Name)
 		}
 		return entry.Name, nil

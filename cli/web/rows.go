@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"bobbin.dev/bobbin/assembler/event"
 	"bobbin.dev/bobbin/timeline"
 	"bobbin.dev/bobbin/timeline/api"
@@ -27,7 +25,9 @@ type mailbox struct {
 	places map[string]int
 	// first is the number of the first event that was read.
 	first int64
-	ready chan struct{}
+	// commands is the number of the latest event that listed commands.
+	commands int64
+	ready    chan struct{}
 }
 
 func (m *mailbox) put(rows []timeline.Row, caughtUp bool) error {
@@ -53,15 +53,18 @@ func (m *mailbox) saw(e event.Event) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.first = cmp.Or(m.first, e.Sequence)
+	if e.Type == event.TypeCommands {
+		m.commands = e.Sequence
+	}
 	return nil
 }
 
-func (m *mailbox) take() (rows []timeline.Row, earlier bool) {
+func (m *mailbox) take() (rows []timeline.Row, earlier bool, commands int64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	rows, m.rows = m.rows, nil
 	clear(m.places)
-	return rows, m.first > 1
+	return rows, m.first > 1, m.commands
 }
 
 func (s *Server) streamRows(w http.ResponseWriter, r *http.Request) error {
@@ -87,12 +90,12 @@ func (s *Server) streamRows(w http.ResponseWriter, r *http.Request) error {
 				return err
 			}
 		}
-		rows, earlier := box.take()
+		rows, earlier, commands := box.take()
 		views := make([]rowView, len(rows))
 		for i, row := range rows {
 			views[i] = viewRow(row)
 		}
-		if err := send(w, map[string]any{"rows": views, "earlier": earlier, "final": deleted}); err != nil {
+		if err := send(w, map[string]any{"rows": views, "earlier": earlier, "commands": commands, "final": deleted}); err != nil {
 			return err
 		}
 		time.Sleep(max(frame, timeline.Pace(rows)))
@@ -100,22 +103,11 @@ func (s *Server) streamRows(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-// catalog gives the agent's latest word on its commands and options, however long ago it came.
 func (s *Server) catalog(w http.ResponseWriter, r *http.Request) error {
-	timelines, err := s.cluster.Timelines(r.Context())
+	key := objectKey(r)
+	catalog, err := s.cluster.Catalog(r.Context(), key.Namespace, key.Name)
 	if err != nil {
 		return err
 	}
-	key, states := objectKey(r), map[string]jsontext.Value{}
-	err = timelines.Events(r.Context(), key.Namespace, key.Name, api.Query{Types: []string{string(event.TypeExtensionState)}}, timelineclient.Handler{
-		Event: func(e event.Event) error {
-			state, err := event.Decode[event.ExtensionState](e)
-			states[state.Kind] = state.Payload
-			return err
-		},
-	})
-	if err != nil {
-		return err
-	}
-	return send(w, map[string]jsontext.Value{"commands": states["bb/provider-commands"], "options": states["bb/session-options"]})
+	return send(w, catalog)
 }

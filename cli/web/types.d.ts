@@ -9,7 +9,7 @@ interface Row {
   title?: string;
   note?: string;
   glyph: string;
-  tint?: { light: string; dark: string };
+  tint?: Tint;
   badge?: { label: string; hint: string; tone: string };
   suppress?: boolean;
   /** Safe HTML. */
@@ -23,6 +23,11 @@ interface Row {
   extension?: string;
   partial?: boolean;
   folds?: string[];
+}
+
+interface Tint {
+  light: string;
+  dark: string;
 }
 
 interface ChangedFile {
@@ -60,6 +65,11 @@ interface Thread extends Named, Readiness {
 }
 
 interface Provider extends Named, Readiness {
+  artifact: string;
+  display: { name?: string; family?: string; icon?: string; iconTint?: Tint; order?: number; default?: boolean; completedTurns?: string; planModeCopy?: string };
+  hidden?: boolean;
+  accountUsage?: { message?: string; windows?: { label: string; usedPercent: number }[] };
+  installation?: { source: string; version?: string; latestVersion?: string };
   degraded?: string;
   health?: { status: string; message?: string; version?: string };
   pods: number;
@@ -103,7 +113,7 @@ interface Usage {
 
 interface SlashCommand {
   name: string;
-  description: string;
+  description?: string;
   inputHint?: string;
 }
 

@@ -43,7 +43,7 @@ type waitingView struct {
 func viewThread(thread *v1alpha1.Thread) threadView {
 	spec, status := thread.Spec, thread.Status
 	view := threadView{
-		Namespace: thread.Namespace, Name: thread.Name, UID: thread.UID, Title: spec.Title, Provider: spec.ProviderRef.Name,
+		Namespace: thread.Namespace, Name: thread.Name, UID: thread.UID, Title: term.Line(cmp.Or(spec.Title, status.Title)), Provider: spec.ProviderRef.Name,
 		Phase: cmp.Or(status.Phase, v1alpha1.PhasePending), Readiness: cluster.ReadinessOf(thread.Generation, status.CommonStatus),
 		Choices: spec.Choices, Mode: cmp.Or(status.PermissionMode, spec.PermissionMode), Paused: spec.Suspend || spec.Archived,
 		Active: thread.CreationTimestamp.Time, Usage: status.Usage, Context: status.ContextWindow,

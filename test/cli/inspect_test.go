@@ -20,7 +20,7 @@ var _ = Describe("Looking around", func() {
 		ns.Provider("puppet", "{defaultModel: large, maxPermissionMode: auto}")
 		ns.ProviderOf("broken", "missing", "")
 		ns.Thread("stuck", "broken", "", "hello")
-		Eventually(func() string { return bobbin("models", "puppet") }).Should(MatchRegexp(`small +false +low,high\npuppet +large +large +true`))
+		Eventually(func() string { return bobbin("models", "puppet") }).Should(MatchRegexp(`small +false +low,high\npuppet +large +Acme large +true`))
 		Eventually(func() string { return bobbin("providers") }).Should(MatchRegexp(`broken +false.*missing.*\npuppet +true +ready.*auto +2`))
 		Expect(decode[[]object](bobbin("models", "-o", "json"))).To(ContainElement(And(HaveKeyWithValue("id", "small"), HaveKeyWithValue("provider", "puppet"))))
 		Expect(bobbin("status", "stuck")).To(MatchRegexp(`(?s)^✗ Thread stuck.*\n  ✗ Provider broken.*\n    ✗ BridgeArtifact missing +NotFound`))

@@ -108,7 +108,7 @@ func everyKindProvider(spec string) {
 	GinkgoHelper()
 	artifact, anything := ns.Artifacts["puppet"].Object(ns.Name), &runtime.RawExtension{Raw: []byte(`{"type":"object"}`)}
 	artifact.Spec.ExtensionKinds = map[string]v1alpha1.ExtensionKind{"receipt": {Item: anything}, "goal": {State: anything}}
-	artifact.Spec.Icons = map[string]string{"receipt": `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24"><path d="M6 3h12v18H6z"/></svg>`}
+	artifact.Spec.Icons = map[string]string{"receipt": receiptIcon}
 	ns.Create(artifact)
 	ns.ProviderOf("puppet", "puppet", spec)
 }

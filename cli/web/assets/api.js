@@ -100,6 +100,16 @@ export const keyOf = (object) => `${object.namespace}/${object.name}`;
 /** @type {(object: Named) => string} */
 export const nameOf = (object) => (cluster.namespace ? object.name : keyOf(object));
 
+/** @type {(thread: Thread | undefined) => Provider | undefined} */
+export const providerOf = (thread) => thread && cluster.providers.get(`${thread.namespace}/${thread.provider}`);
+
+/** @type {(provider: Provider) => string} */
+export const displayName = (provider) => nameOf({ namespace: provider.namespace, name: provider.display.name || provider.name });
+
+/** @type {() => Provider[]} Each namespace's, in their display order and then by name. */
+export const sortedProviders = () => [...cluster.providers.values()].sort((a, b) =>
+  a.namespace.localeCompare(b.namespace) || (a.display.order ?? 0) - (b.display.order ?? 0) || a.name.localeCompare(b.name));
+
 /**
  * @param {() => void} changed
  * @param {(problem: string) => void} report

@@ -6,7 +6,7 @@ const maxAttachmentBytes = 1 << 20;
 /**
  * Sets a picker's choices, and hides one that has nothing to choose.
  * @param {HTMLSelectElement} select
- * @param {string[][]} choices Pairs of value and label.
+ * @param {string[][]} choices Each has a value, a label and perhaps a group.
  * @param {number} [least] How many it needs to be shown.
  */
 export function offer(select, choices, least = 2) {
@@ -14,7 +14,13 @@ export function offer(select, choices, least = 2) {
   const signature = JSON.stringify(choices);
   if (select.dataset.choices === signature) return;
   const chosen = select.value;
-  fill(select, ...choices.map(([value, label]) => h("option", { value, selected: value === chosen }, label))).dataset.choices = signature;
+  fill(select).dataset.choices = signature;
+  /** @type {Map<string, HTMLElement>} */
+  const groups = new Map();
+  for (const [value, label, group] of choices) {
+    if (group && !groups.has(group)) groups.set(group, select.appendChild(h("optgroup", { label: group })));
+    (groups.get(group) ?? select).append(h("option", { value, selected: value === chosen }, label));
+  }
 }
 
 /** @type {(label: string) => HTMLSelectElement} */
@@ -53,7 +59,8 @@ export class Composer {
   #reasoning = picker("Reasoning");
   #tier = picker("Service tier");
   #options = h("span", { class: "options" });
-  #plan = h("input", { type: "checkbox" });
+  #plan = h("input", { type: "checkbox", change: () => this.#explainPlan() });
+  #planCopy = h("p", { class: "note plan-copy", hidden: true });
   #planLabel = h("label", { class: "chip", hidden: true }, this.#plan, "Plan first");
   #fileNames = h("span", {}, "Attach");
   #files = h("input", { type: "file", multiple: true, change: () => this.#listFiles() });
@@ -78,7 +85,7 @@ export class Composer {
       },
     }, this.#menu, this.text, h("div", { class: "controls" },
       ...first, this.#model, this.#reasoning, this.#tier, this.#options, this.#planLabel, h("label", { class: "chip" }, this.#files, this.#fileNames),
-      h("span", { class: "buttons" }, this.steer, this.send)));
+      h("span", { class: "buttons" }, this.steer, this.send)), this.#planCopy);
   }
 
   /**
@@ -98,6 +105,12 @@ export class Composer {
     offer(this.#reasoning, choices("Reasoning", levels, thread?.reasoningLevel));
     offer(this.#tier, choices("Tier", provider?.offers.serviceTiers ?? [], thread?.serviceTier));
     this.#planLabel.hidden = !provider?.offers.planMode;
+    this.#explainPlan();
+  }
+
+  #explainPlan() {
+    const copy = this.#plan.checked && !this.#planLabel.hidden && this.#provider?.display.planModeCopy;
+    fill(this.#planCopy, copy).hidden = !copy;
   }
 
   /** @param {SessionOption[]} options The agent's. Only those that the Provider opens are shown. */
@@ -131,6 +144,7 @@ export class Composer {
     // Whatever was typed meanwhile stays.
     if (this.text.value.startsWith(prompt)) this.text.value = this.text.value.slice(prompt.length).trimStart();
     [this.#files.value, this.#plan.checked] = ["", false];
+    this.#explainPlan();
     this.#listFiles();
     this.#typed();
   }

@@ -1,3 +1,5 @@
+import { h } from "./dom.js";
+
 const ring = "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18z";
 const sheet = "M6 3h8l5 5v13H6zM14 3v5h5";
 const bubble = "M4 5h16v11H10l-6 4z";
@@ -42,6 +44,28 @@ export function icon(glyph) {
   const svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
   svg.setAttribute("viewBox", "0 0 24 24");
   svg.setAttribute("aria-hidden", "true");
-  svg.appendChild(document.createElementNS(svg.namespaceURI, "path")).setAttribute("d", paths[glyph]);
+  svg.appendChild(document.createElementNS(svg.namespaceURI, "path")).setAttribute("d", paths[Object.hasOwn(paths, glyph) ? glyph : "Bot"]);
   return svg;
+}
+
+/**
+ * Colours the icons in an element.
+ * @param {HTMLElement} node
+ * @param {Tint | undefined} colours
+ */
+export function tint(node, colours) {
+  for (const side of /** @type {const} */ (["light", "dark"])) {
+    const colour = colours?.[side] ?? "";
+    node.style.setProperty(`--tint-${side}`, CSS.supports("color", colour) ? colour : "");
+  }
+}
+
+/**
+ * @param {Provider} provider
+ * @returns {HTMLElement}
+ */
+export function providerIcon(provider) {
+  const node = h("span", { class: "mark" }, icon(provider.display.icon ?? ""));
+  tint(node, provider.display.iconTint);
+  return node;
 }

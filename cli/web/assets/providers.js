@@ -1,23 +1,26 @@
 // The health of the Providers, and what has been used.
-import { call, cluster, keyOf, nameOf } from "./api.js";
+import { call, displayName, nameOf, sortedProviders } from "./api.js";
 import { bar, fill, h, list, messageOf, short } from "./dom.js";
+import { providerIcon } from "./icons.js";
 
 /**
  * @param {Provider} provider
  * @returns {HTMLElement}
  */
 function providerNode(provider) {
-  const { health } = provider;
+  const { health, installation, accountUsage } = provider;
   const facts = [
     ["Pods", `${provider.readyPods} of ${provider.pods} ready`],
     ["Agent", health && [health.status.replaceAll("_", " "), health.version, health.message].filter(Boolean).join(" · ")],
+    ["Install", installation && [installation.source, installation.version, installation.latestVersion && `latest ${installation.latestVersion}`].filter(Boolean).join(" · ")],
+    ["Account", accountUsage && [accountUsage.message, ...(accountUsage.windows ?? []).map((each) => `${each.label}: ${each.usedPercent}% used`)].filter(Boolean).join(" · ")],
     ["Ceiling", provider.modes.at(-1)],
     ["Models", provider.models.map((model) => model.displayName || model.id).join(", ")],
   ];
   const [phase, state] = !provider.ready ? ["Failed", provider.reason] : provider.degraded ? ["AwaitingInput", "Degraded"] : ["Running", "Ready"];
   const trouble = provider.ready ? provider.degraded : provider.message;
   return h("article", { class: "card" },
-    h("header", {}, h("h3", {}, nameOf(provider)), h("span", { class: "phase", "data-phase": phase }, state)),
+    h("header", {}, h("h3", { title: provider.name }, providerIcon(provider), displayName(provider)), h("span", { class: "phase", "data-phase": phase }, state)),
     trouble && h("p", { class: "problem" }, trouble),
     h("dl", {}, ...facts.flatMap(([name, value]) => (value ? [h("dt", {}, name), h("dd", {}, value)] : []))));
 }
@@ -45,6 +48,6 @@ export function providersView() {
     (error) => fill(usage, h("p", { class: "problem" }, messageOf(error))));
   return {
     node: h("section", {}, bar("Providers"), h("div", { class: "scroll" }, h("div", { class: "column" }, cards, usage))),
-    update: () => show([...cluster.providers.values()].sort((a, b) => keyOf(a).localeCompare(keyOf(b)))),
+    update: () => show(sortedProviders()),
   };
 }

@@ -1,6 +1,6 @@
 // Draws rows. What they say is decided by the projection, on the server.
 import { fill, h, markdown } from "./dom.js";
-import { icon } from "./icons.js";
+import { icon, tint } from "./icons.js";
 
 /**
  * @param {ChangedFile} file
@@ -80,10 +80,7 @@ class RowNode {
     Object.assign(this.node.dataset, { kind: row.kind, status: row.status });
     this.node.classList.toggle("minor", !!row.suppress);
     this.node.classList.toggle("partial", !!row.partial);
-    for (const side of /** @type {const} */ (["light", "dark"])) {
-      const colour = row.tint?.[side] ?? "";
-      this.node.style.setProperty(`--tint-${side}`, CSS.supports("color", colour) ? colour : "");
-    }
+    tint(this.node, row.tint);
     if (row.kind === "message") {
       fill(this.own, ...body(row));
     } else if (row.kind === "prompt") {

@@ -1,5 +1,5 @@
 // One thread: its timeline, what it asks, and the composer.
-import { call, cluster, follow, keyOf, nameOf } from "./api.js";
+import { call, cluster, follow, keyOf, nameOf, providerOf } from "./api.js";
 import { askNode, openAsks } from "./asks.js";
 import { Composer } from "./composer.js";
 import { attempt, bar, fill, h, list, short } from "./dom.js";
@@ -16,6 +16,7 @@ export class ThreadView {
   #tail = firstRows;
   #stream = new AbortController();
   #uid = "";
+  #commandsEvent = 0;
   #atEnd = true;
 
   #facts = h("div", { class: "facts" });
@@ -76,7 +77,8 @@ export class ThreadView {
       this.#rows.update(message.rows, first);
       this.#earlier.hidden = !message.earlier;
       if (first && !this.#atEnd) this.#scroll.scrollTop = this.#scroll.scrollHeight - fromEnd;
-      if (first || message.rows.some((/** @type {Row} */ row) => row.extension?.startsWith("bb/"))) this.#readCatalog();
+      if (first || message.commands !== this.#commandsEvent || message.rows.some((/** @type {Row} */ row) => row.extension?.startsWith("bb/"))) this.#readCatalog();
+      this.#commandsEvent = message.commands;
       this.#showWaiting();
     }, (problem) => {
       fill(this.#problem, problem).hidden = !problem;
@@ -87,7 +89,7 @@ export class ThreadView {
     // A bridge wrote these, and without them the composer still works.
     try {
       const { commands, options } = await call(`${this.path}/catalog`);
-      this.composer.commands = (commands?.commands ?? []).filter((/** @type {SlashCommand} */ command) => typeof command?.name === "string");
+      this.composer.commands = commands;
       this.options = options?.options ?? [];
       this.composer.setOptions(this.options);
       this.composer.suggest();
@@ -126,11 +128,12 @@ export class ThreadView {
     if (thread && this.#uid && thread.uid !== this.#uid) this.#read(firstRows);
     this.#uid = thread?.uid ?? this.#uid;
     const phase = thread?.phase ?? (cluster.loaded ? "Deleted" : "");
+    const provider = providerOf(thread);
     const running = phase === "Running" || phase === "AwaitingInput";
     fill(/** @type {HTMLElement} */ (this.#bar.querySelector("h1")), thread?.title || this.named.name);
     if (this.#phase.dataset.phase !== phase) fill(this.#phase, phaseName(phase)).dataset.phase = phase;
     fill(this.#facts, [
-      thread?.title && nameOf(thread), thread?.provider, thread?.mode, thread?.usage && `${short(thread.usage.totalTokens)} tokens`, thread?.usage?.cost,
+      thread?.title && nameOf(thread), provider?.display.name || thread?.provider, thread?.mode, thread?.usage && `${short(thread.usage.totalTokens)} tokens`, thread?.usage?.cost,
       thread?.context?.size && `${Math.round((100 * thread.context.used) / thread.context.size)}% of context`,
     ].filter(Boolean).join(" · "));
     this.#stop.hidden = !running && phase !== "Pending";
@@ -140,7 +143,7 @@ export class ThreadView {
     this.composer.steer.hidden = !running;
     this.composer.send.textContent = running ? "Queue" : "Send";
     this.composer.text.placeholder = running ? "Queue a follow-up, or steer this turn" : "Reply, or type / for commands";
-    const provider = thread && cluster.providers.get(`${thread.namespace}/${thread.provider}`);
+    this.#rows.node.classList.toggle("unfolded", provider?.display.completedTurns === "Flat");
     this.composer.setProvider(provider, thread);
     if (provider && !this.provider) this.composer.setOptions(this.options ?? []);
     this.provider = provider;
