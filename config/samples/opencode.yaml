@@ -26,8 +26,8 @@ spec:
     keyVar: ANTHROPIC_API_KEY
   nativeRoots:
     skills:
-      user: [{path: .config/opencode/skills, recursive: true}, {path: .agents/skills, recursive: true}, {path: .claude/skills, recursive: true}]
-      project: [{path: .agents/skills, recursive: true}, {path: .claude/skills, recursive: true}]
+      user: [{path: .config/opencode/skills, recursive: true}, {path: .agents/skills, recursive: true}]
+      project: [{path: .agents/skills, recursive: true}]
   maxPermissionMode: auto
   pool: {threadsPerPod: 1, minPods: 0, maxPods: 10}
 ---
