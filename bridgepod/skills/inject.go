@@ -12,8 +12,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
+	"unicode"
 
 	"bobbin.dev/bobbin/bridgepod/layout"
 	"bobbin.dev/bobbin/protocol"
@@ -27,7 +27,13 @@ const (
 	maxArchiveEntries = 10_000
 )
 
-var skillName = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,63}$`)
+// isSkillName is no regexp, because one with Unicode classes would cost each pod megabytes.
+func isSkillName(name string) bool {
+	odd := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !strings.ContainsRune("._-", r)
+	}
+	return name != "" && len(name) <= maxName && name[0] != '.' && !strings.ContainsFunc(name, odd)
+}
 
 // Inject copies every source's skills into one root under dir. They become plain files, since some
 // agents skip the links that a mounted ConfigMap is made of.
@@ -68,7 +74,7 @@ func inject(root *protocol.SkillRoot, source layout.Skill, stage string) error {
 			return err
 		}
 		name := entry.Name()
-		if source.Archive != "" && skillName.MatchString(matter.name) {
+		if source.Archive != "" && isSkillName(matter.name) {
 			name = matter.name
 		}
 		if err := os.Rename(folder, filepath.Join(root.Path, name)); errors.Is(err, fs.ErrExist) {

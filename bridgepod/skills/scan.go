@@ -115,7 +115,7 @@ func (s *scan) file(kind, path, name string) (found bool) {
 	if err != nil {
 		return false
 	}
-	if kind == kindSkill && skillName.MatchString(matter.name) {
+	if kind == kindSkill && isSkillName(matter.name) {
 		name = matter.name
 	}
 	name = strings.ToValidUTF8(s.root.NamePrefix+name, "\ufffd")
