@@ -26,7 +26,7 @@ var assets embed.FS
 // HeaderKey carries the key. A cookie would go to every port of the host, other users' too.
 const HeaderKey = "Bobbin-Key"
 
-const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; frame-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types markdown"
 
 // Server is the page and its API.
@@ -42,8 +42,10 @@ func New(c *cluster.Cluster, allNamespaces bool) *Server {
 	s := &Server{cluster: c, allNamespaces: allNamespaces, key: rand.Text(), mux: http.NewServeMux()}
 	files, _ := fs.Sub(assets, "assets") // the name is valid
 	s.mux.Handle("GET /", http.FileServerFS(files))
+	s.mux.HandleFunc("GET /frame", serveFrame)
 	for pattern, serve := range map[string]func(http.ResponseWriter, *http.Request) error{
 		"GET /api/overview":                            s.streamOverview,
+		"GET /api/plugins/{namespace}/{name}":          s.plugin,
 		"GET /api/usage":                               s.usage,
 		"GET /api/threads/{namespace}/{name}/rows":     s.streamRows,
 		"GET /api/threads/{namespace}/{name}/catalog":  s.catalog,

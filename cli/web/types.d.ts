@@ -9,6 +9,9 @@ interface Row {
   title?: string;
   note?: string;
   glyph: string;
+  icon?: string;
+  /** JSON text. */
+  item?: string;
   tint?: Tint;
   badge?: { label: string; hint: string; tone: string };
   suppress?: boolean;
@@ -97,6 +100,19 @@ interface Ask extends Named {
   notBy: string[];
   questions: Question[];
   row: Row;
+  plugin?: { kind: string; data: string };
+}
+
+interface BridgePlugin {
+  id: string;
+  icons: Record<string, string>;
+  renderer: string;
+}
+
+/** A function that a renderer exports, and its first argument. */
+interface RenderJob {
+  draw: "row" | "form";
+  input: { kind: string; status?: string; payload?: unknown; data?: unknown };
 }
 
 interface Usage {

@@ -77,6 +77,7 @@ type askView struct {
 	NotBy     []string                 `json:"notBy"`
 	Questions []v1alpha1.Question      `json:"questions"`
 	Row       rowView                  `json:"row"`
+	Plugin    *v1alpha1.PluginRequest  `json:"plugin,omitzero"`
 }
 
 func viewAsk(interaction *v1alpha1.Interaction) askView {
@@ -84,7 +85,7 @@ func viewAsk(interaction *v1alpha1.Interaction) askView {
 	return askView{
 		Namespace: interaction.Namespace, Name: interaction.Name, UID: interaction.UID, Thread: interaction.Spec.ThreadRef.Name, Type: request.Type,
 		Created: interaction.CreationTimestamp.Time, Deadline: request.Deadline.Time, Decisions: request.Decisions, NotBy: request.NotBy,
-		Questions: viewQuestions(request.Questions), Row: viewRow(cluster.Describe(interaction)),
+		Questions: viewQuestions(request.Questions), Row: viewRow(cluster.Describe(interaction)), Plugin: request.Plugin,
 	}
 }
 
@@ -103,6 +104,10 @@ func viewQuestions(questions []v1alpha1.Question) (shown []v1alpha1.Question) {
 type rowView struct {
 	timeline.Row
 	Files []fileView `json:"files,omitzero"`
+	// Icon is a plugin's own, which the page prefers to Glyph.
+	Icon string `json:"icon,omitzero"`
+	// Item is an extension item's payload as JSON text, unchanged, for its renderer.
+	Item string `json:"item,omitzero"`
 }
 
 type fileView struct {
@@ -127,7 +132,7 @@ func viewRow(row timeline.Row) rowView {
 		view.Output = "… kubectl bobbin logs -v shows the start\n" + row.Output[cut:]
 	}
 	if row.Kind == timeline.KindExtension {
-		view.Input = string(row.Payload)
+		view.Input, view.Item = string(row.Payload), string(row.Payload)
 	}
 	view.Steps, view.Payload, view.Changes = slices.Clone(row.Steps), nil, nil
 	for _, text := range []*string{&view.Label, &view.Title, &view.Note, &view.Detail, &view.Text, &view.Input, &view.Output} {

@@ -45,4 +45,6 @@ var _ = It("ui is closed to other origins, and to anyone without the key", func(
 		Expect(ask(try.method, try.path, try.host, try.header)).To(And( //nolint:bodyclose // ask has
 			HaveField("StatusCode", try.status), HaveHTTPHeaderWithValue("Content-Security-Policy", HavePrefix("default-src 'none'"))), "%+v", try)
 	}
+	Expect(ask(http.MethodGet, "/frame", "", nil)).To(HaveHTTPHeaderWithValue("Content-Security-Policy", //nolint:bodyclose // ask has
+		And(HavePrefix("default-src 'none'"), HaveSuffix("sandbox allow-scripts"), Not(ContainSubstring("connect-src")))))
 })

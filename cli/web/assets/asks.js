@@ -1,7 +1,8 @@
 // The forms with which a person answers an agent, and the inbox.
-import { call, cluster, keyOf, nameOf } from "./api.js";
+import { call, cluster, keyOf, nameOf, providerOf } from "./api.js";
 import { attempt, bar, h, list, span } from "./dom.js";
 import { icon } from "./icons.js";
+import { pluginOf, render } from "./plugins.js";
 import { body, headline } from "./rows.js";
 
 /**
@@ -65,7 +66,24 @@ export function askNode(ask, linked) {
     h("button", { value: "deny", formnovalidate: true }, plan ? "Reject" : "Deny"),
     h("span", { class: "note" }, own ? "Someone else must approve your own prompt." : `Expires in ${span(ask.deadline)}`),
     linked && h("a", { href: `#/threads/${keyOf(thread)}` }, cluster.threads.get(keyOf(thread))?.title || nameOf(thread))));
+  const provider = providerOf(cluster.threads.get(keyOf(thread)));
+  if (ask.plugin && provider) drawForm(form, ask.plugin, provider);
   return form;
+}
+
+/**
+ * A plugin's form only fills in the answer. The person reads it and sends it.
+ * @param {HTMLElement} form
+ * @param {{kind: string, data: string}} request
+ * @param {Provider} provider
+ */
+async function drawForm(form, { kind, data }, provider) {
+  const answer = /** @type {HTMLTextAreaElement} */ (form.querySelector("textarea"));
+  const holder = h("div", { class: "rendered" });
+  const plugin = await pluginOf(provider);
+  if (!plugin?.renderer) return;
+  answer.before(holder);
+  render(holder, plugin, { draw: "form", input: { kind, data: JSON.parse(data || "null") } }, (json) => (answer.value = json));
 }
 
 /** @type {() => Ask[]} Oldest first. */

@@ -1,4 +1,5 @@
 import { h } from "./dom.js";
+import { paintIcon, pluginOf } from "./plugins.js";
 
 const ring = "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18z";
 const sheet = "M6 3h8l5 5v13H6zM14 3v5h5";
@@ -65,7 +66,9 @@ export function tint(node, colours) {
  * @returns {HTMLElement}
  */
 export function providerIcon(provider) {
-  const node = h("span", { class: "mark" }, icon(provider.display.icon ?? ""));
+  const glyph = provider.display.icon ?? "";
+  const node = h("span", { class: "mark" }, icon(glyph));
+  if (glyph.includes("/")) pluginOf(provider).then((plugin) => paintIcon(node.querySelector("svg"), plugin, glyph));
   tint(node, provider.display.iconTint);
   return node;
 }

@@ -1,6 +1,7 @@
 // Draws rows. What they say is decided by the projection, on the server.
 import { fill, h, markdown } from "./dom.js";
 import { icon, tint } from "./icons.js";
+import { paintIcon, render } from "./plugins.js";
 
 /**
  * @param {ChangedFile} file
@@ -63,9 +64,16 @@ class RowNode {
   node = h("div", { class: "row" }, this.own, this.children);
   head = h("button", { class: "head", type: "button", click: () => this.toggle() });
   content = h("div", { class: "body" });
+  /** @type {HTMLElement | undefined} Where the plugin draws an extension item. */
+  holder;
+  rendered = "";
 
-  /** @param {(row: Row, open: boolean) => void} folded Is told whether a turn's work is in view. */
-  constructor(folded) {
+  /**
+   * @param {Promise<BridgePlugin | undefined>} plugin
+   * @param {(row: Row, open: boolean) => void} folded Is told whether a turn's work is in view.
+   */
+  constructor(plugin, folded) {
+    this.plugin = plugin;
     this.folded = folded;
   }
 
@@ -106,6 +114,22 @@ class RowNode {
       this.node.classList.toggle("empty", !opens);
       this.folded(row, open);
     }
+    if (row.icon || row.item) this.plugin.then((plugin) => this.row === row && this.drawOwn(row, plugin, open));
+  }
+
+  /**
+   * @param {Row} row
+   * @param {BridgePlugin | undefined} plugin
+   * @param {boolean} open
+   */
+  drawOwn(row, plugin, open) {
+    if (row.icon) paintIcon(this.head.querySelector("svg"), plugin, row.icon);
+    if (!row.item || !plugin?.renderer) return;
+    this.holder ??= this.own.insertBefore(h("div", { class: "rendered" }), this.content);
+    this.holder.hidden = !open;
+    if (this.rendered === row.status + row.item) return;
+    this.rendered = row.status + row.item;
+    render(this.holder, plugin, { draw: "row", input: { kind: row.extension ?? "", status: row.status, payload: JSON.parse(row.item) } });
   }
 }
 
@@ -114,6 +138,11 @@ export class Rows {
   node = h("div", { class: "rows", role: "log", "aria-label": "Timeline", "aria-live": "off" });
   /** @type {Map<string, RowNode>} */
   #nodes = new Map();
+
+  /** @param {Promise<BridgePlugin | undefined>} plugin That of the thread's Provider. */
+  constructor(plugin) {
+    this.plugin = plugin;
+  }
 
   /**
    * @param {Row[]} rows
@@ -127,7 +156,7 @@ export class Rows {
     }
     for (const row of rows) {
       if (this.#nodes.has(row.id)) continue;
-      const made = new RowNode((turn, open) => turn.folds?.forEach((id) => this.#nodes.get(id)?.node.classList.toggle("folded", !open)));
+      const made = new RowNode(this.plugin, (turn, open) => turn.folds?.forEach((id) => this.#nodes.get(id)?.node.classList.toggle("folded", !open)));
       // Work that a person has watched does not vanish when its turn ends.
       made.open = earlier.get(row.id)?.open ?? (row.kind === "turn" && row.status === "pending" ? true : undefined);
       (this.#nodes.get(row.parent ?? "")?.children ?? this.node).append(made.node);

@@ -3,6 +3,7 @@ import { call, cluster, follow, keyOf, nameOf, providerOf } from "./api.js";
 import { askNode, openAsks } from "./asks.js";
 import { Composer } from "./composer.js";
 import { attempt, bar, fill, h, list, short } from "./dom.js";
+import { pluginOf } from "./plugins.js";
 import { Rows } from "./rows.js";
 
 const firstRows = 100;
@@ -12,7 +13,9 @@ export const phaseName = (phase) => (phase === "AwaitingInput" ? "Needs you" : p
 
 /** @implements {View} */
 export class ThreadView {
-  #rows = new Rows();
+  /** @type {(provider: Provider) => void} Rows may come before the overview does. */
+  #found = () => {};
+  #rows = new Rows(new Promise((resolve) => (this.#found = resolve)).then(pluginOf));
   #tail = firstRows;
   #stream = new AbortController();
   #uid = "";
@@ -146,6 +149,7 @@ export class ThreadView {
     this.#rows.node.classList.toggle("unfolded", provider?.display.completedTurns === "Flat");
     this.composer.setProvider(provider, thread);
     if (provider && !this.provider) this.composer.setOptions(this.options ?? []);
+    if (provider) this.#found(provider);
     this.provider = provider;
     this.#showAsks(openAsks().filter((ask) => ask.namespace === this.named.namespace && ask.thread === this.named.name));
     this.#showWaiting();

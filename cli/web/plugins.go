@@ -1,0 +1,54 @@
+package web
+
+import (
+	"bytes"
+	"maps"
+	"net/http"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"bobbin.dev/bobbin/api/v1alpha1"
+	"bobbin.dev/bobbin/artifact/svg"
+	"bobbin.dev/bobbin/assembler/event"
+)
+
+// framePolicy gives a renderer no origin and nothing to load, even if the frame is opened by itself.
+const framePolicy = "default-src 'none'; script-src 'unsafe-inline' data:; style-src 'unsafe-inline'; img-src data:; " +
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'self'; sandbox allow-scripts"
+
+// serveFrame puts the script in the document, since a frame without an origin cannot fetch it.
+func serveFrame(w http.ResponseWriter, _ *http.Request) {
+	script, _ := assets.ReadFile("assets/frame.js") // it is embedded
+	w.Header().Set("Content-Security-Policy", framePolicy)
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	_, _ = w.Write([]byte(`<!doctype html><body><script type="module">` + string(script) + "</script>"))
+}
+
+// plugin gives what a BridgeArtifact adds to the page. Its spec may not have been verified yet.
+func (s *Server) plugin(w http.ResponseWriter, r *http.Request) error {
+	artifact := &v1alpha1.BridgeArtifact{}
+	if err := s.cluster.Get(r.Context(), objectKey(r), artifact); err != nil {
+		return err
+	}
+	spec := artifact.Spec
+	maps.DeleteFunc(spec.Icons, func(name, document string) bool { return svg.CheckIcon(name, []byte(document)) != nil })
+	return send(w, map[string]any{"id": spec.PluginID, "icons": spec.Icons, "renderer": spec.Renderer})
+}
+
+// pluginGlyph gives the plugin's icon that an event's item names. Its row has only a built-in glyph.
+func pluginGlyph(e event.Event) string {
+	var body struct {
+		Item struct {
+			Presentation struct {
+				Icon struct {
+					Glyph string `json:"glyph"`
+				} `json:"icon"`
+			} `json:"presentation"`
+		} `json:"item"`
+	}
+	if !bytes.Contains(e.Body, []byte(`"glyph"`)) || json.Unmarshal(e.Body, &body) != nil || !strings.Contains(body.Item.Presentation.Icon.Glyph, "/") {
+		return ""
+	}
+	return body.Item.Presentation.Icon.Glyph
+}
