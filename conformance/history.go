@@ -50,8 +50,8 @@ func (t *thread) fold(deltas []protocol.Delta) {
 			continue
 		}
 		// Bobbin reads leniently, and writes only what any runtime would take.
-		if _, err := protocol.Marshal(&d); err != nil {
-			note(&t.bridge.faults.invalid, "a %s delta is invalid: %v", d.Kind, err)
+		if _, err := d.AppendJSON(nil); err != nil {
+			note(&t.bridge.faults.invalid, "%v", err)
 		}
 		if d.Kind == protocol.KindThreadIdentity {
 			t.announce(d.ProviderThreadID)

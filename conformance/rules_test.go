@@ -74,6 +74,7 @@ var faults = []struct {
 	{"fork-unannounced", "session/fork-identity-announced", "thread/identity", []fixture{impatient}},
 	{"turn-fails", "turn/lifecycle", "no model", nil},
 	{"missing-field", "events/schema-valid", "item", nil},
+	{"empty-name", "events/schema-valid", "thread.name: name", nil},
 	{"unknown-status", "events/schema-valid", "status", nil},
 	{"output-first", "item/opens-before-delta", "not open", nil},
 	{"foreign-icon", "presentation/icon-namespaced-declared", "other/rocket", nil},

@@ -51,6 +51,7 @@ function work(threadId, providerTurnId) {
   const tool = { type: "tool", tool: "lookup", server: "bb" };
   emit(threadId, { ...closing, key: { providerItemId: `tool-${++serial}` }, item: tool, presentation: shown("other/desk") });
   if (fault === "missing-field") emit(threadId, { kind: "item.open", providerTurnId, key });
+  if (fault === "empty-name") emit(threadId, { kind: "thread.name", name: "" });
   if (fault === "unknown-status") emit(threadId, { ...closing, key: { providerItemId: `odd-${++serial}` }, status: "done" });
 }
 
