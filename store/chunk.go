@@ -60,7 +60,7 @@ func encodeChunks(events []event.Event) (chunks []chunk) {
 		if len(plain) > compressAbove {
 			data = make([]byte, 1+s2.MaxEncodedLen(len(plain)))
 			data[0] = chunkS2
-			data = data[:1+len(s2.Encode(data[1:], plain[1:]))]
+			data = data[:1+len(s2.Encode(data[1:], plain[1:]))] //nolint:staticcheck // MinLZ, which replaces S2, takes no block over 8 MiB.
 		} else {
 			plain = nil
 		}

@@ -124,9 +124,10 @@ func (w *workload) follow(ctx context.Context, reader *timeline.Client, r *runne
 	defer GinkgoRecover()
 	err := reader.Events(ctx, w.ns.Name, r.name, api.Query{Follow: true}, timeline.Handler{Event: func(e event.Event) error {
 		r.note(func(evidence *Evidence) { evidence.Followed = append(evidence.Followed, e) })
-		if e.Type == event.TypeAgentMessageDelta {
+		switch e.Type {
+		case event.TypeAgentMessageDelta:
 			r.streamed.Add(1)
-		} else if e.Type == event.TypeTurnSettled {
+		case event.TypeTurnSettled:
 			r.settled <- must(event.Decode[event.TurnSettled](e)).Name
 		}
 		return nil

@@ -97,9 +97,10 @@ var _ = Describe("Extension kinds and icons", func() {
 		ns.Ready("job")
 		var stored []string
 		for _, e := range ns.Timeline("job") {
-			if e.Type == event.TypeUnhandled {
+			switch e.Type {
+			case event.TypeUnhandled:
 				stored = append(stored, harness.Bodies[event.Unhandled]([]event.Event{e}, e.Type)[0].Reason)
-			} else if e.Type == event.TypeItemCompleted || e.Type == event.TypeExtensionState {
+			case event.TypeItemCompleted, event.TypeExtensionState:
 				stored = append(stored, "kept")
 			}
 		}

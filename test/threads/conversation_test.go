@@ -117,7 +117,8 @@ turns:
 		Expect(harness.Messages(ns.Timeline("early"))).To(Equal([]string{"sh echo one > file", "two"}))
 		ns.FollowUp("job", v1alpha1.Turn{Name: "check", Prompt: "sh cat file"})
 		Expect(ns.Ready("job").LastMessage).To(Equal("two"))
-		Expect(ns.Status("tip").Claim == ns.Status("job").Claim).To(Equal(sameClaim))
+		shared := ns.Status("tip").Claim == ns.Status("job").Claim
+		Expect(shared).To(Equal(sameClaim))
 	},
 		Entry("on a shared claim", "pool: {threadsPerPod: 4}", true),
 		Entry("onto a claim of its own, with room for one pod", "pool: {maxPods: 1}", false),

@@ -74,7 +74,8 @@ var _ = Describe("Faults", func() {
 			ns.Provider("puppet", "")
 			ns.Thread("job", "puppet", "", "working\nsh echo kept > file\nhang")
 			pod := midTurn("job")
-			Eventually(filepath.Join(ns.Volume(pod), "workspaces", ns.Status("job").ThreadID, "file")).Should(BeAnExistingFile())
+			file := filepath.Join(ns.Volume(pod), "workspaces", ns.Status("job").ThreadID, "file")
+			Eventually(func() string { return file }).Should(BeAnExistingFile())
 			fault(pod)
 			Expect(harness.Turns(ns.Settled("job"))).To(Equal([]string{"t1 Failed OutcomeUnknown"}))
 			Eventually(ns.Reason).WithArguments("job", "OutcomeUnknown").Should(ContainSubstring(cause))
@@ -116,7 +117,7 @@ var _ = Describe("Faults", func() {
 		for _, e := range events {
 			if e.Type == event.TypeItemCompleted && e.ItemType == event.ItemCommandExecution {
 				if commands++; commands == 1 {
-					Expect(len(*harness.Bodies[event.Item]([]event.Event{e}, e.Type)[0].AggregatedOutput)).To(Equal(9000000))
+					Expect(strings.Count(*harness.Bodies[event.Item]([]event.Event{e}, e.Type)[0].AggregatedOutput, "x")).To(Equal(9000000))
 				}
 			}
 		}

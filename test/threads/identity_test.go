@@ -66,7 +66,8 @@ var _ = Describe("Identity and deletion", func() {
 		ns.Thread("job", "puppet", "", first, "history")
 		Expect(cluster.StartManager(ctx)).To(Succeed())
 		status := ns.Ready("job")
-		Expect(status.ThreadID == id).To(Equal(same))
+		continued := status.ThreadID == id
+		Expect(continued).To(Equal(same))
 		Expect(ns.Prompts("job")).To(Equal([]string{first, "history"}))
 	},
 		Entry("goes on if its delivered turns match", "first", true),
