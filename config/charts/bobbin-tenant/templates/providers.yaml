@@ -3,7 +3,7 @@
 {{- $artifacts := deepCopy (.Values.artifacts | default dict) }}
 {{- range $name, $given := .Values.providers }}
 {{- $spec := merge (deepCopy $given) (dict "artifactRef" (dict "name" $name)) }}
-{{- range $ref := pick $spec "artifactRef" "fallbackArtifactRef" | values }}
+{{- range $ref := concat (pick $spec "artifactRef" "fallbackArtifactRef" | values) (pick ($spec.services | default dict) "artifactRef" | values) }}
 {{- if not (hasKey $artifacts $ref.name) }}
 {{- if not (hasKey $catalog $ref.name) }}
 {{- fail (printf "provider %s needs the bridge %q, which is neither in artifacts nor among this chart's for %s: %s" $name $ref.name $.Values.bridges.arch (keys $catalog | sortAlpha | join ", " | default "none; make dist adds them")) }}
