@@ -30,6 +30,8 @@ var benchmarks = []struct {
 	{"events", 0, unmergeableEvents},
 	{"postgres", 1, unmergeableEvents},
 	{"memory", 0, memory},
+	{"commands", 0, commands},
+	{"changes", 0, changes},
 }
 
 func main() {

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"bobbin.dev/bobbin/api/v1alpha1"
+)
+
+func median(rounds int, work func(round int)) time.Duration {
+	times := make([]time.Duration, rounds)
+	for round := range rounds {
+		began := time.Now()
+		work(round)
+		times[round] = time.Since(began)
+	}
+	return quantile(times, 0.5)
+}
+
+// command runs a program of bin/ as a user would, and throws its output away.
+func (r *rig) command(program, line string) {
+	var complaint bytes.Buffer
+	command := exec.CommandContext(r.ctx, filepath.Join(r.Root, "bin", program), append(strings.Fields(line), "--namespace", r.namespace)...)
+	command.Dir, command.Stderr, command.Env = r.Dir, &complaint, append(os.Environ(), "KUBECONFIG="+r.Kubeconfig)
+	if err := command.Run(); err != nil {
+		panic(fmt.Sprintf("%s: %v: %s", line, err, &complaint))
+	}
+}
+
+// commands times the CLI on a thread of 100 events and on one of 100,000.
+func commands(r *rig) {
+	r.provider("puppet", 1, 8)
+	r.threads("small", 1, "puppet", "items 50", v1alpha1.PhaseIdle)
+	r.threads("large", 1, "puppet", "items 50000", v1alpha1.PhaseIdle)
+	limit := median(9, func(int) { r.command("kubectl", "get thread small0") })
+	for _, line := range []string{
+		"status THREAD", "logs THREAD --tail 40", "logs THREAD", "logs THREAD -o json", "export THREAD", "export THREAD -o ndjson", "diff THREAD",
+		"audit THREAD", "report THREAD", "send THREAD hello --wait", "fork THREAD NEW hello", "run NEW hello", "usage", "providers", "models",
+	} {
+		on := func(thread string) time.Duration {
+			return median(5, func(round int) {
+				fresh := fmt.Sprint(strings.Fields(line)[0], "-", thread, "-", round)
+				r.command("kubectl-bobbin", strings.NewReplacer("THREAD", thread, "NEW", fresh).Replace(line))
+			})
+		}
+		small := on("small0")
+		took := ms(small)
+		if strings.Contains(line, "THREAD") {
+			took += "; " + ms(on("large0")) + " with 100,000 events"
+		}
+		row("`"+line+"`", took, ms(limit)+": `kubectl get`", small.Seconds()/limit.Seconds())
+	}
+}
+
+// changes times what an operator does, each beside the same work with less in the way.
+func changes(r *rig) {
+	began := time.Now()
+	r.provider("puppet", 1, 25)
+	cold := time.Since(began)
+
+	provider := &v1alpha1.Provider{}
+	provider.Namespace, provider.Name = r.namespace, "puppet"
+	rollout := median(3, func(round int) {
+		check(r.Client.Patch(r.ctx, provider, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"image":"agent:%d"}}`, round))))
+		check(wait.PollUntilContextCancel(r.ctx, 10*time.Millisecond, false, func(ctx context.Context) (bool, error) {
+			err := r.Client.Get(ctx, client.ObjectKeyFromObject(provider), provider)
+			return provider.Status.Active.Image == provider.Spec.Image, err
+		}))
+		r.threads(fmt.Sprint("after", round), 1, "puppet", "hello", v1alpha1.PhaseIdle)
+	})
+	row("A rollout: trial, new pod, and a turn on it", ms(rollout), ms(cold)+": fetch an artifact, and start a first pod", rollout.Seconds()/cold.Seconds())
+
+	restart := func(prefix string) time.Duration {
+		return median(3, func(round int) {
+			r.KillManager()
+			check(r.StartManager(r.ctx))
+			r.threads(fmt.Sprint(prefix, round), 1, "puppet", "hello", v1alpha1.PhaseIdle)
+		})
+	}
+	empty := restart("empty")
+	r.threads("fill", 1000, "puppet", "items 500", v1alpha1.PhaseIdle)
+	full := restart("full")
+	row("Kill the manager, to the next turn's end, with 1,000 Threads and a million events", ms(full), ms(empty)+": with an empty store", full.Seconds()/empty.Seconds())
+}
