@@ -155,7 +155,9 @@ func (p *planner) meet(d demand) bool {
 	return true
 }
 
-func (m *Member) idle() bool { return m.Known && m.Busy == 0 && !m.InFlight && (!m.Cleanup || !m.Ready) }
+func (m *Member) idle() bool {
+	return m.Known && m.Busy == 0 && !m.InFlight && (!m.Cleanup || !m.Ready)
+}
 
 func (p *planner) start(d demand) {
 	p.room--
