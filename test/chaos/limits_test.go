@@ -31,7 +31,7 @@ var _ = It("takes output at its limits and refuses what is past them, within the
 		return `delta {"kind":"item.close","key":{"providerItemId":"deep"},"status":"completed","item":{"type":"tool","tool":"t","args":` +
 			strings.Repeat(`{"a":`, depth) + "1" + strings.Repeat("}", depth) + "}}"
 	}
-	ns.Thread("job", "puppet", "", "big 66000000", "big 68000000", nested(200), nested(5000), "still here")
+	ns.Thread("job", "puppet", "", "big 66000000", "junk 68000000", nested(200), nested(5000), "still here")
 	status := ns.Ready("job")
 	Expect(status.LastMessage).To(Equal("still here"))
 

@@ -66,7 +66,7 @@ var _ = Describe("Three replicas", Ordered, Label("replicas"), func() {
 		ns.Thread("job", "puppet", "", "count 100 10\napprove make")
 		ns.Reason("job", "AgentWorking")
 		cluster.Postgres.Crash()
-		ns.ProviderCondition("puppet", v1alpha1.ConditionReady, "StoreUnavailable")
+		ns.ProviderCondition("puppet", v1alpha1.ConditionDegraded, "StoreUnavailable")
 		time.Sleep(10 * time.Second)
 		Expect(cluster.Postgres.Start(ctx)).To(Succeed())
 		ns.Answer("job", "decision: allow_once")

@@ -29,6 +29,7 @@ import (
 //	delta JSON        send any delta            hint KIND       send an unsolicited hint
 //	fail MESSAGE      fail the turn             exit            end the process
 //	await PATH        wait for a file           stamp N MS      stream the time N times
+//	junk N            print a line of N bytes, past the kit
 //	reject KIND N     as the first line, turn the request down N times with that hint
 func (t *thread) obey(ctx context.Context, r protocol.TurnStartParams, history []string) protocol.Delta {
 	orders := protocol.PromptText(r.Input)
@@ -117,6 +118,10 @@ func (t *thread) emit(ctx context.Context, order, argument string) (known bool) 
 		}
 	case "big":
 		t.command("cat big", strings.Repeat("x", number(argument)))
+	case "junk":
+		// The kit has written what came before by the time that this has slept.
+		sleep(ctx, 200)
+		fmt.Println(strings.Repeat("x", number(argument)))
 	case "spell":
 		for _, letter := range os.Getenv(argument) {
 			t.Emit(kit.Text(message, protocol.ChannelAgentMessage, string(letter)))
