@@ -45,7 +45,7 @@ func commands(r *rig) {
 	limit := median(9, func(int) { r.command("kubectl", "get thread small0") })
 	for _, line := range []string{
 		"status THREAD", "logs THREAD --tail 40", "logs THREAD", "logs THREAD -o json", "export THREAD", "export THREAD -o ndjson", "diff THREAD",
-		"audit THREAD", "report THREAD", "send THREAD hello --wait", "fork THREAD NEW hello", "run NEW hello", "usage", "providers", "models",
+		"audit THREAD", "report THREAD --file NEW", "send THREAD hello --wait", "fork THREAD NEW hello", "run NEW hello", "usage", "providers", "models",
 	} {
 		on := func(thread string) time.Duration {
 			return median(5, func(round int) {
