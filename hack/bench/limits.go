@@ -13,8 +13,8 @@ import (
 // decoding, network or status.
 func (r *rig) insertRate(perCommit, perRow int) float64 {
 	driver, source, blob := "sqlite", filepath.Join(r.Dir, "limit.db")+"?_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)", "BLOB"
-	if r.Postgres != nil {
-		driver, source, blob = "pgx", must(r.Postgres.NewDatabase(r.ctx)), "BYTEA"
+	if r.postgres != nil {
+		driver, source, blob = "pgx", must(r.postgres.NewDatabase(r.ctx)), "BYTEA"
 	}
 	db := must(sql.Open(driver, source))
 	defer db.Close()

@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -15,56 +14,66 @@ import (
 	"github.com/go-logr/logr"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"bobbin.dev/bobbin/hack/devcluster"
+	"bobbin.dev/bobbin/hack/postgres"
 	"bobbin.dev/bobbin/test/harness"
 )
 
-var benchmarks = []struct {
+type benchmark struct {
 	name     string
-	replicas int
+	postgres bool
 	run      func(*rig)
-}{
-	{"latency", 0, createToReady},
-	{"burst", 0, burst},
-	{"follow", 0, tokenToFollower},
-	{"deltas", 0, tokenDeltas},
-	{"events", 0, unmergeableEvents},
-	{"postgres", 1, unmergeableEvents},
-	{"memory", 0, memory},
-	{"commands", 0, commands},
-	{"changes", 0, changes},
+}
+
+var benchmarks = []benchmark{
+	{name: "latency", run: createToReady},
+	{name: "burst", run: burst},
+	{name: "follow", run: tokenToFollower},
+	{name: "deltas", run: tokenDeltas},
+	{name: "events", run: unmergeableEvents},
+	{name: "postgres", run: unmergeableEvents, postgres: true},
+	{name: "memory", run: memory},
+	{name: "commands", run: commands},
+	{name: "changes", run: changes},
 }
 
 func main() {
 	only := flag.String("only", "", "The benchmarks to run, with commas between them. The default is all.")
+	profiles := flag.String("pprof", "", "A loopback address at which the manager serves Go profiles meanwhile.")
 	flag.Parse()
 	log.SetLogger(logr.Discard())
 	fmt.Println("| Work | Bobbin | Beside | Ratio |\n|---|---|---|---|")
-	for _, benchmark := range benchmarks {
-		if *only == "" || slices.Contains(strings.Split(*only, ","), benchmark.name) {
-			if err := run(benchmark.replicas, benchmark.run); err != nil {
-				fmt.Fprintf(os.Stderr, "%s: %v\n", benchmark.name, err)
+	for _, b := range benchmarks {
+		if *only == "" || slices.Contains(strings.Split(*only, ","), b.name) {
+			if err := b.onOwnCluster(devcluster.Options{ManagerArgs: []string{"--pprof-bind-address", *profiles}}); err != nil {
+				fmt.Fprintf(os.Stderr, "%s: %v\n", b.name, err)
 				os.Exit(1)
 			}
 		}
 	}
 }
 
-// run gives a benchmark a cluster of its own, so that none pays for what another left.
-func run(replicas int, benchmark func(*rig)) (err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Minute)
-	defer cancel()
-	cluster, err := harness.NewReplicated(ctx, replicas)
-	if err != nil {
-		return err
-	}
+// onOwnCluster keeps a benchmark from paying for what another left.
+func (b benchmark) onOwnCluster(options devcluster.Options) (err error) {
 	defer func() {
 		if failure := recover(); failure != nil {
 			err = fmt.Errorf("%v", failure)
 		}
-		cancel() // An open watch would hold up the API server's shutdown.
-		err = errors.Join(err, cluster.Stop())
 	}()
-	benchmark(newRig(ctx, cluster))
+	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Minute)
+	defer cancel()
+	var server *postgres.Server
+	if b.postgres {
+		server = must(postgres.New(ctx, must(devcluster.FindRoot())))
+		defer func() { check(server.Remove()) }()
+		options.ManagerEnv = []string{"BOBBIN_POSTGRES_DSN=" + must(server.NewDatabase(ctx))}
+	}
+	cluster := must(harness.New(ctx, options))
+	defer func() {
+		cancel() // An open watch would hold up the API server's shutdown.
+		check(cluster.Stop())
+	}()
+	b.run(newRig(ctx, cluster, server))
 	return nil
 }
 

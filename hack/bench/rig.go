@@ -19,19 +19,22 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
+	"bobbin.dev/bobbin/hack/postgres"
 	"bobbin.dev/bobbin/test/harness"
 )
 
 // A rig is a cluster with one namespace, whose Threads it watches.
 type rig struct {
-	*harness.Replicated
+	*harness.Cluster
+	// postgres is nil if the store is SQLite.
+	postgres  *postgres.Server
 	ctx       context.Context
 	namespace string
 	changes   <-chan watch.Event
 }
 
-func newRig(ctx context.Context, cluster *harness.Replicated) *rig {
-	r := &rig{Replicated: cluster, ctx: ctx, namespace: must(cluster.NewNamespace(ctx))}
+func newRig(ctx context.Context, cluster *harness.Cluster, server *postgres.Server) *rig {
+	r := &rig{Cluster: cluster, postgres: server, ctx: ctx, namespace: must(cluster.NewNamespace(ctx))}
 	// Every Provider has a Secret, so that masking is at work.
 	r.create(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "key"}, StringData: map[string]string{"KEY": "sk-0123456789abcdefghijklmnopqrstuvwxyz"}})
 	threads := &v1alpha1.ThreadList{}

@@ -40,7 +40,7 @@ func tokenDeltas(r *rig) {
 
 func unmergeableEvents(r *rig) {
 	database := "SQLite"
-	if r.Postgres != nil {
+	if r.postgres != nil {
 		database = "PostgreSQL"
 	}
 	batched, single := r.insertRate(500, 1), r.insertRate(1, 1)
