@@ -10,9 +10,9 @@ import (
 	"bobbin.dev/bobbin/assembler/event"
 )
 
-// A chunk is a run of one thread's events in one row: a byte that says whether the rest is
-// compressed, then the events. Each is a bit mask, the change of time in milliseconds, and those of
-// its texts that differ from the event before it.
+// A chunk is a run of one thread's events in one row: a byte that gives its form, then the events.
+// Each is a bit mask, the change of time in milliseconds, and those of its texts that differ from the
+// event before it.
 type chunk struct {
 	lastSequence int64
 	data         []byte
@@ -21,6 +21,10 @@ type chunk struct {
 const (
 	chunkPlain = 1 + iota
 	chunkS2
+	// chunkSequel begins with how far its last sequence number is from that of its base: an earlier
+	// plain chunk, whose last event stands in for the one before its first. So a token that is
+	// committed alone does not repeat its ids.
+	chunkSequel
 )
 
 // Small chunks keep the cost of reading a tail flat.
@@ -45,29 +49,56 @@ func texts(e *event.Event) [textCount]*string {
 	return [...]*string{(*string)(&e.Type), &e.ProviderThreadID, &e.TurnID, &e.ItemID, &e.Delta, &e.ItemType, &e.Status, &e.Parent}
 }
 
-func encodeChunks(events []event.Event) (chunks []chunk) {
+// Base is a stored event that a thread's next few can be written against. Its zero value is none.
+type Base struct{ event event.Event }
+
+// encodeChunks also gives the base that holds once the chunks are stored.
+func encodeChunks(events []event.Event, base Base) (chunks []chunk, _ Base) {
+	if sequel, ok := encodeSequel(events, &base.event); ok {
+		return []chunk{sequel}, base
+	}
 	var plain []byte
 	for len(events) > 0 {
-		plain = append(plain[:0], chunkPlain)
-		previous, count := &event.Event{Time: time.UnixMilli(0)}, 0
-		for ; count < min(len(events), chunkEvents) && len(plain) < chunkBytes; count++ {
-			if count > 0 && events[count].Sequence != previous.Sequence+1 {
-				break
-			}
-			plain, previous = appendEvent(plain, &events[count], previous), &events[count]
-		}
-		data := plain
+		var count int
+		plain, count = appendRun(append(plain[:0], chunkPlain), events, &event.Event{Time: time.UnixMilli(0)})
+		data, last := plain, events[count-1]
 		if len(plain) > compressAbove {
 			data = make([]byte, 1+s2.MaxEncodedLen(len(plain)))
 			data[0] = chunkS2
 			data = data[:1+len(s2.Encode(data[1:], plain[1:]))] //nolint:staticcheck // MinLZ, which replaces S2, takes no block over 8 MiB.
 		} else {
-			plain = nil
+			plain, base = nil, Base{last}
 		}
-		chunks = append(chunks, chunk{previous.Sequence, data})
-		events = events[count:]
+		chunks, events = append(chunks, chunk{last.Sequence, data}), events[count:]
 	}
-	return chunks
+	return chunks, base
+}
+
+// encodeSequel takes only a little more text for the base's item.
+func encodeSequel(events []event.Event, base *event.Event) (sequel chunk, ok bool) {
+	size := 0
+	for i := range events {
+		e := &events[i]
+		if size += 1 + len(e.Delta) + len(e.Body); size > compressAbove || !e.Type.IsStream() || e.Type != base.Type || e.ItemID != base.ItemID {
+			return sequel, false
+		}
+		sequel.lastSequence = e.Sequence
+	}
+	data := binary.AppendUvarint(append(make([]byte, 0, 16+4*size), chunkSequel), uint64(sequel.lastSequence-base.Sequence))
+	var count int
+	sequel.data, count = appendRun(data, events, base)
+	return sequel, count > 0 && count == len(events)
+}
+
+// appendRun appends as many consecutive events as a chunk takes.
+func appendRun(dst []byte, events []event.Event, previous *event.Event) (_ []byte, count int) {
+	for ; count < min(len(events), chunkEvents) && len(dst) < chunkBytes; count++ {
+		if count > 0 && events[count].Sequence != previous.Sequence+1 {
+			break
+		}
+		dst, previous = appendEvent(dst, &events[count], previous), &events[count]
+	}
+	return dst, count
 }
 
 func appendEvent(dst []byte, e, previous *event.Event) []byte {
@@ -97,19 +128,38 @@ func appendEvent(dst []byte, e, previous *event.Event) []byte {
 	return dst
 }
 
-func (c chunk) decode(id ThreadID) ([]event.Event, error) {
-	if len(c.data) == 0 || c.data[0] != chunkPlain && c.data[0] != chunkS2 {
+// baseSequence is zero for a chunk that needs no base.
+func (c chunk) baseSequence() int64 {
+	if len(c.data) == 0 || c.data[0] != chunkSequel {
+		return 0
+	}
+	distance, _ := binary.Uvarint(c.data[1:])
+	return c.lastSequence - int64(distance)
+}
+
+func (c chunk) decode(id ThreadID, base Base) ([]event.Event, error) {
+	if len(c.data) == 0 {
 		return nil, errCorruptChunk
 	}
-	in := chunkReader{rest: c.data[1:]}
-	if c.data[0] == chunkS2 {
+	in, e := chunkReader{rest: c.data[1:]}, event.Event{Time: time.UnixMilli(0)}
+	switch c.data[0] {
+	case chunkPlain:
+	case chunkS2:
 		if size, _ := s2.DecodedLen(in.rest); size > maxChunk {
 			return nil, errCorruptChunk
 		}
 		in.rest, in.err = s2.Decode(nil, in.rest)
+	case chunkSequel:
+		if e = base.event; e.Sequence == 0 || c.lastSequence-int64(readNumber(&in, binary.Uvarint)) != e.Sequence {
+			return nil, errCorruptChunk
+		}
+	default:
+		return nil, errCorruptChunk
+	}
+	if e.ThreadID == "" {
+		e.ThreadID = id.String()
 	}
 	var events []event.Event
-	e := event.Event{ThreadID: id.String(), Time: time.UnixMilli(0).UTC()}
 	for len(in.rest) > 0 && in.err == nil {
 		mask := readNumber(&in, binary.Uvarint)
 		e.Time = time.UnixMilli(e.Time.UnixMilli() + readNumber(&in, binary.Varint)).UTC()

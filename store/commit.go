@@ -11,6 +11,8 @@ type ThreadChange struct {
 	ID ThreadID
 	// Events have rising sequence numbers, which follow the stored ones.
 	Events []event.Event
+	// Base, if it is set, makes streamed text smaller. The thread's writer keeps it between commits.
+	Base *Base
 	// State, unless it is nil, replaces the saved one, together with Active.
 	State  []byte
 	Active bool
@@ -75,14 +77,19 @@ func (s *Store) CommitUnplaced(ctx context.Context, r Record, change ThreadChang
 
 type encodedChange struct {
 	ThreadChange
-	chunks []chunk
+	chunks   []chunk
+	nextBase Base
 }
 
 // encodeChanges runs on the caller's goroutine, so that the writer's does nothing but SQL.
 func encodeChanges(changes ...ThreadChange) []encodedChange {
 	encoded := make([]encodedChange, len(changes))
 	for i, change := range changes {
-		encoded[i] = encodedChange{change, encodeChunks(change.Events)}
+		if change.Base == nil {
+			change.Base = &Base{}
+		}
+		encoded[i].ThreadChange = change
+		encoded[i].chunks, encoded[i].nextBase = encodeChunks(change.Events, *change.Base)
 	}
 	return encoded
 }
@@ -103,7 +110,7 @@ func (s *Store) commit(ctx context.Context, changes []encodedChange, guard func(
 		return err
 	}
 	for _, change := range changes {
-		if len(change.Events) > 0 {
+		if *change.Base = change.nextBase; len(change.Events) > 0 {
 			s.followers.wake(change.ID)
 		}
 	}

@@ -53,6 +53,15 @@ func (f *fixture) append(id ThreadID, events []event.Event) error {
 	return f.Commit(ctx, f.lease, Batch{ClaimState: position, Threads: []ThreadChange{{ID: id, Events: events}}})
 }
 
+// stream commits the events one at a time.
+func (f *fixture) stream(id ThreadID, events []event.Event) {
+	GinkgoHelper()
+	var base Base
+	for one := range slices.Chunk(events, 1) {
+		Expect(f.Commit(ctx, f.lease, Batch{Threads: []ThreadChange{{ID: id, Events: one, Base: &base}}})).To(Succeed())
+	}
+}
+
 func makeEvents(id ThreadID, from, to int64) (events []event.Event) {
 	for n := from; n <= to; n++ {
 		e := event.Event{Type: event.TypeAgentMessageDelta, TurnID: "t1", ItemID: fmt.Sprint("i", n/7), Delta: fmt.Sprint("語\x00", n), Reset: n%11 == 0}
@@ -96,6 +105,31 @@ func contract(open func() *Store) {
 		}
 		Expect(collect(f.EventsBefore(ctx, id, math.MaxInt64))).To(HaveLen(6000))
 		Expect(collect(f.EventsAfter(ctx, id, 6000))).To(BeEmpty())
+	})
+
+	It("stores a token that is committed alone without its ids, and gives it back whole", func() {
+		events := makeEvents(id, 1, 300)
+		f.stream(id, events)
+		Expect(first(query(ctx, f.Store, column[int], `SELECT LENGTH(data) FROM chunks WHERE last_sequence = 8`))).To(BeNumerically("<", 12))
+		for at := range len(events) / 10 {
+			Expect(collect(f.EventsAfter(ctx, id, int64(at)))).To(Equal(events[at:]))
+			before := collect(f.EventsBefore(ctx, id, int64(at+2)))
+			slices.Reverse(before)
+			Expect(before).To(Equal(events[:at+1]))
+		}
+	})
+
+	It("gives what is left of a timeline that was taken up again while it expired, and refuses one with a hole", func() {
+		events := makeEvents(id, 1, 20)
+		f.stream(id, events)
+		Expect(f.exec(ctx, `DELETE FROM chunks WHERE last_sequence <= 7`)).To(Succeed())
+		Expect(collect(f.EventsAfter(ctx, id, 0))).To(Equal(events[9:]))
+		Expect(f.exec(ctx, `DELETE FROM chunks WHERE last_sequence = 16`)).To(Succeed())
+		var last error
+		for _, err := range f.EventsAfter(ctx, id, 0) {
+			last = err
+		}
+		Expect(last).To(MatchError(errCorruptChunk))
 	})
 
 	It("keeps a jump in the numbers", func() {

@@ -57,12 +57,14 @@ var _ = Describe("A SQLite file", func() {
 })
 
 func FuzzChunk(f *testing.F) {
-	for _, c := range encodeChunks(makeEvents(1, 1, 260)) {
+	chunks, base := encodeChunks(makeEvents(1, 1, 257), Base{})
+	sequel, _ := encodeChunks(makeEvents(1, 258, 258), base)
+	for _, c := range append(chunks, sequel...) {
 		f.Add(c.data)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		events, err := chunk{1 << 40, data}.decode(1)
-		if err == nil && len(events) > 0 && events[len(events)-1].Sequence != 1<<40 {
+		events, err := chunk{258, data}.decode(1, base)
+		if err == nil && len(events) > 0 && events[len(events)-1].Sequence != 258 {
 			t.Fatal("the last event does not have the chunk's number")
 		}
 	})

@@ -34,6 +34,7 @@ type hosted struct {
 	stale, urgent bool
 	viewedAt      time.Time
 	notices       []session.Notice
+	base          store.Base
 }
 
 func loadDriver(ctx context.Context, h *Host) (*driver, error) {
@@ -239,7 +240,9 @@ func (d *driver) commit(ctx context.Context, changes session.Changes) ([]store.C
 	}
 	for _, change := range changes.Threads {
 		if !change.Empty() {
-			batch.Threads = append(batch.Threads, storeChange(change))
+			stored := storeChange(change)
+			stored.Base = &d.threads[stored.ID].base
+			batch.Threads = append(batch.Threads, stored)
 		}
 	}
 	if err := d.engine.Store.Commit(ctx, d.lease, batch); err != nil {

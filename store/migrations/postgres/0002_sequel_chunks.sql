@@ -1,0 +1,2 @@
+-- +goose Up
+-- No table changes. Chunks may now refer to an earlier one, which a release that knows only version 1 cannot read.
