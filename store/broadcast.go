@@ -55,10 +55,7 @@ func (s *Store) Listen(ctx context.Context, listening func(), heard func(message
 		}
 		fields := strings.Fields(notice.Payload)
 		if notice.Channel == eventsChannel {
-			for _, text := range fields {
-				id, _ := strconv.ParseInt(text, 36, 64)
-				s.followers.wake(ThreadID(id))
-			}
+			s.wakeFor(fields)
 			continue
 		}
 		if len(fields) != 3 {
@@ -70,6 +67,18 @@ func (s *Store) Listen(ctx context.Context, listening func(), heard func(message
 		if fields[0] == "0" {
 			heard(message)
 			message = nil
+		}
+	}
+}
+
+// wakeFor takes a notice's words: the name of the replica that committed, and then thread ids.
+func (s *Store) wakeFor(words []string) {
+	if slices.Contains(words, s.replica) {
+		return
+	}
+	for _, word := range words {
+		if id, err := strconv.ParseInt(word, 36, 64); err == nil {
+			s.followers.wake(ThreadID(id), nil)
 		}
 	}
 }

@@ -16,6 +16,8 @@ import (
 type chunk struct {
 	lastSequence int64
 	data         []byte
+	// firstSequence is not stored.
+	firstSequence int64
 }
 
 const (
@@ -69,7 +71,7 @@ func encodeChunks(events []event.Event, base Base) (chunks []chunk, _ Base) {
 		} else {
 			plain, base = nil, Base{last}
 		}
-		chunks, events = append(chunks, chunk{last.Sequence, data}), events[count:]
+		chunks, events = append(chunks, chunk{last.Sequence, data, events[0].Sequence}), events[count:]
 	}
 	return chunks, base
 }
@@ -87,6 +89,7 @@ func encodeSequel(events []event.Event, base *event.Event) (sequel chunk, ok boo
 	data := binary.AppendUvarint(append(make([]byte, 0, 16+4*size), chunkSequel), uint64(sequel.lastSequence-base.Sequence))
 	var count int
 	sequel.data, count = appendRun(data, events, base)
+	sequel.firstSequence = sequel.lastSequence - int64(count) + 1
 	return sequel, count > 0 && count == len(events)
 }
 

@@ -106,15 +106,17 @@ func (s *Store) commit(ctx context.Context, changes []encodedChange, guard func(
 		}
 		return nil
 	})
-	if err != nil {
-		return err
-	}
 	for _, change := range changes {
-		if *change.Base = change.nextBase; len(change.Events) > 0 {
-			s.followers.wake(change.ID)
+		switch {
+		case len(change.Events) == 0:
+		case err == nil:
+			*change.Base = change.nextBase
+			s.followers.wake(change.ID, change.chunks)
+		default: // A commit that was cut off may have gone through.
+			s.followers.wake(change.ID, nil)
 		}
 	}
-	return nil
+	return err
 }
 
 func (c *encodedChange) apply(t tx) {

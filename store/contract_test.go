@@ -3,7 +3,6 @@ package store
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -172,12 +171,34 @@ func contract(open func() *Store) {
 		writers.Wait()
 	})
 
-	It("wakes a follower after a commit, and waits for none", func() {
-		committed, stop := f.Follow(id)
-		defer stop()
-		Expect(committed).NotTo(Receive())
-		Expect(errors.Join(f.append(id, makeEvents(id, 1, 1)), f.append(id, makeEvents(id, 2, 2)))).To(Succeed())
-		Expect(committed).To(Receive())
+	It("wakes a follower after a commit, and gives it each event once however far it lags", func() {
+		follower, events := f.Follow(id), makeEvents(id, 1, 30_000)
+		defer follower.Stop()
+		Expect(follower.Committed).NotTo(Receive())
+		read := 0
+		for _, upTo := range []int{1, 2, 3, 9, 40, 29_990, 30_000} {
+			f.stream(id, events[read:min(upTo, read+5)])
+			Expect(f.append(id, events[min(upTo, read+5):upTo])).To(Succeed())
+			Expect(follower.Committed).To(Receive())
+			Expect(collect(follower.EventsAfter(ctx, int64(read)))).To(Equal(events[read:upTo]))
+			read = upTo
+		}
+	})
+
+	It("hands a follower that keeps up its events, and reads those of a commit that it has not heard of", func() {
+		follower, events := f.Follow(id), makeEvents(id, 1, 4)
+		defer follower.Stop()
+		Expect(collect(follower.EventsAfter(ctx, 0))).To(BeEmpty())
+		Expect(f.append(id, events[:1])).To(Succeed())
+		Expect(f.exec(ctx, `UPDATE chunks SET data = $1`, []byte{0})).To(Succeed())
+		Expect(collect(follower.EventsAfter(ctx, 0))).To(Equal(events[:1]))
+
+		Expect(f.write(ctx, func(t tx) error {
+			ThreadChange{ID: id, Events: events[1:3]}.encoded().apply(t)
+			return nil
+		})).To(Succeed())
+		Expect(f.append(id, events[3:])).To(Succeed())
+		Expect(collect(follower.EventsAfter(ctx, 1))).To(Equal(events[1:]))
 	})
 
 	It("finds the conversation that has a name now, or had it last", func() {

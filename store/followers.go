@@ -1,54 +1,120 @@
 package store
 
 import (
+	"context"
+	"iter"
 	"maps"
 	"slices"
 	"sync"
+
+	"bobbin.dev/bobbin/assembler/event"
 )
+
+// maxHandedBytes bounds what waits for a follower. One that falls further behind reads the database.
+const maxHandedBytes = 64 << 10
+
+// A Follower reads a thread's events as they are committed. This replica's commits hand it their
+// chunks, so one that keeps up costs no query. It is for one goroutine.
+type Follower struct {
+	// Committed gets a value after a commit adds events. Commits that are not read yet share one.
+	Committed <-chan struct{}
+
+	reader
+	signal chan struct{}
+
+	// The rest is guarded by the store's followers. handed has all that was committed since the last
+	// read, unless missed is set.
+	handed []chunk
+	size   int
+	missed bool
+}
 
 type followers struct {
 	mu       sync.Mutex
-	byThread map[ThreadID]map[chan struct{}]bool
+	byThread map[ThreadID]map[*Follower]bool
 }
 
-// Follow returns a channel that gets a value after a commit adds events to a thread. Commits that a
-// follower has not caught up with share one value. Call it before reading, so that none is missed.
-func (s *Store) Follow(id ThreadID) (committed <-chan struct{}, stop func()) {
-	f, signal := &s.followers, make(chan struct{}, 1)
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.byThread == nil {
-		f.byThread = map[ThreadID]map[chan struct{}]bool{}
+// Follow starts following a thread. The caller stops it.
+func (s *Store) Follow(id ThreadID) *Follower {
+	signal, all := make(chan struct{}, 1), &s.followers
+	f := &Follower{Committed: signal, reader: reader{store: s, id: id}, signal: signal, missed: true}
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if all.byThread == nil {
+		all.byThread = map[ThreadID]map[*Follower]bool{}
 	}
-	if f.byThread[id] == nil {
-		f.byThread[id] = map[chan struct{}]bool{}
+	if all.byThread[id] == nil {
+		all.byThread[id] = map[*Follower]bool{}
 	}
-	f.byThread[id][signal] = true
-	return signal, func() {
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		if delete(f.byThread[id], signal); len(f.byThread[id]) == 0 {
-			delete(f.byThread, id)
+	all.byThread[id][f] = true
+	return f
+}
+
+// Stop releases the follower.
+func (f *Follower) Stop() {
+	all := &f.store.followers
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if delete(all.byThread[f.id], f); len(all.byThread[f.id]) == 0 {
+		delete(all.byThread, f.id)
+	}
+}
+
+// EventsAfter is the store's, for a caller that has read up to sequence.
+func (f *Follower) EventsAfter(ctx context.Context, sequence int64) iter.Seq2[event.Event, error] {
+	f.store.followers.mu.Lock()
+	handed, missed := f.handed, f.missed
+	f.handed, f.size, f.missed = nil, 0, false
+	f.store.followers.mu.Unlock()
+	chunks := func(yield func(chunk, error) bool) {
+		for _, c := range handed {
+			if !yield(c, nil) {
+				return
+			}
 		}
 	}
+	// Another replica's commit may have come between, with its notice still on the way.
+	if missed || !continues(handed, sequence) {
+		chunks = f.chunks(ctx, chunksAfter, sequence)
+	}
+	return f.events(ctx, chunks, slices.All, above(sequence))
+}
+
+func continues(chunks []chunk, sequence int64) bool {
+	for _, c := range chunks {
+		if c.firstSequence > sequence+1 {
+			return false
+		}
+		sequence = max(sequence, c.lastSequence)
+	}
+	return len(chunks) > 0
 }
 
 // wakeAll is for when commits may have been missed.
-func (f *followers) wakeAll() {
-	f.mu.Lock()
-	ids := slices.Collect(maps.Keys(f.byThread))
-	f.mu.Unlock()
+func (all *followers) wakeAll() {
+	all.mu.Lock()
+	ids := slices.Collect(maps.Keys(all.byThread))
+	all.mu.Unlock()
 	for _, id := range ids {
-		f.wake(id)
+		all.wake(id, nil)
 	}
 }
 
-func (f *followers) wake(id ThreadID) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for signal := range f.byThread[id] {
+// wake takes the chunks of a commit, or nil if only the database has them.
+func (all *followers) wake(id ThreadID, chunks []chunk) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for f := range all.byThread[id] {
+		for _, c := range chunks {
+			f.size += cap(c.data)
+		}
+		if f.missed = f.missed || chunks == nil || f.size > maxHandedBytes; f.missed {
+			f.handed = nil
+		} else {
+			f.handed = append(f.handed, chunks...)
+		}
 		select {
-		case signal <- struct{}{}:
+		case f.signal <- struct{}{}:
 		default:
 		}
 	}

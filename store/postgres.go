@@ -45,15 +45,17 @@ func OpenPostgres(ctx context.Context, dsn string) (*Store, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("opening the store in PostgreSQL: %w", err), db.Close())
 	}
-	return &Store{db: db, postgres: config, writer: startWriter(func() (connection, error) {
+	replica := fmt.Sprint("@", randomID())
+	return &Store{db: db, postgres: config, replica: replica, writer: startWriter(func() (connection, error) {
 		conn, err := pgx.ConnectConfig(context.Background(), config)
-		return &postgresConn{conn: conn}, err
+		return &postgresConn{conn: conn, replica: replica}, err
 	})}, nil
 }
 
 // A postgresConn sends statements in batches, so that a commit costs few round trips however many rows it has.
 type postgresConn struct {
 	conn      *pgx.Conn
+	replica   string
 	queued    pgx.Batch
 	announced []string
 	err       error
@@ -98,7 +100,7 @@ func (c *postgresConn) failure() error { return c.err }
 
 func (c *postgresConn) commit() (tried bool) {
 	for ids := range slices.Chunk(c.announced, idsPerNotice) {
-		c.exec(`SELECT pg_notify($1, $2)`, eventsChannel, strings.Join(ids, " "))
+		c.exec(`SELECT pg_notify($1, $2)`, eventsChannel, c.replica+" "+strings.Join(ids, " "))
 	}
 	tried, c.announced = c.err == nil, nil
 	c.exec("COMMIT")

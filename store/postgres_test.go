@@ -38,10 +38,10 @@ var _ = Describe("PostgreSQL", Ordered, ContinueOnFailure, func() {
 		ready, heard, ended := make(chan bool, 1), make(chan []byte, 1), make(chan error)
 		go func() { ended <- other.Listen(listening, func() { ready <- true }, func(m []byte) { heard <- m }) }()
 		<-ready
-		committed, unfollow := other.Follow(f.record.ID)
-		defer unfollow()
+		follower := other.Follow(f.record.ID)
+		defer follower.Stop()
 		Expect(f.append(f.record.ID, makeEvents(f.record.ID, 1, 1))).To(Succeed())
-		Eventually(committed, "30s").Should(Receive())
+		Eventually(follower.Committed, "30s").Should(Receive())
 		message := bytes.Repeat([]byte{0}, 100*pieceBytes)
 		Expect(f.Broadcast(ctx, message)).To(Succeed())
 		Eventually(heard, "30s").Should(Receive(Equal(message)))

@@ -63,7 +63,7 @@ func FuzzChunk(f *testing.F) {
 		f.Add(c.data)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		events, err := chunk{258, data}.decode(1, base)
+		events, err := chunk{lastSequence: 258, data: data}.decode(1, base)
 		if err == nil && len(events) > 0 && events[len(events)-1].Sequence != 258 {
 			t.Fatal("the last event does not have the chunk's number")
 		}

@@ -28,6 +28,8 @@ type Store struct {
 	followers followers
 	// postgres is nil for SQLite.
 	postgres *pgx.ConnConfig
+	// replica tells this one's notices from those of others.
+	replica string
 }
 
 func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder string, options ...goose.ProviderOption) error {

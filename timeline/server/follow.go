@@ -47,12 +47,12 @@ func (s *Server) open(w http.ResponseWriter, r *http.Request, record store.Recor
 // feed reads the store at the client's own pace, so a slow client delays nobody and misses nothing.
 // A follow gets an empty line whenever it has caught up.
 func (s *Server) feed(ctx context.Context, w http.ResponseWriter, id store.ThreadID, q api.Query, to sink) error {
-	committed, stop := s.Store.Follow(id)
-	defer stop()
+	follower := s.Store.Follow(id)
+	defer follower.Stop()
 	heartbeat := time.NewTicker(api.Heartbeat)
 	defer heartbeat.Stop()
 	for control := http.NewResponseController(w); ; {
-		for e, err := range s.Store.EventsAfter(ctx, id, q.After) {
+		for e, err := range follower.EventsAfter(ctx, q.After) {
 			if err == nil && wanted(q, &e) {
 				err = to.add(&e)
 			}
@@ -72,7 +72,7 @@ func (s *Server) feed(ctx context.Context, w http.ResponseWriter, id store.Threa
 		}
 		time.Sleep(to.pause())
 		select {
-		case <-committed:
+		case <-follower.Committed:
 		case <-ctx.Done():
 			return nil
 		case <-heartbeat.C:
