@@ -16,11 +16,11 @@ const (
 	drainPatience = time.Second
 
 	// A reader that finds a few bytes, streakToNap times running and each within busyGap, naps so
-	// that they gather. A busy bridge then costs a wake-up a millisecond, and a quiet one no delay.
-	busyGap     = 200 * time.Microsecond
+	// that they gather. A busy bridge then costs one wake-up a nap, and a quiet one no delay.
+	busyGap     = 2 * time.Millisecond
 	streakToNap = 8
 	fewBytes    = 128 << 10
-	nap         = time.Millisecond
+	nap         = 3 * time.Millisecond
 )
 
 // pipe reads one of the bridge's outputs. After the run's end it yields all that was written, and

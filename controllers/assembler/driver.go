@@ -26,6 +26,7 @@ type driver struct {
 	commandsDone uint64
 	idleTicks    int
 	load         *session.Load
+	rhythm       rhythm
 }
 
 type hosted struct {
@@ -63,7 +64,8 @@ func (d *driver) restore(ctx context.Context, id store.ThreadID) error {
 func (d *driver) hasThreads() bool { return len(d.threads) > 0 }
 
 func (d *driver) cycle(ctx context.Context, in inbox) error {
-	d.pod.SetTime(time.Now())
+	began := time.Now()
+	d.pod.SetTime(began)
 	if in.resync {
 		if err := d.catchUp(ctx, &in); err != nil {
 			return err
@@ -103,7 +105,7 @@ func (d *driver) cycle(ctx context.Context, in inbox) error {
 	var fresh []store.Command
 	if due {
 		var err error
-		if fresh, err = d.commit(ctx, changes); err != nil {
+		if fresh, err = d.commit(ctx, changes, time.Since(began)); err != nil {
 			return err
 		}
 		if ingested.others > 0 {
@@ -226,7 +228,7 @@ func (d *driver) freeDeleted() {
 }
 
 // commit gives the commands that may now be sent.
-func (d *driver) commit(ctx context.Context, changes session.Changes) ([]store.Command, error) {
+func (d *driver) commit(ctx context.Context, changes session.Changes, folding time.Duration) ([]store.Command, error) {
 	batch := store.Batch{ClaimState: store.ClaimState(changes.SavedPod)}
 	for _, command := range changes.Commands {
 		frame, err := stream.JSONFrame(stream.FrameCommand, command)
@@ -248,6 +250,7 @@ func (d *driver) commit(ctx context.Context, changes session.Changes) ([]store.C
 	if err := d.engine.Store.Commit(ctx, d.lease, batch); err != nil {
 		return nil, err
 	}
+	d.rhythm.committed(batch, folding)
 	d.commandsDone, d.idleTicks = changes.CommandsDone, 0
 	d.outbox = slices.DeleteFunc(append(d.outbox, batch.Commands...), func(c store.Command) bool { return c.Number <= d.commandsDone })
 	return batch.Commands, nil

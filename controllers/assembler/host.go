@@ -114,17 +114,25 @@ func (h *Host) post(add func(*inbox)) {
 	}
 }
 
+// stayAwake reports whether there is more to do.
+func (h *Host) stayAwake() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.awake = h.posted
+	return h.awake
+}
+
 func (h *Host) run() {
-	for !h.engine.isStopped() {
+	for !h.engine.isStopped() && h.stayAwake() {
+		if h.driver != nil {
+			time.Sleep(h.driver.rhythm.wait(time.Now()))
+		}
 		h.mu.Lock()
-		in, posted := h.inbox, h.posted
-		h.inbox, h.posted, h.awake = inbox{}, false, posted
+		in := h.inbox
+		h.inbox, h.posted = inbox{}, false
 		in.facts, h.local = h.facts, h.local || in.conn != nil || in.retired != nil
 		local := h.local
 		h.mu.Unlock()
-		if !posted {
-			return
-		}
 		if maps.Copy(h.intents, in.intents); h.timer != nil {
 			h.timer.Stop()
 		}
