@@ -88,7 +88,10 @@ func (j *Journal) write(kind stream.Kind, data []byte) error {
 	j.size += int64(len(encoded))
 	j.last, j.lastTime = j.next, now
 	j.next++
-	j.appended.fire()
+	// A command's record travels with its answer, or with the next tick, and so costs no commit of its own.
+	if kind != stream.KindCommand {
+		j.appended.fire()
+	}
 	if tail.size >= min(j.limit/4, maxSegment) {
 		return j.startSegment()
 	}
