@@ -42,6 +42,8 @@ type Thread struct {
 
 	lastSequence, loadedSequence, savedSequence int64
 	savedState                                  []byte
+	// lastTaken is how many events the last Take had, which is the best guess for the next.
+	lastTaken int
 
 	// What the next Take returns.
 	touched, stateTouched, foldDropped bool
@@ -143,6 +145,9 @@ func (t *Thread) flush() {
 func (t *Thread) record(e event.Event, at time.Time) {
 	t.lastSequence++
 	e.Sequence, e.Time = t.lastSequence, at
+	if t.events == nil {
+		t.events = make([]event.Event, 0, t.lastTaken)
+	}
 	t.events = append(t.events, e)
 	t.state.Summary.observe(&e)
 	t.touched = true
@@ -203,7 +208,7 @@ func (t *Thread) take() ThreadChange {
 		clear(t.changedTurns)
 	}
 	t.events, t.notices, t.touched, t.stateTouched, t.foldDropped = nil, nil, false, false, false
-	t.ended, t.newUsage = nil, Usage{}
+	t.ended, t.newUsage, t.lastTaken = nil, Usage{}, len(change.Events)
 	return change
 }
 

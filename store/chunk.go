@@ -1,8 +1,11 @@
 package store
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/klauspost/compress/s2"
@@ -59,21 +62,35 @@ func encodeChunks(events []event.Event, base Base) (chunks []chunk, _ Base) {
 	if sequel, ok := encodeSequel(events, &base.event); ok {
 		return []chunk{sequel}, base
 	}
-	var plain []byte
+	scratch := scratches.Get().(*scratch)
+	defer scratch.release()
 	for len(events) > 0 {
-		var count int
-		plain, count = appendRun(append(plain[:0], chunkPlain), events, &event.Event{Time: time.UnixMilli(0)})
-		data, last := plain, events[count-1]
-		if len(plain) > compressAbove {
-			data = make([]byte, 1+s2.MaxEncodedLen(len(plain)))
-			data[0] = chunkS2
-			data = data[:1+len(s2.Encode(data[1:], plain[1:]))] //nolint:staticcheck // MinLZ, which replaces S2, takes no block over 8 MiB.
+		plain, count := appendRun(append(scratch.plain[:0], chunkPlain), events, &event.Event{Time: time.UnixMilli(0)})
+		data, last := plain, &events[count-1]
+		if scratch.plain = plain; len(plain) > compressAbove {
+			data = scratch.compress(plain[1:])
 		} else {
-			plain, base = nil, Base{last}
+			base = Base{*last}
 		}
-		chunks, events = append(chunks, chunk{last.Sequence, data, events[0].Sequence}), events[count:]
+		chunks, events = append(chunks, chunk{last.Sequence, bytes.Clone(data), events[0].Sequence}), events[count:]
 	}
 	return chunks, base
+}
+
+// A scratch has the buffers that a chunk is built in, which are many times its final size.
+type scratch struct{ plain, packed []byte }
+
+var scratches = sync.Pool{New: func() any { return &scratch{} }}
+
+func (s *scratch) compress(events []byte) []byte {
+	s.packed = slices.Grow(append(s.packed[:0], chunkS2), s2.MaxEncodedLen(len(events)))
+	return s.packed[:1+len(s2.Encode(s.packed[1:cap(s.packed)], events))] //nolint:staticcheck // MinLZ, which replaces S2, takes no block over 8 MiB.
+}
+
+func (s *scratch) release() {
+	if cap(s.plain) <= 2*chunkBytes {
+		scratches.Put(s)
+	}
 }
 
 // encodeSequel takes only a little more text for the base's item.

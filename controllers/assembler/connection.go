@@ -1,6 +1,7 @@
 package assembler
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -19,7 +20,8 @@ import (
 
 const (
 	// maxQueued is twice a sidecar's window, so only one that ignores its window is made to wait.
-	maxQueued = 8 << 20
+	maxQueued      = 8 << 20
+	maxPooledFrame = 512 << 10
 	// silenceLimit ends the stream of a pod whose node has died. A live pod ticks or pings far more often.
 	silenceLimit = 30 * time.Second
 )
@@ -87,7 +89,7 @@ func (c *connection) read(ctx context.Context, socket *websocket.Conn, h *Host) 
 	gauge, backlog := metrics.JournalBacklog.WithLabelValues(h.claim.Namespace, h.claim.Provider), uint64(0)
 	defer func() { gauge.Sub(float64(backlog)) }()
 	for {
-		_, data, err := socket.Read(ctx)
+		data, err := readFrame(ctx, socket)
 		if err != nil {
 			return err
 		}
@@ -109,6 +111,23 @@ func (c *connection) read(ctx context.Context, socket *websocket.Conn, h *Host) 
 		c.mu.Unlock()
 		h.wake()
 	}
+}
+
+var frameBuffers = sync.Pool{New: func() any { return &bytes.Buffer{} }}
+
+// readFrame allocates once. The socket's own Read grows a buffer for each frame.
+func readFrame(ctx context.Context, socket *websocket.Conn) ([]byte, error) {
+	_, frame, err := socket.Reader(ctx)
+	if err != nil {
+		return nil, err
+	}
+	buffer := frameBuffers.Get().(*bytes.Buffer)
+	buffer.Reset()
+	if _, err = buffer.ReadFrom(frame); buffer.Len() > maxPooledFrame {
+		return buffer.Bytes(), err
+	}
+	defer frameBuffers.Put(buffer)
+	return bytes.Clone(buffer.Bytes()), err
 }
 
 // parseFrame passes over a type that it does not know, which a later sidecar may send.
