@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"slices"
@@ -24,19 +23,24 @@ type chunk struct {
 }
 
 const (
+	// chunkPlain is only read: version 1 wrote small chunks so.
 	chunkPlain = 1 + iota
 	chunkS2
 	// chunkSequel begins with how far its last sequence number is from that of its base: an earlier
-	// plain chunk, whose last event stands in for the one before its first. So a token that is
+	// small chunk, whose last event stands in for the one before its first. So a token that is
 	// committed alone does not repeat its ids.
 	chunkSequel
+	chunkS2Dictionary
 )
 
 // Small chunks keep the cost of reading a tail flat.
 const (
-	chunkEvents   = 256
-	chunkBytes    = 256 << 10
-	compressAbove = 256
+	chunkEvents = 256
+	chunkBytes  = 256 << 10
+	// A chunk of up to smallChunk bytes can be a base or a sequel.
+	smallChunk = 512
+	// The dictionary is slower, and saves little above this.
+	dictionaryUpTo = 8 << 10
 	// maxChunk is far above a chunk that holds the largest event.
 	maxChunk = 1 << 30
 )
@@ -65,14 +69,13 @@ func encodeChunks(events []event.Event, base Base) (chunks []chunk, _ Base) {
 	scratch := scratches.Get().(*scratch)
 	defer scratch.release()
 	for len(events) > 0 {
-		plain, count := appendRun(append(scratch.plain[:0], chunkPlain), events, &event.Event{Time: time.UnixMilli(0)})
-		data, last := plain, &events[count-1]
-		if scratch.plain = plain; len(plain) > compressAbove {
-			data = scratch.compress(plain[1:])
-		} else {
+		var count int
+		scratch.plain, count = appendRun(scratch.plain[:0], events, &event.Event{Time: time.UnixMilli(0)})
+		last := &events[count-1]
+		if len(scratch.plain) <= smallChunk {
 			base = Base{*last}
 		}
-		chunks, events = append(chunks, chunk{last.Sequence, bytes.Clone(data), events[0].Sequence}), events[count:]
+		chunks, events = append(chunks, chunk{last.Sequence, scratch.compressed(), events[0].Sequence}), events[count:]
 	}
 	return chunks, base
 }
@@ -82,9 +85,13 @@ type scratch struct{ plain, packed []byte }
 
 var scratches = sync.Pool{New: func() any { return &scratch{} }}
 
-func (s *scratch) compress(events []byte) []byte {
-	s.packed = slices.Grow(append(s.packed[:0], chunkS2), s2.MaxEncodedLen(len(events)))
-	return s.packed[:1+len(s2.Encode(s.packed[1:cap(s.packed)], events))] //nolint:staticcheck // MinLZ, which replaces S2, takes no block over 8 MiB.
+func (s *scratch) compressed() []byte {
+	form, encode := byte(chunkS2Dictionary), dictionary.Encode
+	if len(s.plain) > dictionaryUpTo {
+		form, encode = chunkS2, s2.Encode //nolint:staticcheck // MinLZ, which replaces S2, takes no block over 8 MiB.
+	}
+	s.packed = slices.Grow(s.packed[:0], s2.MaxEncodedLen(len(s.plain)))
+	return slices.Concat([]byte{form}, encode(s.packed[:cap(s.packed)], s.plain))
 }
 
 func (s *scratch) release() {
@@ -98,12 +105,12 @@ func encodeSequel(events []event.Event, base *event.Event) (sequel chunk, ok boo
 	size := 0
 	for i := range events {
 		e := &events[i]
-		if size += 1 + len(e.Delta) + len(e.Body); size > compressAbove || !e.Type.IsStream() || e.Type != base.Type || e.ItemID != base.ItemID {
+		if size += 1 + len(e.Delta) + len(e.Body); size > smallChunk || !e.Type.IsStream() || e.Type != base.Type || e.ItemID != base.ItemID {
 			return sequel, false
 		}
 		sequel.lastSequence = e.Sequence
 	}
-	data := binary.AppendUvarint(append(make([]byte, 0, 16+4*size), chunkSequel), uint64(sequel.lastSequence-base.Sequence))
+	data := binary.AppendUvarint(append(make([]byte, 0, 24+size), chunkSequel), uint64(sequel.lastSequence-base.Sequence))
 	var count int
 	sequel.data, count = appendRun(data, events, base)
 	sequel.firstSequence = sequel.lastSequence - int64(count) + 1
@@ -165,10 +172,9 @@ func (c chunk) decode(id ThreadID, base Base) ([]event.Event, error) {
 	switch c.data[0] {
 	case chunkPlain:
 	case chunkS2:
-		if size, _ := s2.DecodedLen(in.rest); size > maxChunk {
-			return nil, errCorruptChunk
-		}
-		in.rest, in.err = s2.Decode(nil, in.rest)
+		in.decompress(s2.Decode)
+	case chunkS2Dictionary:
+		in.decompress(dictionary.Decode)
 	case chunkSequel:
 		if e = base.event; e.Sequence == 0 || c.lastSequence-int64(readNumber(&in, binary.Uvarint)) != e.Sequence {
 			return nil, errCorruptChunk
@@ -203,6 +209,14 @@ func (c chunk) decode(id ThreadID, base Base) ([]event.Event, error) {
 type chunkReader struct {
 	rest []byte
 	err  error
+}
+
+func (r *chunkReader) decompress(decode func(dst, src []byte) ([]byte, error)) {
+	if size, _ := s2.DecodedLen(r.rest); size > maxChunk {
+		r.err = errCorruptChunk
+		return
+	}
+	r.rest, r.err = decode(nil, r.rest)
 }
 
 func readNumber[T any](r *chunkReader, parse func([]byte) (T, int)) T {

@@ -113,7 +113,7 @@ func (r *reader) decode(ctx context.Context, c chunk) ([]event.Event, error) {
 
 func (r *reader) decodeAgainstBase(c chunk) ([]event.Event, error) {
 	events, err := c.decode(r.id, r.base)
-	if err == nil && len(events) > 0 && c.data[0] == chunkPlain {
+	if err == nil && len(events) > 0 && c.data[0] != chunkSequel {
 		r.base = Base{events[len(events)-1]}
 	}
 	return events, err

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"hash/crc32"
 	"os"
 	"path/filepath"
 	"testing"
@@ -54,6 +55,10 @@ var _ = Describe("A SQLite file", func() {
 		f.db.SetMaxIdleConns(0)
 		Expect(f.append(id, makeEvents(id, 1, 5000))).To(Succeed())
 	})
+})
+
+var _ = It("The dictionary is the one that stored chunks point into", func() {
+	Expect(crc32.ChecksumIEEE([]byte(dictionaryText))).To(BeEquivalentTo(4019351064))
 })
 
 func FuzzChunk(f *testing.F) {
