@@ -160,6 +160,13 @@ type Changes struct {
 // Take returns what has changed since the last call.
 func (p *Pod) Take() Changes {
 	changes := Changes{SavedPod: SavedPod{Cursor: p.cursor}, Commands: p.commands, CommandsDone: p.state.CommandsDone}
+	touched := 0
+	for _, t := range p.threads {
+		if t.touched {
+			touched++
+		}
+	}
+	changes.Threads = slices.Grow(changes.Threads, touched)
 	for _, t := range p.threads {
 		if t.touched {
 			change := t.take()

@@ -40,7 +40,7 @@ type Report struct {
 func (t *Thread) Report() Report {
 	t.state.Summary.render()
 	r := Report{Freed: t.freed, LastSequence: t.lastSequence, Usage: t.state.Spent.Usage, Summary: t.state.Summary, Working: t.firstOpen(Running) != nil || t.working()}
-	r.Summary.Recent = slices.Clone(r.Summary.Recent)
+	r.Summary.Recent, r.Summary.streamed = slices.Clone(r.Summary.Recent), nil
 	if fork := t.state.Fork; fork != nil {
 		r.Fork = new(*fork)
 	}

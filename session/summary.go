@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"bobbin.dev/bobbin/assembler/event"
@@ -35,6 +36,9 @@ type Summary struct {
 	ContextLost    string    `json:"contextLost,omitzero"`
 	// Workspace has no diff, and only its first changes.
 	Workspace *event.Workspace `json:"workspace,omitzero"`
+
+	// streamed spares each token a copy of the message so far.
+	streamed *strings.Builder
 }
 
 // Recent is one line about an event.
@@ -59,7 +63,7 @@ func (s *Summary) observe(e *event.Event) {
 	case event.TypeItemCompleted:
 		if e.ItemType == event.ItemAgentMessage && e.Parent == "" {
 			if text := body[event.Item](e).Text; text != "" {
-				s.LastMessage, s.MessageID = Clip(text, MaxLastMessage), ""
+				s.LastMessage, s.MessageID, s.streamed = Clip(text, MaxLastMessage), "", nil
 			}
 		}
 	case event.TypeContextWindow:
@@ -88,9 +92,15 @@ func (s *Summary) extendMessage(e *event.Event) {
 		s.LastMessage, s.MessageID = "", e.ItemID
 	}
 	// Clip leaves a cut text up to three bytes short of its limit.
-	if len(s.LastMessage) < MaxLastMessage-3 {
-		s.LastMessage = Clip(s.LastMessage+Clip(e.Delta, MaxLastMessage+1), MaxLastMessage)
+	if len(s.LastMessage) >= MaxLastMessage-3 {
+		return
 	}
+	if s.streamed == nil || s.streamed.String() != s.LastMessage {
+		s.streamed = &strings.Builder{}
+		s.streamed.WriteString(s.LastMessage)
+	}
+	s.streamed.WriteString(Clip(e.Delta, MaxLastMessage+1))
+	s.LastMessage = Clip(s.streamed.String(), MaxLastMessage)
 }
 
 func (s *Summary) observeLimits(e event.RateLimits) {

@@ -229,7 +229,7 @@ func (d *driver) freeDeleted() {
 
 // commit gives the commands that may now be sent.
 func (d *driver) commit(ctx context.Context, changes session.Changes, folding time.Duration) ([]store.Command, error) {
-	batch := store.Batch{ClaimState: store.ClaimState(changes.SavedPod)}
+	batch := store.Batch{ClaimState: store.ClaimState(changes.SavedPod), Threads: make([]store.ThreadChange, 0, len(changes.Threads))}
 	for _, command := range changes.Commands {
 		frame, err := stream.JSONFrame(stream.FrameCommand, command)
 		if err != nil {
