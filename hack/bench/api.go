@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -13,14 +14,10 @@ import (
 
 const prompt = "Find why TestSync is flaky, and fix it."
 
-// withoutManager measures the API server alone, on Threads that it then removes.
-func (r *rig) withoutManager(measure func()) {
-	r.StopManager()
-	measure()
-	check(r.Client.DeleteAllOf(r.ctx, &v1alpha1.Thread{}, client.InNamespace(r.namespace)))
+// skipChanges passes over what the watch has yet to show.
+func (r *rig) skipChanges() {
 	r.create(r.thread("mark", "none", prompt))
 	r.await(1, func(thread *v1alpha1.Thread) bool { return thread.Name == "mark" })
-	check(r.StartManager(r.ctx))
 }
 
 func (r *rig) patchPhase(thread *v1alpha1.Thread, phase v1alpha1.ThreadPhase) error {
@@ -29,46 +26,63 @@ func (r *rig) patchPhase(thread *v1alpha1.Thread, phase v1alpha1.ThreadPhase) er
 
 func createToReady(r *rig) {
 	const rounds = 200
-	var limit, ours []time.Duration
-	r.withoutManager(func() {
-		for i := range rounds {
-			began, thread := time.Now(), r.thread(fmt.Sprint("limit", i), "echo", prompt)
-			r.create(thread)
-			r.await(1, func(*v1alpha1.Thread) bool { return true })
-			check(r.patchPhase(thread, v1alpha1.PhaseIdle))
-			r.await(1, idle)
-			limit = append(limit, time.Since(began))
-		}
-	})
 	r.provider("echo", 1, 8)
+	var ours []time.Duration
 	writes := 0
 	for i := range rounds {
-		began := time.Now()
-		writes += r.threads(fmt.Sprint("t", i, "-"), 1, "echo", prompt, v1alpha1.PhaseIdle)
-		ours = append(ours, time.Since(began))
+		ours = append(ours, timed(func() { writes += r.threads(fmt.Sprint("t", i, "-"), 1, "echo", prompt, v1alpha1.PhaseIdle) }))
 	}
-	row("Create a Thread to `Ready`, median", ms(quantile(ours, 0.5))+", p99 "+ms(quantile(ours, 0.99)),
-		ms(quantile(limit, 0.5))+": create, watch, patch status, watch", quantile(ours, 0.5).Seconds()/quantile(limit, 0.5).Seconds())
-	row("Writes to a Thread for a short turn", fmt.Sprintf("%.2f", float64(writes)/rounds), "3 allowed", float64(writes)/rounds/3)
+	took, ended := quantile(ours, 0.5), r.thread("t0-0", "", "")
+	check(r.Client.Get(r.ctx, client.ObjectKeyFromObject(ended), ended))
+	status := must(json.Marshal(map[string]any{"status": ended.Status}))
+
+	r.StopManager()
+	r.skipChanges()
+	limit := median(rounds, func(i int) {
+		thread := r.thread(fmt.Sprint("limit", i), "echo", prompt)
+		r.create(thread)
+		r.await(1, func(*v1alpha1.Thread) bool { return true })
+		check(r.patchPhase(thread, v1alpha1.PhaseIdle))
+		r.await(1, idle)
+	})
+	// The writes that a Thread cannot do without, with no turn between them.
+	floor := median(rounds, func(i int) {
+		thread := r.thread(fmt.Sprint("floor", i), "echo", prompt)
+		r.create(thread)
+		r.await(1, func(*v1alpha1.Thread) bool { return true })
+		check(r.Client.Patch(r.ctx, thread, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"finalizers":[%q]}}`, v1alpha1.Finalizer))))
+		check(r.Client.Status().Patch(r.ctx, thread, client.RawPatch(types.MergePatchType, status)))
+		r.await(1, idle)
+	})
+	r.report(result{
+		work: "Create a Thread to `Ready`, on a warm pod", ours: ms(took) + " median, " + ms(quantile(ours, 0.99)) + " p99",
+		beside: ms(limit) + ": create, watch, patch one field of status, watch", ratio: over(took, limit), atMost: 3,
+	})
+	r.report(result{work: "The same", ours: ms(took), beside: ms(floor) + ": create, watch, add the finalizer, write the whole status, watch", ratio: over(took, floor)})
+	average := float64(writes) / rounds
+	r.report(result{work: "Writes to a Thread for a short turn", ours: fmt.Sprintf("%.1f on average", average), beside: "3", ratio: average / 3, atMost: 1})
 }
 
 func burst(r *rig) {
 	const n = 1000
-	var limit time.Duration
-	r.withoutManager(func() {
-		began := time.Now()
+	r.StopManager()
+	limit := timed(func() {
 		defer each(n, func(i int) error {
 			thread := r.thread(fmt.Sprint("limit", i), "echo", prompt)
 			return errors.Join(r.Client.Create(r.ctx, thread),
 				r.patchPhase(thread, v1alpha1.PhasePending), r.patchPhase(thread, v1alpha1.PhaseRunning), r.patchPhase(thread, v1alpha1.PhaseIdle))
 		})()
 		r.await(n, idle)
-		limit = time.Since(began)
 	})
+	check(r.Client.DeleteAllOf(r.ctx, &v1alpha1.Thread{}, client.InNamespace(r.namespace)))
+	r.skipChanges()
+
+	check(r.StartManager(r.ctx))
 	r.provider("echo", 4, 8)
-	began := time.Now()
-	writes := r.threads("t", n, "echo", prompt, v1alpha1.PhaseIdle)
-	took := time.Since(began)
-	row("1,000 Threads at once, all `Ready`", fmt.Sprintf("%.1f s, %.1f writes each", took.Seconds(), float64(writes)/n),
-		fmt.Sprintf("%.1f s: a create and three status writes each", limit.Seconds()), took.Seconds()/limit.Seconds())
+	var writes int
+	took := timed(func() { writes = r.threads("t", n, "echo", prompt, v1alpha1.PhaseIdle) })
+	r.report(result{
+		work: "1,000 Threads at once, all `Ready`", ours: fmt.Sprintf("%s, with %.1f writes each", ms(took), float64(writes)/n),
+		beside: ms(limit) + ": a create and three status writes each", ratio: over(took, limit), atMost: 1.5,
+	})
 }

@@ -32,29 +32,64 @@ var benchmarks = []benchmark{
 	{name: "deltas", run: tokenDeltas},
 	{name: "events", run: unmergeableEvents},
 	{name: "postgres", run: unmergeableEvents, postgres: true},
+	{name: "recordings", run: recordedTraffic},
+	{name: "tenfold", run: tenfold},
+	{name: "flat", run: flat},
 	{name: "memory", run: memory},
 	{name: "commands", run: commands},
+	{name: "page", run: page},
+	{name: "artifacts", run: artifactFetch},
 	{name: "changes", run: changes},
 }
 
+var (
+	only      = flag.String("only", "", "The benchmarks to run, with commas between them. The default is all.")
+	profiles  = flag.String("pprof", "", "A loopback address at which the manager serves Go profiles meanwhile.")
+	chartFile = flag.String("chart", "", "A file for an SVG chart of the results that have a target.")
+	kelosRate = flag.Float64("kelos", 0, "The deltas a second that Kelos's journal has just taken on this machine.")
+	orkaRate  = flag.Float64("orka", 0, "The events a second that Orka's store has just taken on this machine.")
+)
+
 func main() {
-	only := flag.String("only", "", "The benchmarks to run, with commas between them. The default is all.")
-	profiles := flag.String("pprof", "", "A loopback address at which the manager serves Go profiles meanwhile.")
 	flag.Parse()
 	log.SetLogger(logr.Discard())
-	fmt.Println("| Work | Bobbin | Beside | Ratio |\n|---|---|---|---|")
-	for _, b := range benchmarks {
-		if *only == "" || slices.Contains(strings.Split(*only, ","), b.name) {
-			if err := b.onOwnCluster(devcluster.Options{ManagerArgs: []string{"--pprof-bind-address", *profiles}}); err != nil {
-				fmt.Fprintf(os.Stderr, "%s: %v\n", b.name, err)
-				os.Exit(1)
-			}
-		}
+	if err := runAll(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
 	}
 }
 
+func runAll() error {
+	chosen := benchmarks
+	if *only != "" {
+		chosen = nil
+		for name := range strings.SplitSeq(*only, ",") {
+			at := slices.IndexFunc(benchmarks, func(b benchmark) bool { return b.name == name })
+			if at < 0 {
+				return fmt.Errorf("there is no benchmark %q; docs/performance.md lists them", name)
+			}
+			chosen = append(chosen, benchmarks[at])
+		}
+	}
+	fmt.Println(tableHead)
+	var results []result
+	for _, b := range chosen {
+		err := b.onOwnCluster(func(r result) {
+			fmt.Println(r)
+			results = append(results, r)
+		})
+		if err != nil {
+			return fmt.Errorf("%s: %w", b.name, err)
+		}
+	}
+	if *chartFile == "" {
+		return nil
+	}
+	return os.WriteFile(*chartFile, chart(results), 0o644)
+}
+
 // onOwnCluster keeps a benchmark from paying for what another left.
-func (b benchmark) onOwnCluster(options devcluster.Options) (err error) {
+func (b benchmark) onOwnCluster(report func(result)) (err error) {
 	defer func() {
 		if failure := recover(); failure != nil {
 			err = fmt.Errorf("%v", failure)
@@ -63,6 +98,7 @@ func (b benchmark) onOwnCluster(options devcluster.Options) (err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Minute)
 	defer cancel()
 	var server *postgres.Server
+	options := devcluster.Options{ManagerArgs: []string{"--pprof-bind-address", *profiles}}
 	if b.postgres {
 		server = must(postgres.New(ctx, must(devcluster.FindRoot())))
 		defer func() { check(server.Remove()) }()
@@ -73,7 +109,7 @@ func (b benchmark) onOwnCluster(options devcluster.Options) (err error) {
 		cancel() // An open watch would hold up the API server's shutdown.
 		check(cluster.Stop())
 	}()
-	b.run(newRig(ctx, cluster, server))
+	b.run(newRig(ctx, cluster, server, report))
 	return nil
 }
 
@@ -87,14 +123,3 @@ func must[T any](value T, err error) T {
 	check(err)
 	return value
 }
-
-func row(work, ours, beside string, ratio float64) {
-	fmt.Printf("| %s | %s | %s | %.2f |\n", work, ours, beside, ratio)
-}
-
-func quantile(times []time.Duration, q float64) time.Duration {
-	slices.Sort(times)
-	return times[int(q*float64(len(times)-1))]
-}
-
-func ms(d time.Duration) string { return fmt.Sprintf("%.1f ms", d.Seconds()*1000) }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,27 +10,23 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
 )
 
-func median(rounds int, work func(round int)) time.Duration {
-	times := make([]time.Duration, rounds)
-	for round := range rounds {
-		began := time.Now()
-		work(round)
-		times[round] = time.Since(began)
-	}
-	return quantile(times, 0.5)
+// program is one of bin/, as a user would run it. It ends with the benchmark.
+func (r *rig) program(name, line string) *exec.Cmd {
+	command := exec.CommandContext(r.ctx, filepath.Join(r.Root, "bin", name), append(strings.Fields(line), "--namespace", r.namespace)...)
+	command.Dir, command.Env = r.Dir, append(os.Environ(), "KUBECONFIG="+r.Kubeconfig)
+	return command
 }
 
-// command runs a program of bin/ as a user would, and throws its output away.
+// command throws the output away.
 func (r *rig) command(program, line string) {
 	var complaint bytes.Buffer
-	command := exec.CommandContext(r.ctx, filepath.Join(r.Root, "bin", program), append(strings.Fields(line), "--namespace", r.namespace)...)
-	command.Dir, command.Stderr, command.Env = r.Dir, &complaint, append(os.Environ(), "KUBECONFIG="+r.Kubeconfig)
+	command := r.program(program, line)
+	command.Stderr = &complaint
 	if err := command.Run(); err != nil {
 		panic(fmt.Sprintf("%s: %v: %s", line, err, &complaint))
 	}
@@ -58,27 +53,22 @@ func commands(r *rig) {
 		if strings.Contains(line, "THREAD") {
 			took += "; " + ms(on("large0")) + " with 100,000 events"
 		}
-		row("`"+line+"`", took, ms(limit)+": `kubectl get`", small.Seconds()/limit.Seconds())
+		r.report(result{work: "`" + line + "`", ours: took, beside: ms(limit) + ": `kubectl get`", ratio: over(small, limit)})
 	}
 }
 
 // changes times what an operator does, each beside the same work with less in the way.
 func changes(r *rig) {
-	began := time.Now()
-	r.provider("puppet", 1, 25)
-	cold := time.Since(began)
+	cold := timed(func() { r.provider("puppet", 1, 25) })
 
 	provider := &v1alpha1.Provider{}
 	provider.Namespace, provider.Name = r.namespace, "puppet"
 	rollout := median(3, func(round int) {
 		check(r.Client.Patch(r.ctx, provider, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"image":"agent:%d"}}`, round))))
-		check(wait.PollUntilContextCancel(r.ctx, 10*time.Millisecond, false, func(ctx context.Context) (bool, error) {
-			err := r.Client.Get(ctx, client.ObjectKeyFromObject(provider), provider)
-			return provider.Status.Active.Image == provider.Spec.Image, err
-		}))
+		r.poll(provider, func() bool { return provider.Status.Active.Image == provider.Spec.Image })
 		r.threads(fmt.Sprint("after", round), 1, "puppet", "hello", v1alpha1.PhaseIdle)
 	})
-	row("A rollout: trial, new pod, and a turn on it", ms(rollout), ms(cold)+": fetch an artifact, and start a first pod", rollout.Seconds()/cold.Seconds())
+	r.report(result{work: "A rollout: trial, new pod, and a turn on it", ours: ms(rollout), beside: ms(cold) + ": fetch an artifact, and start a first pod", ratio: over(rollout, cold)})
 
 	restart := func(prefix string) time.Duration {
 		return median(3, func(round int) {
@@ -90,5 +80,8 @@ func changes(r *rig) {
 	empty := restart("empty")
 	r.threads("fill", 1000, "puppet", "items 500", v1alpha1.PhaseIdle)
 	full := restart("full")
-	row("Kill the manager, to the next turn's end, with 1,000 Threads and a million events", ms(full), ms(empty)+": with an empty store", full.Seconds()/empty.Seconds())
+	r.report(result{
+		work: "Kill the manager, to the next turn's end, with 1,000 Threads and a million events", ours: ms(full),
+		beside: ms(empty) + ": with an empty store", ratio: over(full, empty),
+	})
 }

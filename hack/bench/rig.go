@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
@@ -29,12 +29,13 @@ type rig struct {
 	// postgres is nil if the store is SQLite.
 	postgres  *postgres.Server
 	ctx       context.Context
+	report    func(result)
 	namespace string
 	changes   <-chan watch.Event
 }
 
-func newRig(ctx context.Context, cluster *harness.Cluster, server *postgres.Server) *rig {
-	r := &rig{Cluster: cluster, postgres: server, ctx: ctx, namespace: must(cluster.NewNamespace(ctx))}
+func newRig(ctx context.Context, cluster *harness.Cluster, server *postgres.Server, report func(result)) *rig {
+	r := &rig{Cluster: cluster, postgres: server, report: report, ctx: ctx, namespace: must(cluster.NewNamespace(ctx))}
 	// Every Provider has a Secret, so that masking is at work.
 	r.create(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "key"}, StringData: map[string]string{"KEY": "sk-0123456789abcdefghijklmnopqrstuvwxyz"}})
 	threads := &v1alpha1.ThreadList{}
@@ -60,10 +61,25 @@ func (r *rig) provider(bridge string, pods, threadsPerPod int32) {
 	}}
 	r.create(r.Artifacts[bridge].Object(r.namespace))
 	r.create(provider)
-	check(wait.PollUntilContextCancel(r.ctx, 100*time.Millisecond, false, func(ctx context.Context) (bool, error) {
-		err := r.Client.Get(ctx, client.ObjectKeyFromObject(provider), provider)
-		return provider.Status.ReadyPods == pods, err
+	r.poll(provider, func() bool { return provider.Status.ReadyPods == pods })
+}
+
+// poll reads an object again and again, until it is done.
+func (r *rig) poll(object client.Object, done func() bool) {
+	check(wait.PollUntilContextCancel(r.ctx, 5*time.Millisecond, false, func(ctx context.Context) (bool, error) {
+		err := r.Client.Get(ctx, client.ObjectKeyFromObject(object), object)
+		return done(), err
 	}))
+}
+
+// addTurn appends to a Thread's turns, and waits until it is idle again.
+func (r *rig) addTurn(name, turn, prompt string) {
+	thread := r.thread(name, "", "")
+	check(r.Client.Patch(r.ctx, thread, client.RawPatch(types.JSONPatchType,
+		fmt.Appendf(nil, `[{"op":"add","path":"/spec/turns/-","value":{"name":%q,"prompt":%q}}]`, turn, prompt))))
+	r.await(1, func(seen *v1alpha1.Thread) bool {
+		return seen.Name == name && seen.Status.ObservedGeneration == thread.Generation && idle(seen)
+	})
 }
 
 func (r *rig) thread(name, provider, prompt string) *v1alpha1.Thread {
@@ -119,8 +135,4 @@ func (r *rig) gated(prefix string, n int, orders string) (release func()) {
 	gate := filepath.Join(r.Dir, "gate-"+prefix)
 	r.threads(prefix, n, "puppet", "await "+gate+"\n"+orders, v1alpha1.PhaseRunning)
 	return func() { check(os.WriteFile(gate, nil, 0o600)) }
-}
-
-func (r *rig) metric(name string) float64 {
-	return must(harness.Scrape(http.DefaultClient, r.MetricsURL, name))
 }

@@ -30,6 +30,7 @@ import (
 //	fail MESSAGE      fail the turn             exit            end the process
 //	await PATH        wait for a file           stamp N MS      stream the time N times
 //	junk N            print a line of N bytes, past the kit
+//	play N MS PATH    send a file's deltas N times, MS apart, with the round for each ##
 //	reject KIND N     as the first line, turn the request down N times with that hint
 func (t *thread) obey(ctx context.Context, r protocol.TurnStartParams, history []string) protocol.Delta {
 	orders := protocol.PromptText(r.Input)
@@ -138,13 +139,30 @@ func (t *thread) emit(ctx context.Context, order, argument string) (known bool) 
 		n := float64(number(argument))
 		t.Emit(t.meter.Add(protocol.Tokens{InputTokens: n, OutputTokens: n, TotalTokens: 2 * n}, 1000))
 	case "delta":
-		must(t.bridge.Notify(protocol.MethodThreadDelta, map[string]any{"threadId": t.ThreadID, "deltas": []jsontext.Value{jsontext.Value(argument)}}))
+		t.send(argument)
+	case "play":
+		t.play(ctx, strings.SplitN(argument, " ", 3))
 	case "hint":
 		t.Recover(protocol.Hint{Kind: argument, Message: "a hint"})
 	default:
 		return false
 	}
 	return true
+}
+
+func (t *thread) send(delta string) {
+	must(t.bridge.Notify(protocol.MethodThreadDelta, map[string]any{"threadId": t.ThreadID, "deltas": []jsontext.Value{jsontext.Value(delta)}}))
+}
+
+func (t *thread) play(ctx context.Context, arguments []string) {
+	deltas, err := os.ReadFile(arguments[2])
+	must(err)
+	for round := 0; round < number(arguments[0]) && ctx.Err() == nil; round++ {
+		for delta := range strings.Lines(strings.ReplaceAll(string(deltas), "##", strconv.Itoa(round))) {
+			t.send(delta)
+			sleep(ctx, number(arguments[1]))
+		}
+	}
 }
 
 func (t *thread) newKey() protocol.Key {
