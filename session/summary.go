@@ -157,7 +157,21 @@ func (r *Recent) render() {
 // describe picks the few words of an event that tell it from its neighbours.
 func describe(e *event.Event) string {
 	if e.Type.CarriesItem() {
-		item := body[event.Item](e)
+		// An event.Item would copy the output too, which can be most of the body.
+		item := body[struct {
+			Item struct {
+				Type    string `json:"type"`
+				Command string `json:"command"`
+				Path    string `json:"path"`
+				Tool    string `json:"tool"`
+				Query   string `json:"query"`
+				Label   string `json:"label"`
+				Text    string `json:"text"`
+				Changes []struct {
+					Path string `json:"path"`
+				} `json:"changes"`
+			} `json:"item"`
+		}](e).Item
 		detail := cmp.Or(item.Command, item.Path, item.Tool, item.Query, item.Label, item.Text)
 		if len(item.Changes) > 0 {
 			detail = item.Changes[0].Path

@@ -2,7 +2,6 @@ package journal
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -88,7 +87,7 @@ func (r *Reader) read(dst []byte, available int64) ([]byte, error) {
 			return nil, stream.ErrCorruptRecord
 		}
 		// The first record alone is longer than the buffer.
-		size = stream.RecordHeaderSize + int(binary.BigEndian.Uint32(chunk[4:]))
+		size = stream.RecordSize(chunk)
 		if int64(size) > available {
 			return nil, stream.ErrCorruptRecord
 		}

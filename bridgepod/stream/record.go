@@ -94,17 +94,21 @@ func AppendRecord(dst []byte, r Record) []byte {
 	return dst
 }
 
+// RecordSize is the length of the record that begins with a header.
+func RecordSize(header []byte) int {
+	return RecordHeaderSize + int(binary.BigEndian.Uint32(header[4:]))
+}
+
 // NextRecord decodes the first record of src, whose memory its Data shares. A record that is cut
 // short gives io.ErrUnexpectedEOF.
 func NextRecord(src []byte) (r Record, rest []byte, err error) {
 	if len(src) < RecordHeaderSize {
 		return r, src, io.ErrUnexpectedEOF
 	}
-	length := binary.BigEndian.Uint32(src[4:])
-	if length > MaxFrame {
+	end := RecordSize(src)
+	if end > RecordHeaderSize+MaxFrame {
 		return r, src, ErrCorruptRecord
 	}
-	end := RecordHeaderSize + int(length)
 	if len(src) < end {
 		return r, src, io.ErrUnexpectedEOF
 	}

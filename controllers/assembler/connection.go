@@ -1,7 +1,6 @@
 package assembler
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -20,8 +19,7 @@ import (
 
 const (
 	// maxQueued is twice a sidecar's window, so only one that ignores its window is made to wait.
-	maxQueued      = 8 << 20
-	maxPooledFrame = 512 << 10
+	maxQueued = 8 << 20
 	// silenceLimit ends the stream of a pod whose node has died. A live pod ticks or pings far more often.
 	silenceLimit = 30 * time.Second
 )
@@ -39,11 +37,6 @@ type connection struct {
 	outgoing [][]byte
 	acked    uint64
 	closed   bool
-}
-
-type frame struct {
-	secrets []string
-	records []stream.Record
 }
 
 // Serve carries a pod's stream until it ends.
@@ -111,43 +104,6 @@ func (c *connection) read(ctx context.Context, socket *websocket.Conn, h *Host) 
 		c.mu.Unlock()
 		h.wake()
 	}
-}
-
-var frameBuffers = sync.Pool{New: func() any { return &bytes.Buffer{} }}
-
-// readFrame allocates once. The socket's own Read grows a buffer for each frame.
-func readFrame(ctx context.Context, socket *websocket.Conn) ([]byte, error) {
-	_, frame, err := socket.Reader(ctx)
-	if err != nil {
-		return nil, err
-	}
-	buffer := frameBuffers.Get().(*bytes.Buffer)
-	buffer.Reset()
-	if _, err = buffer.ReadFrom(frame); buffer.Len() > maxPooledFrame {
-		return buffer.Bytes(), err
-	}
-	defer frameBuffers.Put(buffer)
-	return bytes.Clone(buffer.Bytes()), err
-}
-
-// parseFrame passes over a type that it does not know, which a later sidecar may send.
-func parseFrame(data []byte) (parsed frame, err error) {
-	if len(data) == 0 {
-		return parsed, errors.New("an empty frame")
-	}
-	switch payload := data[1:]; stream.FrameType(data[0]) {
-	case stream.FrameSecrets:
-		if json.Unmarshal(payload, &parsed.secrets, jsontext.AllowInvalidUTF8(true)) != nil {
-			err = errors.New("a malformed list of secrets")
-		}
-	case stream.FrameRecords:
-		for len(payload) > 0 && err == nil {
-			var record stream.Record
-			record, payload, err = stream.NextRecord(payload)
-			parsed.records = append(parsed.records, record)
-		}
-	}
-	return parsed, err
 }
 
 func (c *connection) write(ctx context.Context, socket *websocket.Conn) {

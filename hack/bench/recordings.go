@@ -50,7 +50,7 @@ func recordedTraffic(r *rig) {
 	r.releaseSessions("paced", threads)
 	r.reportSize("Store size of the recordings at 50 deltas/s", r.storeSize()-before, threads*paced, deltas...)
 
-	rate := r.flood("t", threads, flooded*len(deltas), fmt.Sprint("play ", flooded, " 0 ", file))
+	rate := float64(threads*flooded*len(deltas)) / r.flood("t", threads, fmt.Sprint("play ", flooded, " 0 ", file)).Seconds()
 	r.report(result{work: "Deltas of the recordings, 100 threads, SQLite", ours: perSecond(rate), beside: perSecond(limit) + ": the store alone, 500 rows a commit", ratio: rate / limit})
 }
 

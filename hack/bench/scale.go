@@ -25,11 +25,7 @@ func tenfold(r *rig) {
 			r.StopManager()
 			check(r.StartManager(r.ctx))
 			threads, orders := kind.work(times)
-			release := r.gated(fmt.Sprint("k", i, "x", times, "-"), threads, orders)
-			return timed(func() {
-				release()
-				r.await(threads, idle)
-			}), r.peakMiB()
+			return r.flood(fmt.Sprint("k", i, "x", times, "-"), threads, orders), r.peakMiB()
 		}
 		smallTime, smallPeak := measure(1)
 		largeTime, largePeak := measure(10)

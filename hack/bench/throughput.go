@@ -2,22 +2,21 @@ package main
 
 import (
 	"fmt"
-	"slices"
+	"time"
 )
 
-// flood has threads print as fast as they can, and gives how many units a second reached the store: the
-// median of three rounds, each until status shows every turn as done.
-func (r *rig) flood(prefix string, threads, units int, orders string) float64 {
-	var rates []float64
+// flood has threads print as fast as they can, and gives the median time of three rounds, each until
+// status shows every turn as done.
+func (r *rig) flood(prefix string, threads int, orders string) time.Duration {
+	var times []time.Duration
 	for round := range 3 {
 		release := r.gated(fmt.Sprint(prefix, round, "-"), threads, orders)
-		rates = append(rates, float64(threads*units)/timed(func() {
+		times = append(times, timed(func() {
 			release()
 			r.await(threads, idle)
-		}).Seconds())
+		}))
 	}
-	slices.Sort(rates)
-	return rates[1]
+	return quantile(times, 0.5)
 }
 
 // besidePeer reports a rate against a peer's, if that was given.
@@ -31,7 +30,7 @@ func tokenDeltas(r *rig) {
 	const work = "Token deltas, 100 threads, SQLite"
 	limit := r.insertRate(500, 10)
 	r.provider("puppet", 4, 25)
-	rate := r.flood("t", 100, 30000, "count 30000")
+	rate := 100 * 30000 / r.flood("t", 100, "count 30000").Seconds()
 	r.report(result{work: work, ours: perSecond(rate), beside: perSecond(limit) + ": the store alone, 50 rows of 10 a commit", ratio: rate / limit})
 	r.besidePeer(work, rate, "Kelos", *kelosRate, 2)
 }
@@ -43,7 +42,7 @@ func unmergeableEvents(r *rig) {
 	}
 	limit := r.insertRate(500, 1)
 	r.provider("puppet", 4, 25)
-	rate := r.flood("t", 100, 6000, "items 3000")
+	rate := 100 * 2 * 3000 / r.flood("t", 100, "items 3000").Seconds()
 	r.report(result{work: work, ours: perSecond(rate), beside: perSecond(limit) + ": the store alone, 500 rows a commit", ratio: rate / limit})
 	r.besidePeer(work, rate, "Orka", *orkaRate, target)
 }
