@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -12,15 +13,17 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/rand"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
 )
 
 // BenchmarkColdStart gives the median time from creating a Thread whose Provider has no pod until it is
-// Ready, beside that of a pod with one container, and that of a turn once the pod is there. The images
-// are on the node already, and the Thread's time includes binding a new claim.
+// Ready, beside that of a pod with one container, that of an idle pod of a bridge pod's shape, and that
+// of a turn once the pod is there. The images are on the node already.
 func BenchmarkColdStart(b *testing.B) {
 	g, ctx := NewWithT(b), context.Background()
 	in := install(b, g)
@@ -56,10 +59,13 @@ func BenchmarkColdStart(b *testing.B) {
 			thread.Spec.Turns = append(thread.Spec.Turns, v1alpha1.Turn{Name: "second", Prompt: "again"})
 			return api.Patch(ctx, thread, client.MergeFrom(before))
 		}, done)
-		pod := plainPod(in.shellImage)
-		measure("s/plain-pod", pod, func() error { return api.Create(ctx, pod) }, func() bool {
-			return len(pod.Status.ContainerStatuses) > 0 && pod.Status.ContainerStatuses[0].Ready
-		})
+		running := func(pod *corev1.Pod) func() bool {
+			return func() bool { return len(pod.Status.ContainerStatuses) > 0 && pod.Status.ContainerStatuses[0].Ready }
+		}
+		plain := plainPod(in.shellImage)
+		measure("s/plain-pod", plain, func() error { return api.Create(ctx, plain) }, running(plain))
+		shaped, claim := shapedPod(in.shellImage)
+		measure("s/shaped-pod", shaped, func() error { return errors.Join(api.Create(ctx, claim), api.Create(ctx, shaped)) }, running(shaped))
 		in.kubectl("delete", "--namespace", namespace, "threads,pods", "--all")
 		g.Eventually(in.kubectl, patience).WithArguments("get", "--namespace", namespace, "pods", "-o", "name").Should(BeEmpty())
 	}
@@ -86,4 +92,22 @@ func plainPod(image string) *corev1.Pod {
 			SecurityContext: &corev1.SecurityContext{AllowPrivilegeEscalation: new(false), Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}}},
 		}},
 	}}
+}
+
+// shapedPod has a new claim, an init container and a native sidecar, but none of Bobbin's programs.
+func shapedPod(image string) (*corev1.Pod, *corev1.PersistentVolumeClaim) {
+	claim := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: "shaped-" + rand.String(5)}, Spec: corev1.PersistentVolumeClaimSpec{
+		AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
+		Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}},
+	}}
+	pod := plainPod(image)
+	first, sidecar := pod.Spec.Containers[0], pod.Spec.Containers[0]
+	first.Name, first.Command = "first", []string{"sh", "-c", ":"}
+	sidecar.Name, sidecar.RestartPolicy = "sidecar", new(corev1.ContainerRestartPolicyAlways)
+	pod.Spec.InitContainers = []corev1.Container{first, sidecar}
+	pod.Spec.Containers[0].VolumeMounts = []corev1.VolumeMount{{Name: "claim", MountPath: "/claim"}}
+	pod.Spec.Volumes = []corev1.Volume{{Name: "claim", VolumeSource: corev1.VolumeSource{
+		PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name},
+	}}}
+	return pod, claim
 }
