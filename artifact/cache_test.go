@@ -133,6 +133,11 @@ var _ = Describe("A Cache", func() {
 		Expect(failure(cache.Ensure(ctx, want, HTTP("ns", url)))).To(And(MatchError(context.DeadlineExceeded), Not(Satisfy(IsPermanent))))
 	})
 
+	It("reads a pull secret as editors save it, and names a bad one's line without quoting it", func() {
+		Expect(Keychain([]byte("\xfe\xff\x00" + strings.Join(strings.Split(`{"auths":{"a":{}}}`, ""), "\x00")))).To(HaveKey("a"))
+		Expect(Keychain([]byte("{\r\n\"auths\": {\"a\": {\"password\": hunter2}}}"))).Error().To(MatchError(HaveSuffix("pull secret 1 is not valid JSON, at line 2")))
+	})
+
 	Context("with a registry", func() {
 		var reference string
 		var logins authn.Keychain

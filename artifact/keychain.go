@@ -1,13 +1,16 @@
 package artifact
 
 import (
-	"bytes"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
+
+	"bobbin.dev/bobbin/artifact/textfile"
 )
 
 // keychain maps a registry, with or without a path, to its login.
@@ -22,8 +25,14 @@ func Keychain(dockerConfigs ...[]byte) (authn.Keychain, error) {
 		var config struct {
 			Auths map[string]authn.AuthConfig `json:"auths"`
 		}
+		text := textfile.Clean(data)
+		err := json.Unmarshal([]byte(text), &config)
 		// The decoder's own error could quote a password.
-		if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &config); err != nil || config.Auths == nil {
+		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+			line := 1 + strings.Count(text[:min(len(text), int(syntax.ByteOffset))], "\n")
+			return nil, fmt.Errorf("%w: pull secret %d is not valid JSON, at line %d", ErrInvalid, i+1, line)
+		}
+		if err != nil || config.Auths == nil {
 			return nil, fmt.Errorf(`%w: pull secret %d is not a Docker config with "auths"`, ErrInvalid, i+1)
 		}
 		for server, login := range config.Auths {

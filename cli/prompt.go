@@ -6,13 +6,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
+	"bobbin.dev/bobbin/artifact/textfile"
 	"bobbin.dev/bobbin/cli/cluster"
 	"bobbin.dev/bobbin/cli/term"
 )
@@ -119,15 +118,15 @@ func readInput(cmd *cobra.Command, path string, limit int64) ([]byte, error) {
 	return content, err
 }
 
-// readText reads text as editors save it: with a byte order mark or CRLF, or as UTF-16.
+// readText reads text as editors save it, without the white space at its end.
 func readText(cmd *cobra.Command, path string) (string, error) {
 	content, err := readInput(cmd, path, cluster.MaxInput)
 	if err != nil {
 		return "", err
 	}
-	text, _, err := transform.String(unicode.BOMOverride(encoding.UTF8Validator), string(content))
-	if err != nil || strings.ContainsRune(text, 0) {
-		return "", fmt.Errorf("%s is not text in UTF-8, or in UTF-16 with a byte order mark", inputName(path))
+	text, err := textfile.Decode(content)
+	if err != nil {
+		return "", fmt.Errorf("%s %w", inputName(path), err)
 	}
-	return strings.TrimRight(strings.ReplaceAll(text, "\r\n", "\n"), "\n"), nil
+	return strings.TrimRightFunc(text, unicode.IsSpace), nil
 }

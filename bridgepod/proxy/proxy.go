@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/pem"
 	"fmt"
 	"net"
 	"net/http"
@@ -72,8 +73,21 @@ func Transport(caBundle string) (*http.Transport, error) {
 	if !roots.AppendCertsFromPEM([]byte(bundle)) {
 		return nil, fmt.Errorf("the CA bundle %s holds no PEM certificate", caBundle)
 	}
+	if damaged := countDamaged(bundle); damaged > 0 {
+		return nil, fmt.Errorf("the CA bundle %s has %d damaged certificates; each BEGIN and END needs a line of its own", caBundle, damaged)
+	}
 	transport.TLSClientConfig = &tls.Config{RootCAs: roots}
 	return transport, nil
+}
+
+// countDamaged counts the blocks that the PEM decoder passes over in silence, as it does where two files
+// were joined with no line end, or with a byte order mark, between them.
+func countDamaged(bundle string) int {
+	damaged := strings.Count(bundle, "-----BEGIN ")
+	for block, rest := pem.Decode([]byte(bundle)); block != nil; block, rest = pem.Decode(rest) {
+		damaged--
+	}
+	return damaged
 }
 
 // ServeLoopback serves on a free loopback port until ctx is done, and returns its origin.

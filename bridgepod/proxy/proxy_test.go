@@ -105,6 +105,26 @@ var _ = Describe("The proxy", func() {
 			Expect(masked.Values()).To(ConsistOf("first-token", "second-token"))
 		})
 
+		It("reads a key that was saved as UTF-16", func() {
+			serve(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.Header.Get("Authorization")) })
+			write("token", "\xff\xfek\x00e\x00y\x00\r\x00\n\x00")
+			_, body := request("GET", base, nil)
+			Expect(body).To(Equal("Bearer key"))
+			Expect(masked.Values()).To(ContainElement("key"))
+		})
+
+		It("reads a CA bundle with any line ends, and refuses one that it could read only in part", func() {
+			serve(http.NotFound)
+			one := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: upstream.Certificate().Raw}))
+			write("ca.pem", "# Soci\xe9t\xe9\r"+strings.ReplaceAll(one, "\n", "\r"))
+			client := &http.Client{Transport: must(proxy.Transport(dir + "/ca.pem"))}
+			Expect(client.Get(upstream.URL)).To(HaveHTTPStatus(http.StatusNotFound))
+			for _, joined := range []string{one + "\ufeff" + one, one + strings.TrimSpace(one) + one} {
+				write("ca.pem", joined)
+				Expect(proxy.Transport(dir + "/ca.pem")).Error().To(MatchError(ContainSubstring("damaged certificates")))
+			}
+		})
+
 		It("forwards nothing outside the prefix", func() {
 			serve(http.NotFound)
 			for _, suffix := range []string{"0/x", "/../admin", "/..", "/%2e%2E/admin", "/..%2fadmin", "%2f..%2fadmin", "%2fx", "/%252e%252e/admin", "/..;/admin", "/..%5cadmin", "/%c0%ae%c0%ae/admin", "/x%00", "/..%20/admin"} {

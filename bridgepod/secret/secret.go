@@ -13,6 +13,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
+
+	"bobbin.dev/bobbin/artifact/textfile"
 )
 
 // Trim removes what editors add around a value.
@@ -20,10 +22,10 @@ func Trim(value string) string {
 	return strings.TrimSpace(strings.TrimPrefix(value, "\ufeff"))
 }
 
-// ReadFile returns a file's trimmed contents.
+// ReadFile returns a file's trimmed text, however an editor has saved it.
 func ReadFile(path string) (string, error) {
 	content, err := os.ReadFile(path)
-	return Trim(string(content)), err
+	return Trim(textfile.Clean(content)), err
 }
 
 // minLine keeps a file's short lines, such as braces and section names, from being masked everywhere.

@@ -8,6 +8,8 @@ import (
 	"syscall"
 
 	"go.yaml.in/yaml/v3"
+
+	"bobbin.dev/bobbin/artifact/textfile"
 )
 
 const (
@@ -31,11 +33,10 @@ func readFrontMatter(path string) (frontMatter, error) {
 		return frontMatter{}, fmt.Errorf("%s is not a plain file", path)
 	}
 	head, err := io.ReadAll(io.LimitReader(file, maxHead))
-	return parseFrontMatter(string(head)), err
+	return parseFrontMatter(textfile.Clean(head)), err
 }
 
 func parseFrontMatter(text string) frontMatter {
-	text = strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
 	first, rest, _ := strings.Cut(strings.TrimSpace(strings.ToValidUTF8(text, "\ufffd")), "\n")
 	block, _, closed := strings.Cut("\n"+rest, "\n---")
 	if strings.TrimSpace(first) != "---" || !closed {

@@ -4,6 +4,7 @@ package skills
 
 import (
 	"archive/tar"
+	"bytes"
 	"cmp"
 	"compress/gzip"
 	"errors"
@@ -15,6 +16,7 @@ import (
 	"strings"
 	"unicode"
 
+	"bobbin.dev/bobbin/artifact/textfile"
 	"bobbin.dev/bobbin/bridgepod/layout"
 	"bobbin.dev/bobbin/protocol"
 )
@@ -67,11 +69,11 @@ func inject(root *protocol.SkillRoot, source layout.Skill, stage string) error {
 		if err != nil || !entry.IsDir() {
 			return err
 		}
-		matter, err := readFrontMatter(filepath.Join(folder, skillFile))
+		matter, err := cleanSkillFile(filepath.Join(folder, skillFile))
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil
 		} else if err != nil {
-			return err
+			return fmt.Errorf("%s: %w", filepath.Join(entry.Name(), skillFile), err)
 		}
 		name := entry.Name()
 		if source.Archive != "" && isSkillName(matter.name) {
@@ -91,6 +93,21 @@ func inject(root *protocol.SkillRoot, source layout.Skill, stage string) error {
 	return err
 }
 
+// cleanSkillFile saves a skill again as plain UTF-8, which is what agents expect.
+func cleanSkillFile(path string) (frontMatter, error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return frontMatter{}, err
+	}
+	text, err := textfile.Decode(content)
+	if err != nil {
+		return frontMatter{}, fmt.Errorf("it %w", err)
+	} else if strings.TrimSpace(text) == "" {
+		return frontMatter{}, errors.New("it is empty")
+	}
+	return parseFrontMatter(text[:min(len(text), maxHead)]), os.WriteFile(path, []byte(text), 0o644)
+}
+
 // copyMount copies a ConfigMap's keys. Names that start with ".." are the kubelet's own.
 func copyMount(from, to string) error {
 	entries, err := os.ReadDir(from)
@@ -106,7 +123,10 @@ func copyMount(from, to string) error {
 			return err
 		}
 		mode := fs.FileMode(0o644)
-		if strings.HasPrefix(string(content), "#!") { // A ConfigMap keeps no modes.
+		if text, err := textfile.Decode(content); err == nil && strings.HasPrefix(text, "#!") {
+			content = []byte(text) // The kernel takes neither a mark nor CRLF.
+		}
+		if bytes.HasPrefix(content, []byte("#!")) { // A ConfigMap keeps no modes.
 			mode = 0o755
 		}
 		if err := os.WriteFile(filepath.Join(to, entry.Name()), content, mode); err != nil {

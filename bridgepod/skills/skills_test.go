@@ -49,9 +49,28 @@ var _ = Describe("Injecting", func() {
 		Expect(os.ReadDir(root.Path + "/knit")).To(ConsistOf(Satisfy(func(e os.DirEntry) bool { return e.Type().IsRegular() })))
 	},
 		Entry("with a BOM and CRLF", "\ufeff--- \r\nname: other\r\ndescription: \"Socks\"\r\n---\r\n", "Socks"),
+		Entry("with CR alone", "---\rdescription: Socks\r---\r", "Socks"),
+		Entry("in UTF-16", "\xfe\xff"+strings.Join(strings.Split(" ---\ndescription: Socks\n---", ""), "\x00")[1:], "Socks"),
 		Entry("in a block", "---\ndescription: |\n  Socks\n\n  and hats\nname: knit\n---\n", "Socks and hats"),
 		Entry("that is not YAML", "---\ndescription: Use when: it is cold\n---\n", "Use when: it is cold"),
 		Entry("with no front matter", "Cast on.\ndescription: no\n---\n", "knit"),
+	)
+
+	It("gives the agent a plain SKILL.md and scripts that run, and leaves other files as they are", func() {
+		plant(map[string]string{"mount/SKILL.md": "\ufeffCast on.\r\n", "mount/count": "\ufeff#!/bin/sh\r\necho 12\r\n", "mount/rows.csv": "\ufeffa\r\n"})
+		root, err := skills.Inject(dir, []layout.Skill{{Name: "knit", Dir: dir + "/mount"}})
+		Expect(err).NotTo(HaveOccurred())
+		Expect(os.ReadFile(root.Path + "/knit/SKILL.md")).To(BeEquivalentTo("Cast on.\n"))
+		Expect(exec.Command(root.Path + "/knit/count").Output()).To(BeEquivalentTo("12\n"))
+		Expect(os.ReadFile(root.Path + "/knit/rows.csv")).To(BeEquivalentTo("\ufeffa\r\n"))
+	})
+
+	DescribeTable("refuses a SKILL.md", func(text, cause string) {
+		plant(map[string]string{"mount/SKILL.md": text})
+		Expect(skills.Inject(dir, []layout.Skill{{Name: "knit", Dir: dir + "/mount"}})).Error().To(MatchError(ContainSubstring("knit/SKILL.md: " + cause)))
+	},
+		Entry("in Windows-1252", "caf\xe9", "it is not text in UTF-8"),
+		Entry("that is empty", "\r\n", "it is empty"),
 	)
 
 	DescribeTable("refuses an archive", func(cause string, headers ...tar.Header) {
@@ -62,6 +81,9 @@ var _ = Describe("Injecting", func() {
 		archive := tar.NewWriter(compressor)
 		for _, header := range headers {
 			Expect(archive.WriteHeader(&header)).To(Succeed())
+			if header.Size == 1 {
+				Expect(archive.Write([]byte("x"))).To(Equal(1))
+			}
 		}
 		Expect(compressor.Close()).To(Succeed())
 		Expect(skills.Inject(dir, []layout.Skill{{Name: "set", Archive: file.Name()}})).Error().To(MatchError(ContainSubstring(cause)))
@@ -70,7 +92,7 @@ var _ = Describe("Injecting", func() {
 		Entry("with a link", "not a plain file", tar.Header{Name: "a/SKILL.md", Typeflag: tar.TypeSymlink, Linkname: "b"}),
 		Entry("that is too large", "more than 64 MiB", tar.Header{Name: "a/SKILL.md", Size: 65 << 20}),
 		Entry("with no skill", "skill set: it has no SKILL.md", tar.Header{Name: "a/README"}),
-		Entry("with one name twice", `two skills are named "a"`, tar.Header{Name: "x/a/SKILL.md"}, tar.Header{Name: "y/a/SKILL.md"}),
+		Entry("with one name twice", `two skills are named "a"`, tar.Header{Name: "x/a/SKILL.md", Size: 1}, tar.Header{Name: "y/a/SKILL.md", Size: 1}),
 	)
 })
 

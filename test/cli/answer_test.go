@@ -58,7 +58,7 @@ var _ = Describe("Answering", func() {
 		asked("Secret")
 		ref := ns.Asked("job").Spec.Request.Secret
 		refused(cli.ExitUsage, "answer", "job", "in-the-open")
-		output(startWith("hunter2-hunter2\r\n", "answer", "job"))
+		output(startWith("hunter2-hunter2 \r\n  \r\n", "answer", "job"))
 		Expect(output(run)).To(And(
 			ContainSubstring("Which database? → SQLite"), ContainSubstring(`"picked"`), ContainSubstring(`"stored":true`), Not(ContainSubstring("hunter2"))))
 		Expect(harness.Get[corev1.Secret](ns, ref.Name).Data).To(HaveKeyWithValue(ref.Key, []byte("hunter2-hunter2")))

@@ -38,11 +38,13 @@ var _ = Describe("run", func() {
 	})
 
 	It("takes a prompt as editors save it, and a long one or a file by reference", func() {
-		for name, content := range map[string]string{"bom": "\uFEFFa\r\nb\r\n", "utf16": "\xff\xfea\x00\r\x00\n\x00b\x00"} {
+		for name, content := range map[string]string{"bom": "\uFEFFa\r\nb\r\n", "utf16": "\xff\xfea\x00\r\x00\n\x00b\x00", "cr": "a\rb \r  \r"} {
 			bobbin("run", name, "-f", tempFile("prompt.txt", content), "--wait=false")
 			Expect(harness.Get[v1alpha1.Thread](ns, name).Spec.Turns[0].Prompt).To(Equal("a\nb"))
 		}
-		Expect(refused(cli.ExitError, "run", "latin", "-f", tempFile("prompt.txt", "caf\xe9"))).To(ContainSubstring("not text in UTF-8"))
+		for _, latin := range []string{"caf\xe9", "\uFEFFcaf\xe9"} {
+			Expect(refused(cli.ExitError, "run", "latin", "-f", tempFile("prompt.txt", latin))).To(ContainSubstring("not text in UTF-8"))
+		}
 		Expect(refused(cli.ExitError, "run", "huge", "-f", tempFile("prompt.txt", strings.Repeat("x", 2<<20)))).To(ContainSubstring("1 MiB"))
 
 		long := strings.Repeat("word ", 20_000) + "end"
