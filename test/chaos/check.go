@@ -4,7 +4,6 @@ package chaos
 import (
 	"bytes"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
@@ -18,6 +17,15 @@ const words = 12
 
 // Prompt is the puppet's orders for the turn of a name. The bridge says the name back, and then counts.
 func Prompt(name string) string { return fmt.Sprintf("%s\ncount %d 8", name, words) }
+
+// counted is what the puppet says when it counts to last.
+func counted(last int) string {
+	var text strings.Builder
+	for n := 1; n <= last; n++ {
+		fmt.Fprint(&text, n, " ")
+	}
+	return text.String()
+}
 
 // Evidence is every account of one thread.
 type Evidence struct {
@@ -102,10 +110,7 @@ func (v *Verdict) checkTurns(e Evidence, settled map[string]event.TurnSettled, t
 			received[protocol.PromptText(fields.Input)]++
 		}
 	}
-	var whole string
-	for n := 1; n <= words; n++ {
-		whole += strconv.Itoa(n) + " "
-	}
+	whole := counted(words)
 	for _, name := range e.Asked {
 		end, prompt := settled[name], Prompt(name)
 		v.Outcomes[strings.TrimSpace(end.State+" "+end.Reason)]++

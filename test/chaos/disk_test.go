@@ -1,0 +1,154 @@
+//go:build e2e
+
+package chaos
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"bobbin.dev/bobbin/api/v1alpha1"
+	"bobbin.dev/bobbin/assembler/event"
+	"bobbin.dev/bobbin/bridgepod/layout"
+	"bobbin.dev/bobbin/test/harness"
+)
+
+const ownMountsVar = "CHAOS_OWN_MOUNTS"
+
+// withOwnMounts runs a spec in a copy of this program whose mounts no other process sees.
+func withOwnMounts(spec func(SpecContext)) func(SpecContext) {
+	return func(ctx SpecContext) {
+		if os.Getenv(ownMountsVar) != "" {
+			spec(ctx)
+			return
+		}
+		inner := exec.CommandContext(ctx, "unshare", "--map-root-user", "--mount", "--propagation=private", must(os.Executable()),
+			"-ginkgo.fail-on-empty", "-ginkgo.no-color", "-ginkgo.focus", regexp.QuoteMeta(CurrentSpecReport().LeafNodeText))
+		inner.Env, inner.Stdout, inner.Stderr = append(os.Environ(), ownMountsVar+"=1"), GinkgoWriter, GinkgoWriter
+		Expect(inner.Run()).To(Succeed())
+	}
+}
+
+// shrink moves a folder that nothing is writing to onto a small file system of its own.
+func shrink(dir, size string) {
+	GinkgoHelper()
+	files := must(os.OpenRoot(dir))
+	defer files.Close()
+	Expect(syscall.Mount("tmpfs", dir, "tmpfs", 0, "size="+size)).To(Succeed())
+	DeferCleanup(syscall.Unmount, dir, syscall.MNT_DETACH)
+	Expect(os.CopyFS(dir, files.FS())).To(Succeed())
+}
+
+// fill takes all the room in a folder's file system, until free is called.
+func fill(dir string) (free func()) {
+	GinkgoHelper()
+	filler, zeros := must(os.Create(filepath.Join(dir, "filler"))), must(os.Open("/dev/zero"))
+	defer zeros.Close()
+	defer filler.Close()
+	_, err := io.Copy(filler, zeros)
+	Expect(err).To(MatchError(syscall.ENOSPC))
+	return func() { Expect(os.Remove(filler.Name())).To(Succeed()) }
+}
+
+func journalDir(sidecar int) string {
+	GinkgoHelper()
+	_, value, _ := bytes.Cut(must(os.ReadFile(fmt.Sprintf("/proc/%d/environ", sidecar))), []byte(layout.ConfigVar+"="))
+	value, _, _ = bytes.Cut(value, []byte{0})
+	var config layout.Sidecar
+	Expect(json.Unmarshal(value, &config)).To(Succeed())
+	return config.JournalDir
+}
+
+func sizeOf(dir string) (size int64) {
+	for _, entry := range must(os.ReadDir(dir)) {
+		if info, err := entry.Info(); err == nil {
+			size += info.Size()
+		}
+	}
+	return size
+}
+
+var _ = Describe("A full disk", Label("disk"), func() {
+	It("under the store shows as a condition, slows the bridges and drops nothing", withOwnMounts(func(ctx SpecContext) {
+		cluster := start(ctx, 0)
+		cluster.StopManager()
+		shrink(cluster.DataDir, "128m")
+		Expect(cluster.StartManager(ctx)).To(Succeed())
+		ns := cluster.Namespace()
+		load := startWorkload(ns, 1, 2)
+
+		// This thread prints more than its journal holds.
+		const commands, each = 70, 4_000_000
+		scratch := GinkgoT().TempDir()
+		gate, done := filepath.Join(scratch, "gate"), filepath.Join(scratch, "done")
+		ns.ProviderOf("own", "puppet", "")
+		ns.Thread("loud", "own", "", "await "+gate+"\n"+strings.Repeat(fmt.Sprintln("big", each), commands)+strings.Repeat("items 1000\n", 20)+"sh touch "+done)
+		ns.Reason("loud", "AgentWorking")
+		journal := journalDir(must(cluster.ContainerPID(ns.Name, ns.Status("loud").Claim, "sidecar")))
+
+		free := fill(cluster.DataDir)
+		Eventually(func() string {
+			return fmt.Sprint(harness.Get[v1alpha1.Provider](ns, "puppet").Status.Conditions)
+		}).Should(And(ContainSubstring("StoreUnavailable"), ContainSubstring("disk is full")))
+		ns.Thread("late", "own", "", "hello")
+		Expect(os.WriteFile(gate, nil, 0o600)).To(Succeed())
+		Eventually(sizeOf).WithArguments(journal).Should(BeNumerically(">=", 256<<20))
+		Consistently(func() string { return done }, 2*time.Second).ShouldNot(BeAnExistingFile())
+		Expect(sizeOf(journal)).To(BeNumerically("<", 256<<20+2*each))
+
+		free()
+		load.awaitStreaming("a full disk")
+		Expect(load.finish()).To(And(HaveLen(1), HaveKey("Completed")))
+		Expect(ns.Ready("late").LastMessage).To(Equal("hello"))
+		ns.Ready("loud")
+		printed := 0
+		for _, item := range harness.Bodies[event.Item](ns.Timeline("loud"), event.TypeItemCompleted) {
+			if item.AggregatedOutput != nil {
+				printed += len(*item.AggregatedOutput)
+			}
+		}
+		Expect(printed).To(Equal(commands*each + 20*1000*len("total 0\n")))
+		Eventually(func() string {
+			return fmt.Sprint(harness.Get[v1alpha1.Provider](ns, "puppet").Status.Conditions)
+		}).ShouldNot(ContainSubstring("StoreUnavailable"))
+	}))
+
+	It("under a journal is named, fails the running turn once, and keeps the thread", withOwnMounts(func(ctx SpecContext) {
+		cluster := start(ctx, 0)
+		ns := cluster.Namespace()
+		ns.Provider("puppet", "")
+		ns.Thread("job", "puppet", "", "sh echo kept > file")
+		pod := ns.Ready("job").Claim
+		sidecar := must(cluster.ContainerPID(ns.Name, pod, "sidecar"))
+		journal := journalDir(sidecar)
+		Expect(syscall.Kill(sidecar, syscall.SIGSTOP)).To(Succeed())
+		shrink(journal, "8m")
+		ns.Kill(pod, "sidecar")
+		Eventually(func() (int, error) { return cluster.ContainerPID(ns.Name, pod, "sidecar") }).ShouldNot(Equal(sidecar))
+		Eventually(func() (string, error) { return cluster.ContainerLog(ns.Name, pod, "sidecar") }).Should(MatchRegexp(`(?s)run started.*run started`))
+
+		ns.FollowUp("job", v1alpha1.Turn{Name: "t2", Prompt: "count 1000000 1"})
+		Eventually(ns.Status).WithArguments("job").Should(HaveField("LastMessage", ContainSubstring("1 2 3")))
+		free := fill(journal)
+		Expect(ns.ProviderCondition("puppet", v1alpha1.ConditionReady, "CrashLoopBackOff")).To(ContainSubstring("no space left on device"))
+
+		free()
+		ns.Reason("job", "OutcomeUnknown")
+		ns.FollowUp("job", v1alpha1.Turn{Name: "t3", Prompt: "sh cat file"})
+		Expect(harness.Turns(ns.Ready("job"))).To(Equal([]string{"t1 Completed", "t2 Failed OutcomeUnknown", "t3 Completed"}))
+		Expect(ns.Prompts("job")).To(HaveLen(3))
+		messages := harness.Messages(ns.Timeline("job"))
+		Expect(messages).To(HaveExactElements(counted(len(strings.Fields(messages[0]))), "kept"))
+	}))
+})
