@@ -2,6 +2,7 @@ package threads
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -21,6 +22,9 @@ spec:
   turns:
   - {name: one, prompt: "sleep 300\nfirst"}
 `
+
+// longestPrompt has 64 KiB, in a third as many characters.
+var longestPrompt = strings.Repeat("語", 21845) + "x"
 
 var _ = Describe("Turns", func() {
 	It("runs with echo, and shows the handshake and the answer", func() {
@@ -136,28 +140,29 @@ offers: {envVars: ["JOB_*"], bridgeOptions: [b]}`)
 		Expect(ns.Reason("option", "NotAllowed")).To(ContainSubstring(`"a"`))
 	})
 
-	DescribeTable("refuses a Thread past a limit, and says which", func(turns int, prompt, want string) {
+	DescribeTable("refuses a Thread just past a limit, and says which", func(prompts []string, want string) {
 		thread := &v1alpha1.Thread{Spec: v1alpha1.ThreadSpec{ProviderRef: v1alpha1.LocalRef{Name: "none"}}}
 		thread.Name = "big"
-		for i := range turns {
+		for i, prompt := range prompts {
 			thread.Spec.Turns = append(thread.Spec.Turns, v1alpha1.Turn{Name: fmt.Sprint("t", i), Prompt: prompt})
 		}
 		Expect(ns.Client.Create(GinkgoT().Context(), thread)).To(MatchError(ContainSubstring(want)))
 	},
-		Entry("entries", 257, "x", "256"),
-		Entry("one prompt, in bytes", 1, strings.Repeat("語", 22000), "64 KiB"),
-		Entry("all prompts", 4, strings.Repeat("x", 60000), "200 KB"),
+		Entry("entries", slices.Repeat([]string{"x"}, 257), "256"),
+		Entry("one prompt, in bytes", []string{longestPrompt + "x"}, "64 KiB"),
+		Entry("all prompts", append(slices.Repeat([]string{strings.Repeat("x", 50000)}, 4), "x"), "200 KB"),
 	)
 
 	It("runs a Thread at the limits, in order", func() {
 		ns.Provider("puppet", "")
-		var prompts []string
-		for i := range 255 {
-			prompts = append(prompts, fmt.Sprint(i, strings.Repeat(".", 700)))
+		prompts := []string{longestPrompt}
+		for i := range 254 {
+			prompts = append(prompts, fmt.Sprint(i, strings.Repeat(".", 500)))
 		}
+		last := strings.Repeat("!", 200_000-len(strings.Join(prompts, "")))
 		ns.Thread("job", "puppet", "", prompts...)
-		ns.FollowUp("job", v1alpha1.Turn{Name: "last", Prompt: "end"})
+		ns.FollowUp("job", v1alpha1.Turn{Name: "last", Prompt: last})
 		Expect(ns.Ready("job").Turns).To(HaveLen(20))
-		Expect(ns.Prompts("job")).To(Equal(append(prompts, "end")))
+		Expect(ns.Prompts("job")).To(Equal(append(prompts, last)))
 	})
 })
