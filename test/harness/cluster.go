@@ -37,7 +37,6 @@ type Cluster struct {
 // Start starts a cluster that stops with the node that called, such as BeforeSuite.
 func Start(options devcluster.Options) *Cluster {
 	ginkgo.GinkgoHelper()
-	log.SetLogger(logr.Discard())
 	if os.Getenv("GOMEGA_DEFAULT_EVENTUALLY_TIMEOUT") == "" {
 		gomega.SetDefaultEventuallyTimeout(Patience)
 	}
@@ -50,6 +49,7 @@ func Start(options devcluster.Options) *Cluster {
 
 // New starts a cluster outside Ginkgo. The caller stops it.
 func New(ctx context.Context, options devcluster.Options) (*Cluster, error) {
+	log.SetLogger(logr.Discard())
 	started, err := devcluster.Start(ctx, options)
 	if err != nil {
 		return nil, err
