@@ -58,6 +58,14 @@ FAULTS ?= 500
 chaos: build ## Run threads under FAULTS random faults on each store, from SEED, and check the outcome.
 	CHAOS_SEED=$(SEED) CHAOS_FAULTS=$(FAULTS) go test -tags e2e -count=1 -timeout=0 ./test/chaos -v -ginkgo.timeout=24h -ginkgo.label-filter=chaos
 
+.PHONY: upgrade
+upgrade: build ## Replace the manager of the git revision FROM with this one, while its pods run.
+	@test -n '$(FROM)' || { echo 'usage: make upgrade FROM=REVISION' >&2; exit 2; }
+	old=$$(mktemp -d); trap 'rm -rf "$$old"' EXIT; \
+	git archive '$(FROM)' | tar -x -C "$$old"; \
+	(cd "$$old" && $(GO_BUILD) -o bin/ ./cmd/manager ./cmd/bridgepod); \
+	UPGRADE_FROM="$$old/bin" go test -tags e2e -count=1 ./test/chaos -v -ginkgo.label-filter=upgrade
+
 .PHONY: soak
 soak: build ## Run Threads for half an hour, and check that the manager's memory stays flat.
 	SOAK_SECONDS=1800 go test -tags e2e -count=1 -timeout=0 ./test/chaos -v -ginkgo.label-filter=soak

@@ -80,6 +80,13 @@ func (c *Cluster) AddManager(ctx context.Context, name string, args ...string) (
 	return m, m.StartManager(ctx)
 }
 
+// AddManagerArgs overrides arguments from the manager's next start on.
+func (m *Manager) AddManagerArgs(args ...string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.command.Args = append(m.command.Args, args...)
+}
+
 // StartManager starts the manager unless it is running, and waits until it is ready.
 func (m *Manager) StartManager(ctx context.Context) error {
 	m.mu.Lock()
