@@ -37,7 +37,7 @@ const startTimeout = 2 * time.Minute
 type Options struct {
 	// Dir holds the cluster's files, and must not hold another's. The default is a temporary folder, which Stop removes.
 	Dir string
-	// BinDir holds manager, bridgepod and bridges/. The default is the checkout's bin/.
+	// BinDir holds manager, bridgepod and bridges/. The default is $BOBBIN_BIN_DIR, or else the checkout's bin/.
 	BinDir string
 
 	NoManager, NoNode bool
@@ -92,7 +92,7 @@ func Start(ctx context.Context, opts Options) (*Cluster, error) {
 	return c, nil
 }
 
-// Stop ends every process of the cluster.
+// Stop ends every process of the cluster. It fails if one of them has reported a data race.
 func (c *Cluster) Stop() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -125,7 +125,7 @@ func (c *Cluster) makeDir(context.Context) (err error) {
 	if c.Root, err = FindRoot(); err != nil {
 		return err
 	}
-	if c.opts.BinDir, err = filepath.Abs(cmp.Or(c.opts.BinDir, filepath.Join(c.Root, "bin"))); err != nil {
+	if c.opts.BinDir, err = filepath.Abs(cmp.Or(c.opts.BinDir, os.Getenv("BOBBIN_BIN_DIR"), filepath.Join(c.Root, "bin"))); err != nil {
 		return err
 	}
 	if c.opts.Dir == "" {
@@ -137,6 +137,7 @@ func (c *Cluster) makeDir(context.Context) (err error) {
 	if c.Dir, err = filepath.Abs(c.opts.Dir); err != nil {
 		return err
 	}
+	c.onStop(c.findRaces)
 	return os.MkdirAll(c.Dir, 0o700)
 }
 

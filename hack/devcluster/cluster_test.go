@@ -55,16 +55,17 @@ var _ = Describe("the dev cluster", Ordered, func() {
 		Expect(cluster.StartManager(ctx)).To(Succeed())
 	})
 
-	It("leaves no process or file behind", func(ctx SpecContext) {
+	It("reports a race from a pod's log when it stops, and leaves no process or file behind", func(ctx SpecContext) {
 		Expect(cluster.Clientset.CoreV1().Pods("default").Create(ctx, &corev1.Pod{
 			ObjectMeta: metav1.ObjectMeta{Name: "p"},
-			Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "c", Image: "any", Command: []string{"sleep", "600"}}}},
+			Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "c", Image: "any", Command: []string{"sh", "-c", "echo 'WARNING: DATA RACE in main.f' >&2; exec sleep 600"}}}},
 		}, metav1.CreateOptions{})).NotTo(BeNil())
 		Eventually(cluster.ContainerPID).WithArguments("default", "p", "c").Should(BeNumerically(">", 0))
+		Eventually(cluster.ContainerLog).WithArguments("default", "p", "c").Should(ContainSubstring("main.f"))
 		container, _ := cluster.ContainerPID("default", "p", "c")
 		manager, _ := cluster.ManagerPID()
 
-		Expect(cluster.Stop()).To(Succeed())
+		Expect(cluster.Stop()).To(MatchError(MatchRegexp(`a data race in .*/p/c.log: in main.f`)))
 		for _, path := range []string{"/proc/" + strconv.Itoa(container), "/proc/" + strconv.Itoa(manager), cluster.Dir} {
 			Expect(path).NotTo(BeAnExistingFile())
 		}
