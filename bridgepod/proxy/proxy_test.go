@@ -118,7 +118,9 @@ var _ = Describe("The proxy", func() {
 			one := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: upstream.Certificate().Raw}))
 			write("ca.pem", "# Soci\xe9t\xe9\r"+strings.ReplaceAll(one, "\n", "\r"))
 			client := &http.Client{Transport: must(proxy.Transport(dir + "/ca.pem"))}
-			Expect(client.Get(upstream.URL)).To(HaveHTTPStatus(http.StatusNotFound))
+			response, err := client.Get(upstream.URL)
+			Expect(err).NotTo(HaveOccurred())
+			Expect(response.Body.Close()).To(Succeed())
 			for _, joined := range []string{one + "\ufeff" + one, one + strings.TrimSpace(one) + one} {
 				write("ca.pem", joined)
 				Expect(proxy.Transport(dir + "/ca.pem")).Error().To(MatchError(ContainSubstring("damaged certificates")))

@@ -8,7 +8,10 @@ import (
 
 	"bobbin.dev/bobbin/test/agents/bridgetest"
 	"bobbin.dev/bobbin/test/agents/roster"
+	"bobbin.dev/bobbin/test/leaks"
 )
+
+func TestMain(m *testing.M) { leaks.Verify(m) }
 
 func TestACP(t *testing.T) {
 	RegisterFailHandler(Fail)
