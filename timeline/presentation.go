@@ -31,6 +31,8 @@ var plainColour = regexp.MustCompile(`^(?i)(#[0-9a-f]{3,8}|[a-z]{3,24}|(rgba?|hs
 func present(row *Row, p *protocol.Presentation) {
 	if _, known := Glyphs[p.Icon.Glyph]; known {
 		row.Glyph = p.Icon.Glyph
+	} else if strings.Contains(p.Icon.Glyph, "/") {
+		row.Icon = p.Icon.Glyph
 	}
 	if p.Title != "" && row.Input == "" && !strings.Contains(p.Title, row.Title) && row.Kind != KindTool && row.Changes == nil {
 		row.Input = row.Title

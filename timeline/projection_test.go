@@ -57,8 +57,8 @@ var _ = Describe("The projection", func() {
 		for _, row := range rows {
 			Expect(timeline.Glyphs).To(HaveKey(row.Glyph), row.ID)
 		}
-		Expect(titled(rows, "3 items").Glyph).To(Equal("Puzzle"))
-		Expect(titled(rows, "SHOP-7").Glyph).To(Equal("Zap"))
+		Expect(titled(rows, "3 items")).To(And(HaveField("Glyph", "Puzzle"), HaveField("Icon", "provider-puppet/receipt")))
+		Expect(titled(rows, "SHOP-7")).To(And(HaveField("Glyph", "Zap"), HaveField("Icon", "")))
 	})
 
 	It("keeps only plain colours, and no blank detail", func() {

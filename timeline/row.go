@@ -75,6 +75,8 @@ type Row struct {
 	Note  string `json:"note,omitzero"`
 	// Glyph is one of Glyphs.
 	Glyph string `json:"glyph"`
+	// Icon is a plugin's own, as PLUGIN/NAME. A client that has it draws it in place of Glyph.
+	Icon string `json:"icon,omitzero"`
 	// Tint holds plain CSS colours.
 	Tint  *protocol.PresentationTint  `json:"tint,omitzero"`
 	Badge *protocol.PresentationBadge `json:"badge,omitzero"`

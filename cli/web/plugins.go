@@ -1,16 +1,11 @@
 package web
 
 import (
-	"bytes"
 	"maps"
 	"net/http"
-	"strings"
-
-	"github.com/go-json-experiment/json"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/artifact/svg"
-	"bobbin.dev/bobbin/assembler/event"
 )
 
 // framePolicy gives a renderer no origin and nothing to load, even if the frame is opened by itself.
@@ -34,21 +29,4 @@ func (s *Server) plugin(w http.ResponseWriter, r *http.Request) error {
 	spec := artifact.Spec
 	maps.DeleteFunc(spec.Icons, func(name, document string) bool { return svg.CheckIcon(name, []byte(document)) != nil })
 	return send(w, map[string]any{"id": spec.PluginID, "icons": spec.Icons, "renderer": spec.Renderer})
-}
-
-// pluginGlyph gives the plugin's icon that an event's item names. Its row has only a built-in glyph.
-func pluginGlyph(e event.Event) string {
-	var body struct {
-		Item struct {
-			Presentation struct {
-				Icon struct {
-					Glyph string `json:"glyph"`
-				} `json:"icon"`
-			} `json:"presentation"`
-		} `json:"item"`
-	}
-	if !bytes.Contains(e.Body, []byte(`"glyph"`)) || json.Unmarshal(e.Body, &body) != nil || !strings.Contains(body.Item.Presentation.Icon.Glyph, "/") {
-		return ""
-	}
-	return body.Item.Presentation.Icon.Glyph
 }

@@ -27,9 +27,7 @@ type mailbox struct {
 	first int64
 	// commands is the number of the latest event that listed commands.
 	commands int64
-	// icons has the plugins' own, by row.
-	icons map[string]string
-	ready chan struct{}
+	ready    chan struct{}
 }
 
 func (m *mailbox) put(rows []timeline.Row, caughtUp bool) error {
@@ -55,23 +53,10 @@ func (m *mailbox) saw(e event.Event) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.first = cmp.Or(m.first, e.Sequence)
-	if e.Type.CarriesItem() {
-		if glyph := pluginGlyph(e); glyph != "" {
-			m.icons[e.ItemID] = glyph
-		} else {
-			delete(m.icons, e.ItemID)
-		}
-	}
 	if e.Type == event.TypeCommands {
 		m.commands = e.Sequence
 	}
 	return nil
-}
-
-func (m *mailbox) icon(row string) string {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.icons[row]
 }
 
 func (m *mailbox) take() (rows []timeline.Row, earlier bool, commands int64) {
@@ -93,7 +78,7 @@ func (s *Server) streamRows(w http.ResponseWriter, r *http.Request) error {
 	}
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
-	key, box, ended := objectKey(r), &mailbox{places: map[string]int{}, icons: map[string]string{}, ready: make(chan struct{}, 1)}, make(chan error, 1)
+	key, box, ended := objectKey(r), &mailbox{places: map[string]int{}, ready: make(chan struct{}, 1)}, make(chan error, 1)
 	go func() {
 		ended <- timelines.Rows(ctx, key.Namespace, key.Name, api.Query{TailRows: tail, Follow: true}, timelineclient.RowHandler{Rows: box.put, Event: box.saw})
 	}()
@@ -109,7 +94,6 @@ func (s *Server) streamRows(w http.ResponseWriter, r *http.Request) error {
 		views := make([]rowView, len(rows))
 		for i, row := range rows {
 			views[i] = viewRow(row)
-			views[i].Icon = box.icon(row.ID)
 		}
 		if err := send(w, map[string]any{"rows": views, "earlier": earlier, "commands": commands, "final": deleted}); err != nil {
 			return err

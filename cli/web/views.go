@@ -104,8 +104,6 @@ func viewQuestions(questions []v1alpha1.Question) (shown []v1alpha1.Question) {
 type rowView struct {
 	timeline.Row
 	Files []fileView `json:"files,omitzero"`
-	// Icon is a plugin's own, which the page prefers to Glyph.
-	Icon string `json:"icon,omitzero"`
 	// Item is an extension item's payload as JSON text, unchanged, for its renderer.
 	Item string `json:"item,omitzero"`
 }
