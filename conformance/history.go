@@ -87,7 +87,10 @@ func (t *thread) observe(e event.Event) {
 		t.noteStart("item", e.ItemID)
 	}
 	if e.ItemType != "" {
-		t.checkIcon(e)
+		item, _ := event.Decode[event.Item](e) // The assembler wrote it.
+		if _, reason := t.bridge.icons.ForeignGlyph(&item); reason != "" {
+			note(&t.bridge.faults.icon, "%s", reason)
+		}
 	}
 }
 
@@ -110,20 +113,5 @@ func (t *thread) refused(rule string, e event.Event) {
 	}
 	if e.Type == event.TypeTurnStarted {
 		t.noteStart("turn", e.TurnID)
-	}
-}
-
-// checkIcon applies the manager's own check. It shows every item to it as a tool call, since
-// extension kinds are not declared here.
-func (t *thread) checkIcon(e event.Event) {
-	item, err := event.Decode[event.Item](e)
-	// A dynamic tool's presentation is the runtime's, not the bridge's.
-	if err != nil || item.Presentation == nil || item.Type == event.ItemToolCall && item.Server == "bb" {
-		return
-	}
-	call := &event.Item{Type: event.ItemToolCall, ID: e.ItemID, Presentation: item.Presentation}
-	if checked := t.bridge.icons.Check(event.NewItem(event.TypeItemStarted, e.TurnID, call), ""); checked.Type == event.TypeUnhandled {
-		refusal, _ := event.Decode[event.Unhandled](checked) // The check wrote it.
-		note(&t.bridge.faults.icon, "%s", refusal.Reason)
 	}
 }

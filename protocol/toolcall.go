@@ -15,6 +15,9 @@ type Origin struct {
 	TurnID NullString `json:"turnId"`
 }
 
+// DynamicToolServer is the server of a dynamic tool's item.
+const DynamicToolServer = "bb"
+
 // ToolCallParams calls a dynamic tool.
 type ToolCallParams struct {
 	Origin

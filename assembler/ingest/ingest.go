@@ -110,8 +110,7 @@ func (c *Checker) miss(e *event.Event) (rawType string, details map[string]strin
 				return "extension/item:" + item.Kind, map[string]string{"itemId": item.ID, "kind": item.Kind, "reason": reason, "payload": excerpt(item.Payload)}
 			}
 		}
-		if glyph := c.foreignGlyph(item.Presentation); glyph != "" {
-			reason := fmt.Sprintf("presentation.icon %q is not an icon declared by plugin %q", glyph, c.plugin.ID)
+		if glyph, reason := c.ForeignGlyph(&item); glyph != "" {
 			return "presentation/icon:" + item.Type, map[string]string{"itemId": item.ID, "itemType": item.Type, "glyph": glyph, "reason": reason}
 		}
 	}
@@ -155,9 +154,12 @@ func mayHavePluginGlyph(body []byte) bool {
 	return false
 }
 
-func (c *Checker) foreignGlyph(presentation *protocol.Presentation) string {
-	if presentation == nil {
-		return ""
+// ForeignGlyph gives a namespaced glyph of the item's that the plugin has not declared, if it has one.
+// A dynamic tool is exempt, since its presentation is the runtime's and not the bridge's.
+func (c *Checker) ForeignGlyph(item *event.Item) (glyph, reason string) {
+	presentation := item.Presentation
+	if presentation == nil || item.Type == event.ItemToolCall && item.Server == protocol.DynamicToolServer {
+		return "", ""
 	}
 	glyphs := []string{presentation.Icon.Glyph}
 	if presentation.Badge != nil {
@@ -165,8 +167,8 @@ func (c *Checker) foreignGlyph(presentation *protocol.Presentation) string {
 	}
 	for _, glyph := range glyphs {
 		if owner, name, namespaced := strings.Cut(glyph, "/"); namespaced && (owner != c.plugin.ID || !slices.Contains(c.plugin.Icons, name)) {
-			return glyph
+			return glyph, fmt.Sprintf("presentation.icon %q is not an icon declared by plugin %q", glyph, c.plugin.ID)
 		}
 	}
-	return ""
+	return "", ""
 }

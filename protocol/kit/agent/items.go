@@ -152,7 +152,7 @@ func (t *Thread) presented(delta protocol.Delta) protocol.Delta {
 		delta.Presentation.Title = strings.TrimPrefix(delta.Presentation.Title, t.Cwd+"/")
 	}
 	for _, tool := range t.DynamicTools {
-		if delta.Item.Server == dynamicToolServer && delta.Item.Tool == tool.Name && tool.Presentation != nil {
+		if delta.Item.Server == protocol.DynamicToolServer && delta.Item.Tool == tool.Name && tool.Presentation != nil {
 			delta.Presentation = tool.Presentation
 		}
 	}

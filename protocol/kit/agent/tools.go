@@ -16,18 +16,14 @@ import (
 	"bobbin.dev/bobbin/protocol"
 )
 
-const (
-	// ToolServer is the name that agents know the MCP server by.
-	ToolServer = "bobbin"
-	// dynamicToolServer is the protocol's mark on a dynamic tool's item.
-	dynamicToolServer = "bb"
-)
+// ToolServer is the name that agents know the MCP server by.
+const ToolServer = "bobbin"
 
 // CallTool shows, asks about and runs a call of a dynamic tool. So a Dialect lets its agent call
 // these unasked, and hides the agent's own record of the call.
 func (t *Thread) CallTool(ctx context.Context, name string, arguments jsontext.Value) protocol.ToolCallResult {
 	id := "tool-" + rand.Text()
-	item := protocol.Item{Type: protocol.ItemTool, Server: dynamicToolServer, Tool: name, Args: arguments}
+	item := protocol.Item{Type: protocol.ItemTool, Server: protocol.DynamicToolServer, Tool: name, Args: arguments}
 	t.Open(id, "", item)
 	result := protocol.TextToolResult(false, Denial)
 	if t.Approve(ctx, id, item, "") {
