@@ -42,7 +42,7 @@ cluster. Skipped lines and refused events are reported on standard error.`,
 			return assemble(in, cmd.OutOrStdout(), cmd.ErrOrStderr(), providerID)
 		},
 	}
-	cmd.Flags().StringVar(&providerID, "provider", "bridge", "the providerId of provider/unhandled events")
+	cmd.Flags().StringVar(&providerID, "provider", "bridge", "The providerId of provider/unhandled events")
 	return cmd
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -32,7 +33,7 @@ func (a *app) newChatCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "chat NAME",
 		Short:             "Talk to an agent, and answer it inline",
-		Long:              "Opens the Thread NAME, and creates it first if there is none.\n\n" + chatHelp,
+		Long:              "Opens the Thread NAME. If there is none, it creates one as the flags say.\n\n" + chatHelp,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.firstName("Thread"),
 		RunE: a.run(func(cmd *cobra.Command, c *cluster.Cluster, args []string) error {
@@ -45,6 +46,9 @@ func (a *app) newChatCommand() *cobra.Command {
 				if _, getErr := c.Thread(cmd.Context(), c.Key(thread.Name)); getErr != nil {
 					return err
 				}
+				if !reflect.ValueOf(flags).IsZero() {
+					notef(cmd, "thread/%s exists and keeps its settings; the flags apply only to a new one", thread.Name)
+				}
 			} else {
 				notef(cmd, "thread/%s created; /help lists the commands", thread.Name)
 			}
@@ -52,7 +56,7 @@ func (a *app) newChatCommand() *cobra.Command {
 			defer cancel(nil)
 			chat := &chat{
 				cmd: cmd, cluster: c, thread: client.ObjectKeyFromObject(thread), printer: term.NewPrinter(cmd.OutOrStdout(), view),
-				interactive: term.IsTerminal(cmd.InOrStdin()), lines: make(chan string), batches: make(chan batch), awaited: map[string]bool{},
+				interactive: term.IsTerminal(cmd.InOrStdin()), lines: make(chan typed), batches: make(chan batch), awaited: map[string]bool{},
 				cancel: cancel,
 			}
 			go chat.read(ctx)
@@ -64,6 +68,15 @@ func (a *app) newChatCommand() *cobra.Command {
 	bindView(cmd, &view)
 	return cmd
 }
+
+// typed is a prompt or an answer, or why it cannot be taken.
+type typed struct {
+	text string
+	err  error
+}
+
+// terminalLine is how much of a line Linux's terminal keeps. It drops the rest unannounced.
+const terminalLine = 4095
 
 type batch struct {
 	rows     []timeline.Row
@@ -77,7 +90,7 @@ type chat struct {
 	thread      client.ObjectKey
 	printer     *term.Printer
 	interactive bool
-	lines       chan string
+	lines       chan typed
 	batches     chan batch
 	cancel      context.CancelCauseFunc
 
@@ -99,8 +112,12 @@ func (c *chat) read(ctx context.Context) {
 		if text += line + "\n"; goesOn {
 			continue
 		}
+		next := typed{text: strings.TrimSpace(text)}
+		if c.interactive && len(scanner.Bytes()) >= terminalLine {
+			next = typed{err: exitf(ExitUsage, `nothing was sent: the terminal cuts a line at %d bytes; break it with \, or use "send --file"`, terminalLine)}
+		}
 		select {
-		case c.lines <- strings.TrimSpace(text):
+		case c.lines <- next:
 			text = ""
 		case <-ctx.Done():
 			return
@@ -168,7 +185,7 @@ func (c *chat) line(ctx context.Context, prompt string, ready, wanted func() boo
 			if c.prompted = false; !open {
 				return "", io.EOF
 			}
-			return line, nil
+			return line.text, line.err
 		case batch := <-c.batches:
 			c.show(batch)
 		case <-ctx.Done():
@@ -249,7 +266,12 @@ func (c *chat) obey(ctx context.Context, line string) error {
 		c.say(chatHelp)
 		return nil
 	case chatActions[word] != "":
-		turn = v1alpha1.Turn{Action: chatActions[word], Prompt: rest, Plan: word == "/plan"}
+		turn = v1alpha1.Turn{Action: chatActions[word], Prompt: strings.TrimSpace(rest), Plan: word == "/plan"}
+		if takesText := turn.Plan || turn.Action == v1alpha1.ActionSteer; takesText && turn.Prompt == "" {
+			return exitf(ExitUsage, "%s needs text after it", word)
+		} else if !takesText && turn.Prompt != "" {
+			return exitf(ExitUsage, "%s takes no text", word)
+		}
 	}
 	thread, err := c.cluster.Thread(ctx, c.thread)
 	if apierrors.IsNotFound(err) {

@@ -60,7 +60,7 @@ A follow carries on through restarts of the manager, with no gap or repeat.`,
 	}
 	cmd.Flags().BoolVarP(&q.Follow, "follow", "f", false, "Wait for more, until the Thread is deleted")
 	cmd.Flags().Int64Var(&q.After, "after", 0, "Start after the event with this sequence number")
-	cmd.Flags().Int64Var(&tail, "tail", -1, "Start this many rows, or with -o events, before the end; -1 is all, but -f as text starts at 100")
+	cmd.Flags().Int64Var(&tail, "tail", -1, "Start at the prompt before this many rows, or with -o this many events, from the end; -1 is all, but 100 rows for -f")
 	out.bind(cmd)
 	bindView(cmd, &view)
 	return cmd

@@ -87,3 +87,8 @@ func bindView(cmd *cobra.Command, view *term.View) {
 	cmd.Flags().BoolVar(&view.Collapse, "collapse", false, "Show the work of each finished turn as one line")
 	cmd.Flags().BoolVarP(&view.Verbose, "verbose", "v", false, "Show reasoning, rows of little value, and all of each output")
 }
+
+// because joins a state, a reason and a message. It leaves out those that are empty or repeat the one before.
+func because(parts ...string) string {
+	return strings.Join(slices.Compact(slices.DeleteFunc(parts, func(part string) bool { return part == "" })), ": ")
+}

@@ -148,7 +148,7 @@ func (e examiner) thread(thread *v1alpha1.Thread) finding {
 	held := false
 	for i, turn := range status.Turns {
 		if held = held || turn.State == v1alpha1.TurnHeld; i >= len(status.Turns)-3 || turn.State != v1alpha1.TurnCompleted {
-			f.factf("turn %s: %s", turn.Name, because(string(turn.State), because(turn.Reason, turn.Message)))
+			f.factf("turn %s: %s", turn.Name, because(string(turn.State), turn.Reason, turn.Message))
 		}
 	}
 	if wanted := thread.Spec.PermissionMode; status.PermissionMode != "" && status.PermissionMode != wanted {

@@ -157,10 +157,6 @@ func (r *result) verdict() error {
 	return exitf(code, "turn %s %s: %s", r.Turn, strings.ToLower(r.State), because(r.Reason, r.Message))
 }
 
-func because(reason, message string) string {
-	return strings.Trim(reason+": "+message, ": ")
-}
-
 // watchObstacles says why an entry has not started, which no event does. It returns once the entry
 // cannot start until a person acts.
 func watchObstacles(ctx context.Context, cmd *cobra.Command, c *cluster.Cluster, thread *v1alpha1.Thread, turn string) error {
