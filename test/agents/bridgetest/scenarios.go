@@ -54,8 +54,17 @@ var refusals = map[roster.Scenario]func(*suite){
 	},
 }
 
-// DescribeAgent declares the specs of one agent.
+// DescribeAgent declares the specs of one agent, but for its slow ones.
 func DescribeAgent(a roster.Agent, newBridge func() *kit.Bridge) bool {
+	return describe(a, newBridge, false)
+}
+
+// DescribeSlow declares the rest, for a file with the build tag e2e.
+func DescribeSlow(a roster.Agent, newBridge func() *kit.Bridge) bool {
+	return describe(a, newBridge, true)
+}
+
+func describe(a roster.Agent, newBridge func() *kit.Bridge, slow bool) bool {
 	return Describe(a.Title, Ordered, ContinueOnFailure, func() {
 		s := &suite{}
 		BeforeAll(func() { s.Rig = NewAgentRig(a, newBridge()) })
@@ -67,6 +76,9 @@ func DescribeAgent(a roster.Agent, newBridge func() *kit.Bridge) bool {
 			}
 		})
 		for _, scenario := range roster.Scenarios {
+			if a.Slow(scenario) != slow {
+				continue
+			}
 			if a.Can(scenario) {
 				It(string(scenario), func() { scenarios[scenario](s) })
 			} else if refusal := refusals[scenario]; refusal != nil {

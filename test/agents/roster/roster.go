@@ -2,6 +2,8 @@
 // do. The suites follow it, and the table in docs/agents.md is made from it.
 package roster
 
+import "slices"
+
 // Scenario is one thing that an agent is shown to do.
 type Scenario string
 
@@ -39,11 +41,16 @@ var Scenarios = []Scenario{
 // ThroughThreads are run on the dev cluster too. All are run against the bridge alone.
 var ThroughThreads = []Scenario{Text, Approval, Edit, Steer, Interrupt, Resume, Fork, Tools, RefusedKey, RateLimit}
 
+// restarting are the scenarios that start the agent again.
+var restarting = []Scenario{Interrupt, Resume, Fork, Crash}
+
 // Agent is a real program. Its Provider is the one in config/samples/NAME.yaml.
 type Agent struct {
 	Name, Title string
 	// Cannot gives the reason for each scenario that the agent is not able to do.
 	Cannot map[Scenario]string
+	// SlowToStart says that it takes seconds.
+	SlowToStart bool
 
 	// Env and Home, which holds files, keep it offline and make it give up on errors soon.
 	Env, Home map[string]string
@@ -56,7 +63,7 @@ type Agent struct {
 // The agents.
 var (
 	OpenCode = Agent{
-		Name: "opencode", Title: "OpenCode",
+		Name: "opencode", Title: "OpenCode", SlowToStart: true,
 		Cannot: map[Scenario]string{
 			ForkEarlier: "ACP forks only from the latest turn",
 			Question:    "ACP has no questions",
@@ -72,7 +79,7 @@ var (
 		Delegates: `[[tool task|{"description": "Look around", "subagent_type": "explore", "prompt": "Look."}]]`,
 	}
 	Gemini = Agent{
-		Name: "gemini", Title: "Gemini CLI",
+		Name: "gemini", Title: "Gemini CLI", SlowToStart: true,
 		Cannot: map[Scenario]string{
 			ForkEarlier: "ACP forks only from the latest turn",
 			Question:    "ACP has no questions",
@@ -128,3 +135,6 @@ var (
 
 // Can reports whether the agent is able to do a scenario.
 func (a Agent) Can(s Scenario) bool { return a.Cannot[s] == "" }
+
+// Slow reports whether a scenario takes the agent so long that it is left to "make e2e".
+func (a Agent) Slow(s Scenario) bool { return a.SlowToStart && slices.Contains(restarting, s) }
