@@ -1,11 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,30 +11,6 @@ import (
 	"bobbin.dev/bobbin/cli/term"
 	"bobbin.dev/bobbin/timeline/api"
 )
-
-// historyFlags choose a part of what the store has.
-type historyFlags struct {
-	all   bool
-	since time.Time
-	out   output
-}
-
-func (f *historyFlags) bind(cmd *cobra.Command) {
-	cmd.Flags().BoolVarP(&f.all, "all-namespaces", "A", false, "Cover every namespace")
-	cmd.Flags().Func("since", "Leave out what is older than a `duration` such as 24h, or a date such as 2027-01-31", func(text string) (err error) {
-		if age, err := time.ParseDuration(text); err == nil {
-			f.since = time.Now().Add(-age)
-			return nil
-		}
-		for _, layout := range []string{time.DateOnly, time.RFC3339} {
-			if f.since, err = time.Parse(layout, text); err == nil {
-				return nil
-			}
-		}
-		return errors.New("it must be a duration such as 24h, a date, or a time in RFC 3339")
-	})
-	f.out.bind(cmd)
-}
 
 // A deed is something that a person asked for or decided.
 type deed struct {
@@ -116,35 +89,4 @@ func deeds(threads []api.Thread) (deeds []deed) {
 	}
 	slices.SortStableFunc(deeds, func(a, b deed) int { return a.Time.Compare(b.Time) })
 	return deeds
-}
-
-func (a *app) newUsageCommand() *cobra.Command {
-	var flags historyFlags
-	cmd := &cobra.Command{
-		Use:     "usage",
-		Short:   "Add up tokens and cost by namespace and model, deleted threads included",
-		Example: "  kubectl bobbin usage -A --since 2027-01-01",
-		Args:    cobra.NoArgs,
-		RunE: a.run(func(cmd *cobra.Command, c *cluster.Cluster, _ []string) error {
-			threads, err := c.History(cmd.Context(), flags.all)
-			if err != nil && len(threads) == 0 {
-				return err
-			}
-			usage := cluster.SumUsage(threads, flags.since)
-			return errors.Join(err, flags.out.print(cmd, usage, func() error {
-				table := term.NewTable(cmd.OutOrStdout(), "NAMESPACE", "PROVIDER", "MODEL", "TURNS", "INPUT", "CACHED", "OUTPUT", "TOTAL", "COST")
-				for _, u := range usage {
-					cost := ""
-					if u.Cost > 0 {
-						cost = strings.TrimSpace(fmt.Sprintf("%.4f %s", u.Cost, u.Currency))
-					}
-					table.Row(u.Namespace, u.Provider, cmp.Or(u.Model, "(default)"), u.Turns,
-						u.InputTokens, u.CachedInputTokens, u.OutputTokens, u.InputTokens+u.OutputTokens, cost)
-				}
-				return table.Flush()
-			}))
-		}),
-	}
-	flags.bind(cmd)
-	return cmd
 }

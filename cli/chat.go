@@ -129,7 +129,7 @@ func (c *chat) read(ctx context.Context) {
 }
 
 func (c *chat) follow(ctx context.Context) error {
-	err := readRows(ctx, c.cluster, c.thread.Name, api.Query{TailRows: followRows, Follow: true}, timelineclient.RowHandler{
+	err := c.cluster.Rows(ctx, c.thread, api.Query{TailRows: followRows, Follow: true}, timelineclient.RowHandler{
 		Rows: func(rows []timeline.Row, caughtUp bool) error {
 			select {
 			case c.batches <- batch{rows, caughtUp}:

@@ -13,7 +13,7 @@ func (a *app) newCommandsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "commands THREAD", Short: "List the skills and commands that a thread's prompts can name", Args: cobra.ExactArgs(1), ValidArgsFunction: a.firstName("Thread"),
 		RunE: a.run(func(cmd *cobra.Command, c *cluster.Cluster, args []string) error {
-			catalog, err := c.Catalog(cmd.Context(), c.Namespace, threadName(args[0]))
+			catalog, err := c.Catalog(cmd.Context(), c.Key(threadName(args[0])))
 			if err != nil {
 				return err
 			}

@@ -28,12 +28,8 @@ func (a *app) newExportCommand() *cobra.Command {
 			if out.format != "markdown" {
 				return writeEvents(cmd.Context(), c, name, api.Query{}, cmd.OutOrStdout(), out.format)
 			}
-			timelines, err := c.Timelines(cmd.Context())
-			if err != nil {
-				return err
-			}
 			var projection timeline.Projection
-			err = timelines.Events(cmd.Context(), c.Namespace, name, api.Query{}, timelineclient.Handler{Event: func(e event.Event) error {
+			err := c.Events(cmd.Context(), c.Key(name), api.Query{}, timelineclient.Handler{Event: func(e event.Event) error {
 				projection.Add(&e)
 				return nil
 			}})

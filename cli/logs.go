@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -55,7 +54,7 @@ A follow carries on through restarts of the manager, with no gap or repeat.`,
 			}
 			printer := newPrinter(cmd.OutOrStdout(), c, view)
 			defer func() { _ = printer.EndLine() }()
-			return readRows(ctx, c, name, q, timelineclient.RowHandler{Rows: func(rows []timeline.Row, _ bool) error { return printer.Print(rows) }})
+			return c.Rows(ctx, c.Key(name), q, timelineclient.RowHandler{Rows: func(rows []timeline.Row, _ bool) error { return printer.Print(rows) }})
 		}),
 	}
 	cmd.Flags().BoolVarP(&q.Follow, "follow", "f", false, "Wait for more, until the Thread is deleted")
@@ -66,36 +65,10 @@ A follow carries on through restarts of the manager, with no gap or repeat.`,
 	return cmd
 }
 
-// threadName also takes what "kubectl get -o name" prints.
-func threadName(argument string) string {
-	for _, kind := range []string{"thread/", "threads/", "thread.bobbin.dev/"} {
-		argument = strings.TrimPrefix(argument, kind)
-	}
-	return argument
-}
-
-func newPrinter(w io.Writer, c *cluster.Cluster, view term.View) *term.Printer {
-	printer := term.NewPrinter(w, view)
-	printer.Hint = func(name string) string { return "kubectl bobbin approve|deny|answer " + name + " -n " + c.Namespace }
-	return printer
-}
-
-func readRows(ctx context.Context, c *cluster.Cluster, thread string, q api.Query, h timelineclient.RowHandler) error {
-	timelines, err := c.Timelines(ctx)
-	if err != nil {
-		return err
-	}
-	return timelines.Rows(ctx, c.Namespace, thread, q, h)
-}
-
 func writeEvents(ctx context.Context, c *cluster.Cluster, thread string, q api.Query, w io.Writer, format string) error {
-	timelines, err := c.Timelines(ctx)
-	if err != nil {
-		return err
-	}
 	out := bufio.NewWriterSize(w, 64<<10)
 	defer out.Flush()
-	return timelines.Events(ctx, c.Namespace, thread, q, timelineclient.Handler{
+	return c.Events(ctx, c.Key(thread), q, timelineclient.Handler{
 		CaughtUp: out.Flush,
 		Event: func(e event.Event) error {
 			if format == formatYAML {

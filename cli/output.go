@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/yaml"
 
+	"bobbin.dev/bobbin/cli/cluster"
 	"bobbin.dev/bobbin/cli/term"
 )
 
@@ -91,4 +92,21 @@ func bindView(cmd *cobra.Command, view *term.View) {
 // because joins a state, a reason and a message. It leaves out those that are empty or repeat the one before.
 func because(parts ...string) string {
 	return strings.Join(slices.Compact(slices.DeleteFunc(parts, func(part string) bool { return part == "" })), ": ")
+}
+
+func newPrinter(w io.Writer, c *cluster.Cluster, view term.View) *term.Printer {
+	printer := term.NewPrinter(w, view)
+	printer.Hint = func(name string) string { return "kubectl bobbin approve|deny|answer " + name + " -n " + c.Namespace }
+	return printer
+}
+
+// notef writes a line of untrusted text to standard error.
+func notef(cmd *cobra.Command, format string, args ...any) {
+	fmt.Fprintln(cmd.ErrOrStderr(), term.Line(fmt.Sprintf(format, args...)))
+}
+
+// sayf writes a line of untrusted text to standard output.
+func sayf(cmd *cobra.Command, format string, args ...any) error {
+	_, err := fmt.Fprintln(cmd.OutOrStdout(), term.Line(fmt.Sprintf(format, args...)))
+	return err
 }

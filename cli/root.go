@@ -2,7 +2,6 @@
 package cli
 
 import (
-	"fmt"
 	"os"
 	"runtime/debug"
 
@@ -13,7 +12,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"bobbin.dev/bobbin/cli/cluster"
-	"bobbin.dev/bobbin/cli/term"
 	timelineclient "bobbin.dev/bobbin/timeline/client"
 )
 
@@ -94,15 +92,4 @@ func (a *app) connect(cmd *cobra.Command) (*cluster.Cluster, error) {
 		c.Waiting = func(why error) { notef(cmd, "waiting: %v", why) }
 	}
 	return c, err
-}
-
-// notef writes a line of untrusted text to standard error.
-func notef(cmd *cobra.Command, format string, args ...any) {
-	fmt.Fprintln(cmd.ErrOrStderr(), term.Line(fmt.Sprintf(format, args...)))
-}
-
-// sayf writes a line of untrusted text to standard output.
-func sayf(cmd *cobra.Command, format string, args ...any) error {
-	_, err := fmt.Fprintln(cmd.OutOrStdout(), term.Line(fmt.Sprintf(format, args...)))
-	return err
 }

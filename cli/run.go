@@ -5,65 +5,13 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/cli/cluster"
 )
-
-// threadFlags describe a new Thread.
-type threadFlags struct {
-	thread v1alpha1.Thread
-	git    v1alpha1.GitSource
-	push   v1alpha1.Push
-}
-
-func (f *threadFlags) bind(a *app, cmd *cobra.Command) {
-	flags, spec := cmd.Flags(), &f.thread.Spec
-	flags.StringVarP(&spec.ProviderRef.Name, "provider", "p", "", "The Provider, unless the namespace has a default or only one")
-	flags.StringVar((*string)(&spec.PermissionMode), "mode", "", "What the agent may do without asking: accept-edits (the default), auto or full")
-	flags.BoolVar(&spec.Unattended, "unattended", false, "Deny what the mode does not allow, and ask nobody")
-	flags.StringVar(&f.git.URL, "git", "", "Clone this repository into the workspace")
-	flags.StringVar(&f.git.Ref, "ref", "", "The branch, tag or commit to clone")
-	flags.StringVar(&f.push.Branch, "push", "", "Commit the work after each turn, and push it to this branch")
-	flags.StringVar(&spec.Title, "title", "", "A title for people")
-	flags.StringVar(&spec.Instructions, "instructions", "", "Text for the agent's system prompt")
-	flags.StringToStringVar(&spec.EnvVars, "env", nil, "Set a variable that the Provider offers, as NAME=VALUE")
-	flags.StringToStringVarP(&f.thread.Labels, "labels", "l", nil, "Label the Thread, as KEY=VALUE")
-	flags.Int64Var(&spec.Budget.Tokens, "max-tokens", 0, "The most tokens that the thread may use")
-	flags.StringVar((*string)(&spec.Budget.Time), "max-time", "", "The longest that its turns may run in all, such as 30m")
-	bindChoices(cmd, &spec.Choices)
-	completeFlag(cmd, "provider", a.names("Provider"))
-	completeFlag(cmd, "mode", cobra.FixedCompletions([]string{"accept-edits", "auto", "full"}, cobra.ShellCompDirectiveNoFileComp))
-}
-
-func (f *threadFlags) build(namespace, name string) (*v1alpha1.Thread, error) {
-	thread := f.thread.DeepCopy()
-	if f.git.URL != "" {
-		thread.Spec.Workspace.Git = &f.git
-	} else if f.git.Ref != "" {
-		return nil, exitf(ExitUsage, "--ref needs --git")
-	}
-	if f.push.Branch != "" {
-		thread.Spec.Workspace.Push = &f.push
-	}
-	return thread, nameThread(thread, namespace, name)
-}
-
-// nameThread takes a name that ends in "-" as the start of a generated one.
-func nameThread(thread *v1alpha1.Thread, namespace, name string) error {
-	if thread.Namespace, thread.Name = namespace, name; strings.HasSuffix(name, "-") {
-		thread.GenerateName, thread.Name = name, ""
-	}
-	if len(validation.IsDNS1123Subdomain(strings.TrimSuffix(name, "-"))) > 0 {
-		return exitf(ExitUsage, "%.60q cannot name a Thread; use lower-case letters, digits and dashes, and put the prompt after the name", name)
-	}
-	return nil
-}
 
 func (a *app) newRunCommand() *cobra.Command {
 	var thread threadFlags

@@ -75,7 +75,7 @@ func (f *waitFlags) finish(cmd *cobra.Command, c *cluster.Cluster, thread *v1alp
 		}).Stop()
 	}
 	go func() { cancel(watchObstacles(ctx, cmd, c, thread, turn)) }()
-	err := readRows(ctx, c, thread.Name, api.Query{After: after, Follow: true}, timelineclient.RowHandler{Rows: w.rows, Event: w.event})
+	err := c.Rows(ctx, client.ObjectKeyFromObject(thread), api.Query{After: after, Follow: true}, timelineclient.RowHandler{Rows: w.rows, Event: w.event})
 	_ = w.printer.EndLine()
 	if err == nil {
 		return exitf(ExitTurnStopped, "the Thread was deleted")

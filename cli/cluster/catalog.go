@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"bobbin.dev/bobbin/assembler/event"
 	"bobbin.dev/bobbin/timeline/api"
@@ -21,15 +22,11 @@ type Catalog struct {
 }
 
 // Catalog gives the latest word on each part, however long ago it came.
-func (c *Cluster) Catalog(ctx context.Context, namespace, thread string) (Catalog, error) {
-	timelines, err := c.Timelines(ctx)
-	if err != nil {
-		return Catalog{}, err
-	}
+func (c *Cluster) Catalog(ctx context.Context, thread client.ObjectKey) (Catalog, error) {
 	var found event.Commands
 	states := map[string]jsontext.Value{}
 	query := api.Query{Types: []string{string(event.TypeExtensionState), string(event.TypeCommands)}}
-	err = timelines.Events(ctx, namespace, thread, query, timelineclient.Handler{Event: func(e event.Event) (err error) {
+	err := c.Events(ctx, thread, query, timelineclient.Handler{Event: func(e event.Event) (err error) {
 		if e.Type == event.TypeCommands {
 			found, err = event.Decode[event.Commands](e)
 			return err

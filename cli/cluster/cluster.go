@@ -16,7 +16,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
-	"bobbin.dev/bobbin/timeline/api"
 	timelineclient "bobbin.dev/bobbin/timeline/client"
 )
 
@@ -83,27 +82,4 @@ func (c *Cluster) User(ctx context.Context) (string, error) {
 		c.user = review.Status.UserInfo.Username
 	}
 	return c.user, nil
-}
-
-// Timelines finds the timeline API on its first call.
-func (c *Cluster) Timelines(ctx context.Context) (*timelineclient.Client, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.timelines == nil {
-		found, err := timelineclient.New(ctx, c.Config, c.options)
-		if err != nil {
-			return nil, err
-		}
-		found.Waiting, c.timelines = c.Waiting, found
-	}
-	return c.timelines, nil
-}
-
-// Stored reads a conversation's turns from the timeline API.
-func (c *Cluster) Stored(ctx context.Context, namespace, thread string) (api.Thread, error) {
-	timelines, err := c.Timelines(ctx)
-	if err != nil {
-		return api.Thread{}, err
-	}
-	return timelines.Thread(ctx, namespace, thread)
 }

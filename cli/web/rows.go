@@ -72,15 +72,11 @@ func (s *Server) streamRows(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	timelines, err := s.cluster.Timelines(r.Context())
-	if err != nil {
-		return err
-	}
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	key, box, ended := objectKey(r), &mailbox{places: map[string]int{}, ready: make(chan struct{}, 1)}, make(chan error, 1)
 	go func() {
-		ended <- timelines.Rows(ctx, key.Namespace, key.Name, api.Query{TailRows: tail, Follow: true}, timelineclient.RowHandler{Rows: box.put, Event: box.saw})
+		ended <- s.cluster.Rows(ctx, key, api.Query{TailRows: tail, Follow: true}, timelineclient.RowHandler{Rows: box.put, Event: box.saw})
 	}()
 	for deleted := false; !deleted; {
 		select {
@@ -104,8 +100,7 @@ func (s *Server) streamRows(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *Server) catalog(w http.ResponseWriter, r *http.Request) error {
-	key := objectKey(r)
-	catalog, err := s.cluster.Catalog(r.Context(), key.Namespace, key.Name)
+	catalog, err := s.cluster.Catalog(r.Context(), objectKey(r))
 	if err != nil {
 		return err
 	}
