@@ -85,10 +85,7 @@ func (t *Tree) start(c Command, stdin, log *os.File) error {
 	return err
 }
 
-// Done is closed when no process of the tree is left.
-func (t *Tree) Done() <-chan struct{} { return t.done }
-
-// Exited reports whether Done is closed.
+// Exited reports whether no process of the tree is left.
 func (t *Tree) Exited() bool {
 	select {
 	case <-t.done:
@@ -98,7 +95,7 @@ func (t *Tree) Exited() bool {
 	}
 }
 
-// Wait waits for Done. It returns the main process's exit code, or 128 plus the signal that killed it.
+// Wait waits until no process is left. It returns the main process's exit code, or 128 plus the signal that killed it.
 func (t *Tree) Wait() int {
 	<-t.done
 	return t.code
