@@ -7,7 +7,7 @@ set -eu
 
 repository=$1
 commit=$2
-# A step that is run again attaches to the same Thread, and pays for no second review.
+# A step that was cut off and is run again attaches to the same Thread, and pays for no second review.
 thread=review-$(printf %.12s "$commit")
 
 kubectl bobbin run "$thread" "Review the latest commit. List its faults, worst first." \

@@ -34,7 +34,7 @@ spec:
             seccompProfile: {type: RuntimeDefault}
           containers:
           - name: run
-            image: registry.example.com/bobbin:latest # The manager's image has the CLI.
+            image: registry.example.com/bobbin/bobbin:0.1.0 # The manager's image has the CLI.
             command: [/kubectl-bobbin]
             args:
             - run
