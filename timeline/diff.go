@@ -102,7 +102,7 @@ func workspaceRow(w event.Workspace) Row {
 		added, removed = added+change.Added, removed+change.Removed
 	}
 	if row.Note, row.Suppress = lineCounts(added, removed), w.FilesChanged == 0; w.Branch != "" {
-		row.Note, row.Suppress = joinNotes(row.Note, fmt.Sprintf("pushed %.8s to %s", w.Commit, w.Branch)), false
+		row.Note, row.Suppress = JoinNotes(row.Note, fmt.Sprintf("pushed %.8s to %s", w.Commit, w.Branch)), false
 	}
 	if w.DiffCut {
 		row.Output = "The diff is too long, and was cut."

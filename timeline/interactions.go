@@ -86,7 +86,7 @@ func (p *Projection) interaction(change event.Interaction) {
 	}
 	if change.Status != event.InteractionPending {
 		row.Status, row.Label = verdict(change.Status, resolution)
-		row.Note = joinNotes(row.Note, change.By, change.Reason)
+		row.Note = JoinNotes(row.Note, change.By, change.Reason)
 		row.Output = cmp.Or(answers(payload.Questions, resolution.Answers), readable(resolution.Value), row.Output)
 		// What the mode allows shows as the work itself.
 		row.Suppress = change.By == "" && resolution.Allowed()

@@ -98,10 +98,10 @@ func describe(item *event.Item) (row Row) {
 		row.Output = strings.TrimPrefix(row.Output+"\n"+item.Error, "\n")
 	}
 	if item.ApprovalStatus == "denied" {
-		row.Note = joinNotes(row.Note, "denied")
+		row.Note = JoinNotes(row.Note, "denied")
 	}
 	if item.DurationMs != nil {
-		row.Note = joinNotes(row.Note, elapsed(time.Duration(*item.DurationMs)*time.Millisecond))
+		row.Note = JoinNotes(row.Note, elapsed(time.Duration(*item.DurationMs)*time.Millisecond))
 	}
 	return row
 }

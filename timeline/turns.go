@@ -86,7 +86,7 @@ func (p *Projection) requested(request event.TurnRequested) {
 	if request.ClientRequestID != "" {
 		p.requests[request.ClientRequestID] = true
 	}
-	row := Row{Kind: KindPrompt, Label: cmp.Or(request.Action, "Prompt"), Input: request.Prompt, Note: joinNotes(request.By, request.Model)}
+	row := Row{Kind: KindPrompt, Label: cmp.Or(request.Action, "Prompt"), Input: request.Prompt, Note: JoinNotes(request.By, request.Model)}
 	for _, attachment := range request.Attachments {
 		row.Output += "Attached " + attachment + "\n"
 	}
@@ -154,7 +154,7 @@ func (p *Projection) settled(end event.TurnSettled) {
 		row.Status, row.Glyph = status, "CircleX"
 	}
 	if request := p.entries["entry:"+end.Name]; request != nil {
-		row.Note = joinNotes(row.Note, elapsed(p.current.Time.Sub(request.Time)))
+		row.Note = JoinNotes(row.Note, elapsed(p.current.Time.Sub(request.Time)))
 		// The turn that was steered or stopped has an outcome of its own.
 		row.Suppress = row.Status == Completed && end.Reason == "" && request.Label != "Prompt"
 	}
@@ -179,7 +179,8 @@ func elapsed(d time.Duration) string {
 	return d.Round(time.Second).String()
 }
 
-func joinNotes(notes ...string) (joined string) {
+// JoinNotes makes one note of those that are not empty.
+func JoinNotes(notes ...string) (joined string) {
 	for _, note := range notes {
 		if joined != "" && note != "" {
 			joined += " · "

@@ -41,7 +41,7 @@ func blocks(row timeline.Row) []string {
 		headline += " " + literal(row.Title)
 	}
 	if row.Status != timeline.Completed && row.Kind != timeline.KindOutcome {
-		row.Note = strings.TrimSuffix(row.Status+" · "+row.Note, " · ")
+		row.Note = timeline.JoinNotes(row.Status, row.Note)
 	}
 	if row.Note != "" {
 		headline += " (" + literal(row.Note) + ")"

@@ -155,10 +155,10 @@ func indent(row *timeline.Row) string { return strings.Repeat("    ", row.Depth)
 func (p *Printer) headline(row *timeline.Row, s *shown) {
 	note := row.Note
 	if row.Badge != nil {
-		note = strings.TrimSuffix(row.Badge.Label+" · "+note, " · ")
+		note = timeline.JoinNotes(row.Badge.Label, note)
 	}
 	if unfinished := row.Status == timeline.Failed || row.Status == timeline.Interrupted; unfinished && !saysItsStatus[row.Kind] {
-		note = strings.TrimSuffix(row.Status+" · "+note, " · ")
+		note = timeline.JoinNotes(row.Status, note)
 	}
 	line := p.colours.Paint(glyphStyle(row), timeline.Glyphs[row.Glyph]) + " " + p.colours.Paint(Bold, Line(row.Label))
 	if row.Title != "" {
