@@ -79,7 +79,7 @@ func MakePlan(pool Snapshot, pods map[string]PodState, limits Limits, now time.T
 			closed++
 		}
 	}
-	p.shrink(now)
+	p.shrink(now, len(pool.Waiting) > 0)
 	for p.room > 0 && len(p.serving)+len(p.Start)+p.Create < limits.MinPods {
 		p.start(demand{})
 	}
@@ -178,14 +178,15 @@ func (p *planner) drain(i int) {
 }
 
 // shrink drains the pods beyond MaxPods, those that nobody can use any more, and those idle for too long.
-func (p *planner) shrink(now time.Time) {
+// One that threads wait for is not idle, however long it takes to start.
+func (p *planner) shrink(now time.Time, waiters bool) {
 	for i := len(p.serving) - 1; i >= 0; i-- {
 		m := p.serving[i]
 		suits, expiry := m.suits(p.limits.Slots), m.Since.Add(p.limits.IdleFor)
 		switch {
 		case len(p.serving) > p.limits.MaxPods, m.idle() && !suits && !m.Needed:
 			p.drain(i)
-		case !m.idle() || m.Pinned || suits && len(p.serving) <= p.limits.MinPods:
+		case !m.idle() || m.Pinned || suits && (waiters || len(p.serving) <= p.limits.MinPods):
 		case !now.Before(expiry):
 			p.drain(i)
 		case p.Again.IsZero() || expiry.Before(p.Again):

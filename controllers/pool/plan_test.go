@@ -36,6 +36,7 @@ func waiting(minutes int) func(*Member) {
 	return func(m *Member) { m.Busy, m.WaitingSince = 1, ago(minutes) }
 }
 func longIdle(m *Member) { m.Since = ago(6) }
+func starting(m *Member) { m.Ready = false }
 func unneeded(m *Member) { m.Needed = false }
 func pinned(m *Member)   { m.Pinned = true }
 func taken(m *Member)    { m.Exclusive, m.Used = true, true }
@@ -57,6 +58,7 @@ var _ = DescribeTable("A plan", func(slots, minPods, maxPods int, waiters []time
 	Entry("displaces no second pod while one is leaving", 1, 0, 2, []time.Time{now}, Plan{Accepting: []string{"a"}}, claim("a", Current, taken), claim("b", Leaving, taken)),
 	Entry("lets a busy pod run dry for an older waiter", 2, 0, 1, []time.Time{now}, Plan{Full: true}, claim("a", Current, busy(1)), claim("b", NoPod, waiting(3))),
 	Entry("shrinks to minPods", 2, 1, 5, nil, Plan{Drain: []string{"b"}, Accepting: []string{"a"}}, claim("a", Current, longIdle), claim("b", Current, longIdle)),
+	Entry("keeps a pod that threads wait for, however slowly it starts", 2, 0, 5, []time.Time{ago(6)}, Plan{Accepting: []string{"a"}}, claim("a", Current, longIdle, starting)),
 	Entry("keeps a pod whose session cannot be resumed", 2, 0, 5, nil, Plan{Accepting: []string{"a"}}, claim("a", Current, longIdle, pinned)),
 	Entry("drains an outdated pod", 2, 0, 5, nil, Plan{Drain: []string{"a"}}, claim("a", Outdated, busy(1))),
 	Entry("frees only volumes that no thread needs", 1, 0, 5, nil, Plan{Remove: []string{"b"}}, claim("a", NoPod, taken), claim("b", NoPod, taken, unneeded)),
