@@ -187,7 +187,8 @@ func (p *pass) create(ctx context.Context, object client.Object) bool {
 
 func (p *pass) refuse(err error) {
 	p.refusal, p.retryAt = session.Problem{Reason: "PodRefused", Message: err.Error()}, p.now.Add(refusalWait)
-	if strings.Contains(err.Error(), "quota") {
+	// The admission plugin gives no cause but its words: "exceeded quota: NAME" or "failed quota: NAME".
+	if apierrors.IsForbidden(err) && strings.Contains(err.Error(), " quota: ") {
 		p.refusal.Reason = "QuotaExceeded"
 	}
 	p.lookAgain(p.retryAt)
