@@ -148,5 +148,8 @@ func readSecret(cmd *cobra.Command, summary, file string) ([]byte, error) {
 		return xterm.ReadPassword(int(cmd.InOrStdin().(*os.File).Fd()))
 	}
 	value, err := readText(cmd, file)
+	if strings.Contains(value, "\n") {
+		value += "\n" // OpenSSH refuses a key whose last line has no end.
+	}
 	return []byte(value), err
 }

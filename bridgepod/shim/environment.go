@@ -65,9 +65,12 @@ func preferInstalled(volume string) error {
 type environment map[string]string
 
 func inherited(kubernetesAPI bool) environment {
-	env := environment{}
+	env, secrets := environment{}, readSecrets(nil)
 	for _, variable := range os.Environ() {
 		name, value, _ := strings.Cut(variable, "=")
+		if slices.Contains(secrets, value) {
+			value = asTyped(value)
+		}
 		hidden := name == layout.ConfigVar || strings.HasPrefix(name, layout.SecretPrefix) ||
 			!kubernetesAPI && strings.HasPrefix(name, "KUBERNETES_")
 		if !hidden {
@@ -75,6 +78,16 @@ func inherited(kubernetesAPI bool) environment {
 		}
 	}
 	return env
+}
+
+// asTyped undoes what an editor added to a file that became a Secret. A value of several lines, such as
+// a private key, keeps its line ends.
+func asTyped(value string) string {
+	value = strings.TrimPrefix(value, "\ufeff")
+	if line := strings.TrimRight(value, "\r\n"); !strings.ContainsAny(line, "\r\n") {
+		return line
+	}
+	return value
 }
 
 func (e environment) list() (variables []string) {

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -39,6 +40,8 @@ type input struct {
 	optional  bool
 	// live says that running pods see a change.
 	live bool
+	// variables says that the values become a container's environment.
+	variables bool
 }
 
 func inputsOf(spec *v1alpha1.ProviderSpec) (all []input) {
@@ -58,6 +61,9 @@ func inputsOf(spec *v1alpha1.ProviderSpec) (all []input) {
 		} else if ref := env.ValueFrom.ConfigMapKeyRef; ref != nil {
 			all = append(all, input{name: ref.Name, key: ref.Key, optional: ptr.Deref(ref.Optional, false)})
 		}
+	}
+	for i := range all {
+		all[i].variables = true
 	}
 	for _, credential := range spec.Credentials {
 		all = append(all, input{secret: true, name: credential.SecretKeyRef.Name, key: credential.SecretKeyRef.Key, live: true})
@@ -80,6 +86,16 @@ func inputsOf(spec *v1alpha1.ProviderSpec) (all []input) {
 	return all
 }
 
+// unusable names a value with which no container could start. The runtime's own error may quote the value.
+func (in input) unusable(data map[string][]byte) string {
+	for _, key := range slices.Sorted(maps.Keys(data)) {
+		if in.secret && in.variables && slices.Contains(data[key], 0) {
+			return fmt.Sprintf("key %q of Secret %q has a zero byte, which no variable can hold; if it is UTF-16, save it as UTF-8", key, in.name)
+		}
+	}
+	return ""
+}
+
 func (p *pass) readInputs(ctx context.Context) error {
 	all := inputsOf(&p.provider.Spec)
 	if p.inputs.generation != p.provider.Generation || len(all) > 0 && !p.now.Before(p.inputs.validUntil) {
@@ -92,6 +108,8 @@ func (p *pass) readInputs(ctx context.Context) error {
 				return err
 			case missing != "" && !in.optional:
 				read.missing, read.validUntil = session.Problem{Reason: "InputMissing", Message: missing}, p.now.Add(missingRetry)
+			case missing == "" && in.unusable(data) != "":
+				read.missing, read.validUntil = session.Problem{Reason: "InputInvalid", Message: in.unusable(data)}, p.now.Add(missingRetry)
 			case missing == "" && !in.live:
 				// The UID keeps a reader of pods from testing guesses at a value.
 				mac := hmac.New(sha256.New, []byte(key))

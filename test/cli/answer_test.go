@@ -64,6 +64,14 @@ var _ = Describe("Answering", func() {
 		Expect(harness.Get[corev1.Secret](ns, ref.Name).Data).To(HaveKeyWithValue(ref.Key, []byte("hunter2-hunter2")))
 	})
 
+	It("stores a key of several lines with its last line end", func() {
+		run := start("run", "job", `ask {"kind":"secret","requestKey":"k","title":"A key","prompt":"To deploy","secretName":"KEY"}`)
+		ref := ns.Asked("job").Spec.Request.Secret
+		bobbin("answer", "job", "-f", tempFile("key.pem", "-----BEGIN-----\r\nabc\r\n-----END-----\r\n"))
+		output(run)
+		Expect(harness.Get[corev1.Secret](ns, ref.Name).Data).To(HaveKeyWithValue(ref.Key, []byte("-----BEGIN-----\nabc\n-----END-----\n")))
+	})
+
 	It("chats, with approvals and questions inline", func() {
 		script := strings.Join([]string{"hello\\", "again", "approve make test", "y", "approve rm -r data", "n", question, "Something else, please", "bye"}, "\r\n")
 		Expect(output(startWith(script, "chat", "talk"))).To(MatchRegexp(

@@ -71,6 +71,15 @@ var _ = Describe("Artifacts", func() {
 		Expect(ns.Ready("job").LastMessage).To(Equal("hello"))
 	})
 
+	It("gives the agent a Secret's variables without what editors add, and names one in UTF-16", func() {
+		ns.Secret("keys", map[string]string{"TOKEN": "\ufeffabc\r\n", "PEM": "a\nb\n", "WIDE": "a\x00b\x00"})
+		ns.Provider("puppet", "envFrom: [{secretRef: {name: keys}}]")
+		ns.Thread("job", "puppet", "", "sh echo ${#TOKEN} ${#PEM}")
+		Expect(ns.Reason("job", "InputInvalid")).To(ContainSubstring(`key "WIDE" of Secret "keys"`))
+		ns.Patch(&corev1.Secret{}, "keys", "data: {WIDE: null}")
+		Expect(ns.Ready("job").LastMessage).To(Equal("3 4"))
+	})
+
 	It("fetches over HTTP, and runs nothing with a wrong digest or length", func() {
 		file := script("http")
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, file) }))
