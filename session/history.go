@@ -2,6 +2,7 @@ package session
 
 import (
 	"fmt"
+	"time"
 
 	"bobbin.dev/bobbin/assembler/event"
 )
@@ -13,7 +14,10 @@ type Shown struct {
 	States map[string]TurnState
 }
 
-var doubtful = Problem{ReasonHistoryLost, "the store lost history, so this may have run already; add a Continue entry to run it"}
+var (
+	doubtful   = Problem{ReasonHistoryLost, "the store lost history, so this may have run already; add a Continue entry to run it"}
+	notActedOn = Outcome{Completed, Problem{ReasonHistoryLost, "the store lost history, so this was not acted on"}}
+)
 
 // recoverFromShown keeps delivered entries delivered, and makes the doubtful ones wait for a person.
 func (t *Thread) recoverFromShown() {
@@ -26,7 +30,8 @@ func (t *Thread) recoverFromShown() {
 	for i := range t.spec.Entries {
 		entry := &t.spec.Entries[i]
 		turn := t.turns[entry.Name]
-		if turn == nil {
+		// A withdrawn entry that is back in the spec may have run since.
+		if turn == nil || turn.State == Withdrawn {
 			turn = t.enter(entry)
 		}
 		known = append(known, turn)
@@ -35,13 +40,24 @@ func (t *Thread) recoverFromShown() {
 	for _, turn := range known {
 		switch state := shown.States[turn.Name]; {
 		case turn.State.Ended():
-		case state.Ended():
+		case state.Ended() && state != Withdrawn:
 			t.end(turn, Outcome{state, Problem{ReasonHistoryLost, "the store lost this turn's history"}})
 		case state == Running:
 			t.end(turn, failure(ReasonOutcomeUnknown, "the store lost history while this turn was running"))
 		case !turn.Action.forAgent():
-			t.end(turn, Outcome{Completed, Problem{ReasonHistoryLost, "the store lost history, so this was not acted on"}})
+			t.end(turn, notActedOn)
 		}
+	}
+}
+
+// repairStateless is for stores of earlier versions, which saved a doubtful entry with no state.
+func (turn *Turn) repairStateless() {
+	switch {
+	case turn.State != "":
+	case turn.Action.forAgent():
+		turn.Outcome, turn.EndedAt = Outcome{Held, doubtful}, time.Time{}
+	default:
+		turn.Outcome = notActedOn
 	}
 }
 

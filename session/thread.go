@@ -115,6 +115,7 @@ func ParseTurns(saved [][]byte) ([]*Turn, error) {
 		if err := json.Unmarshal(data, &turns[i]); err != nil {
 			return nil, err
 		}
+		turns[i].repairStateless()
 	}
 	slices.SortFunc(turns, func(a, b *Turn) int { return cmp.Compare(a.Ordinal, b.Ordinal) })
 	return turns, nil

@@ -21,8 +21,10 @@ const (
 	Withdrawn   TurnState = "Withdrawn"
 )
 
-// Ended reports whether the state is final.
-func (s TurnState) Ended() bool { return s != Queued && s != Held && s != Running }
+// Ended reports whether the state is known, and final.
+func (s TurnState) Ended() bool {
+	return s == Completed || s == Failed || s == Interrupted || s == Withdrawn
+}
 
 // Outcome is a state, and why.
 type Outcome struct {

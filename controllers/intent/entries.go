@@ -36,7 +36,7 @@ func Entries(ctx context.Context, reader client.Reader, thread *v1alpha1.Thread,
 			entry.SessionOptions[id] = string(value)
 		}
 		in := inputs{ctx: ctx, reader: reader, namespace: thread.Namespace}
-		if state := shown.States[turn.Name]; state.Ended() && state != "" && state != session.Withdrawn && listed(thread, turn.Name) {
+		if state := shown.States[turn.Name]; state.Ended() && state != session.Withdrawn && listed(thread, turn.Name) {
 			in.reader = nil
 		}
 		if turn.PromptFrom != nil {

@@ -179,7 +179,7 @@ func (r *Reconciler) WakeAll(ctx context.Context) error {
 // retryInputs looks again soon if an entry that is still to be sent lacks its ConfigMap.
 func retryInputs(wanted *assembler.Intent) ctrl.Result {
 	for _, entry := range wanted.Spec.Entries {
-		if state := wanted.Spec.Shown.States[entry.Name]; entry.Missing.Reason != "" && (state == "" || state == session.Withdrawn || !state.Ended()) {
+		if state := wanted.Spec.Shown.States[entry.Name]; entry.Missing.Reason != "" && (state == session.Withdrawn || !state.Ended()) {
 			return ctrl.Result{RequeueAfter: recheck}
 		}
 	}

@@ -1,0 +1,65 @@
+package session_test
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"bobbin.dev/bobbin/protocol"
+	"bobbin.dev/bobbin/session"
+)
+
+var _ = Describe("A store that is behind status", func() {
+	var w *world
+	BeforeEach(func() { w = newWorld(1, "a") })
+	states := func() (states []session.TurnState) {
+		for _, turn := range w.report("a").Turns {
+			states = append(states, turn.State)
+		}
+		return states
+	}
+	show := func(states map[string]session.TurnState) {
+		w.specs["a"].Shown = session.Shown{LastSequence: 50, States: states}
+		w.runBut("")
+	}
+
+	It("holds a turn that status has not shown, until a person lets it run", func() {
+		done := w.add("a", session.Prompt)
+		w.add("a", session.Prompt)
+		w.add("a", session.Interrupt)
+		show(map[string]session.TurnState{done: session.Completed})
+		Expect(states()).To(HaveExactElements(session.Completed, session.Held, session.Completed))
+		Expect(w.methods()).To(BeEmpty())
+		w.add("a", session.Continue)
+		w.runBut("")
+		Expect(states()[1]).To(Equal(session.Running))
+	})
+
+	DescribeTable("sends no turn that was withdrawn once, and may have run since", func(shown, state session.TurnState) {
+		spec := w.specs["a"]
+		name := w.add("a", session.Prompt)
+		entries := spec.Entries
+		w.cycle()
+		spec.Entries = nil
+		w.cycle()
+		spec.Entries = entries
+		show(map[string]session.TurnState{name: shown})
+		Expect(states()).To(HaveExactElements(state))
+		Expect(w.methods()).To(BeEmpty())
+	},
+		Entry(nil, session.Completed, session.Completed),
+		Entry(nil, session.Withdrawn, session.Held),
+	)
+
+	It("holds a turn that was saved with no state", func() {
+		for i, action := range []session.Action{session.Prompt, session.Interrupt} {
+			name := w.add("a", action)
+			w.saved["a"].turns[name] = must(protocol.Marshal(session.Turn{Name: name, Hash: name, Action: action, Ordinal: i + 1, EndedAt: w.now}))
+		}
+		w.restartManager()
+		w.runBut("")
+		Expect(states()).To(HaveExactElements(session.Held, session.Completed))
+		w.add("a", session.Continue)
+		w.runBut("")
+		Expect(w.report("a").Turns[0]).To(And(HaveField("State", session.Running), HaveField("EndedAt", BeZero())))
+	})
+})
