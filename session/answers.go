@@ -91,13 +91,13 @@ func (t *Thread) refuse(ask *Ask, outcome event.Interaction) {
 		}
 		code = protocol.CodeInvalidParams
 	}
-	t.pod.reject(ask.Request, protocol.Errorf(code, "denied: %s", cmp.Or(outcome.Reason, "a person declined")))
+	t.reject(ask.Request, protocol.Errorf(code, "denied: %s", cmp.Or(outcome.Reason, "a person declined")))
 	outcome.Resolution = encode(protocol.Resolution{Decision: protocol.DecisionDeny})
 	t.closeAsk(ask, outcome)
 }
 
 func (t *Thread) resolve(ask *Ask, outcome event.Interaction, resolution protocol.Resolution) {
-	t.pod.reply(ask.Request, resolution)
+	t.reply(ask.Request, resolution)
 	outcome.Resolution = encode(resolution)
 	t.closeAsk(ask, outcome)
 }
@@ -125,7 +125,7 @@ func (t *Thread) closeAsks(why string) {
 	for _, c := range slices.Clone(t.state.Calls) {
 		if c.Method == taskTool {
 			t.cancelTask(c)
-			t.pod.reply(c.Request, protocol.TextToolResult(false, "cancelled: "+why))
+			t.reply(c.Request, protocol.TextToolResult(false, "cancelled: "+why))
 		}
 	}
 }

@@ -34,10 +34,6 @@ func (p *Pod) request(method string, params any) uint64 {
 	return p.write(protocol.EncodeRequest(protocol.IntID(int64(p.state.LastCommand+1)), method, params))
 }
 
-func (p *Pod) reply(request jsontext.Value, result any) {
-	p.write(protocol.EncodeResult(request, result))
-}
-
 func (p *Pod) reject(request jsontext.Value, rejection *protocol.Error) {
 	p.write(protocol.EncodeError(request, rejection))
 }
@@ -51,7 +47,29 @@ func (p *Pod) cancelTask(c *call) {
 	p.runTask("", stream.Task{Cancel: strconv.FormatUint(c.Number, 10)})
 }
 
-func (p *Pod) hasUnwritten() bool { return p.state.CommandsDone < p.state.LastCommand }
+func (t *Thread) reply(request jsontext.Value, result any) {
+	t.pod.write(protocol.EncodeResult(request, result))
+	t.noteReply()
+}
+
+func (t *Thread) reject(request jsontext.Value, rejection *protocol.Error) {
+	t.pod.reject(request, rejection)
+	t.noteReply()
+}
+
+// noteReply says that the thread's agent may be waiting for the pod's latest command.
+func (t *Thread) noteReply() {
+	if s := t.state.Session; s != nil {
+		s.LastReply = t.pod.state.LastCommand
+		t.touch()
+	}
+}
+
+// hasUnwritten leaves other threads' commands out, since a busy pod nearly always has one on its way.
+func (t *Thread) hasUnwritten() bool {
+	done := t.pod.state.CommandsDone
+	return t.state.Session.LastReply > done || t.findCall(func(c *call) bool { return c.Number > done }) != nil
+}
 
 // uniqueNumber differs for each command, on this claim and, all but certainly, on any other.
 func (p *Pod) uniqueNumber() uint64 {

@@ -29,8 +29,7 @@ func (t *Thread) elapse(elapsed time.Duration) {
 		return
 	}
 	// The agent is not to blame for time in which it waits for a person or for Bobbin.
-	if len(t.state.Asks) > 0 || t.pod.hasUnwritten() {
-		s.Silence = 0
+	if len(t.state.Asks) > 0 || t.hasUnwritten() {
 		return
 	}
 	before := time.Duration(t.state.Spent.Time)

@@ -3,6 +3,8 @@ package session
 import (
 	"bytes"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"bobbin.dev/bobbin/assembler/event"
 	"bobbin.dev/bobbin/protocol"
 )
@@ -29,7 +31,7 @@ func (p *Pod) applyLine(line []byte) {
 	switch {
 	case message.IsRequest():
 		if rejection := p.applyRequest(message); rejection != nil {
-			p.reject(message.ID, rejection)
+			p.rejectUntraced(message.ID, rejection)
 		}
 	case message.IsResponse():
 		p.applyResponse(message)
@@ -53,6 +55,16 @@ func (p *Pod) applyResponse(message protocol.Message) {
 		p.answered(c, message.Result, message.Error)
 	default:
 		t.answered(c, message.Result, message.Error)
+	}
+}
+
+// rejectUntraced turns down a request that any of the working agents may have made.
+func (p *Pod) rejectUntraced(request jsontext.Value, rejection *protocol.Error) {
+	p.reject(request, rejection)
+	for _, t := range p.threads {
+		if t.working() {
+			t.noteReply()
+		}
 	}
 }
 

@@ -72,6 +72,8 @@ type liveSession struct {
 	// Silence and Unopened are journal time: since the last output, and since a turn was sent.
 	Silence  journalTime `json:"silence,omitzero"`
 	Unopened journalTime `json:"unopened,omitzero"`
+	// LastReply is the latest command that answers a request of its agent.
+	LastReply uint64 `json:"lastReply,omitzero"`
 
 	// Wedged says that a stop failed, so the agent may still be at work.
 	Wedged bool `json:"wedged,omitzero"`

@@ -12,7 +12,7 @@ const maxCalls = 64
 
 func (t *Thread) toolCalled(request jsontext.Value, params protocol.ToolCallParams) {
 	if t.state.Stop != nil || t.state.Session.Wedged || len(t.state.Calls) >= maxCalls {
-		t.pod.reply(request, protocol.TextToolResult(false, "the turn was stopped, or has too many tool calls running"))
+		t.reply(request, protocol.TextToolResult(false, "the turn was stopped, or has too many tool calls running"))
 		return
 	}
 	task := stream.Task{Call: &stream.ToolCall{Tool: params.Tool, Arguments: params.Arguments}}
@@ -21,8 +21,8 @@ func (t *Thread) toolCalled(request jsontext.Value, params protocol.ToolCallPara
 
 func (t *Thread) toolDone(c *call, result stream.TaskResult) {
 	if result.Error != "" {
-		t.pod.reply(c.Request, protocol.TextToolResult(false, result.Error))
+		t.reply(c.Request, protocol.TextToolResult(false, result.Error))
 		return
 	}
-	t.pod.reply(c.Request, result.Output)
+	t.reply(c.Request, result.Output)
 }
