@@ -69,6 +69,11 @@ func (c *call) concurrent() bool {
 	return c.Method == protocol.MethodTurnStart || c.Method == protocol.MethodTurnSteer || c.Method == taskTool || c.Method == taskLocate
 }
 
+// readiesEntry tells the steps that only gather what a queued entry needs, and so can be made again.
+func (c *call) readiesEntry() bool {
+	return c.Method == taskAttach || c.Method == taskTranscribe || c.Method == protocol.MethodModelList
+}
+
 func (c *call) isTask() bool { return strings.HasPrefix(c.Method, taskPrefix) }
 
 func (c *call) late() string { return c.Method + " got no answer in " + c.timeout().String() }

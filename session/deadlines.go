@@ -68,7 +68,8 @@ func (t *Thread) stopFor(code string, problem Problem) {
 // checkWallDeadlines ends the waits that go on while there is no bridge, and checks the budget.
 func (t *Thread) checkWallDeadlines() {
 	t.expireAsks()
-	if t.state.Stop == nil && t.pod.ready() && t.working() && t.state.Session != nil && t.currentStep() == nil {
+	step := t.currentStep()
+	if t.state.Stop == nil && t.pod.ready() && t.working() && t.state.Session != nil && (step == nil || step.readiesEntry()) {
 		if message := t.overBudget(); message != "" {
 			t.stopFor(codeBudget, Problem{ReasonBudgetExceeded, message})
 		}
@@ -77,7 +78,7 @@ func (t *Thread) checkWallDeadlines() {
 	if s := t.state.Session; t.hasOpenWork() && !t.working() && t.passed(s.IdleSince, limit) {
 		t.requestStop(Outcome{Interrupted, Problem{ReasonInterrupted, "background work stayed open for " + limit.String()}})
 	}
-	if t.currentStep() != nil || !t.passed(t.state.WaitingSince, limit) {
+	if step != nil || !t.passed(t.state.WaitingSince, limit) {
 		return
 	}
 	message := "no pod could take it in " + limit.String()

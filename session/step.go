@@ -8,9 +8,28 @@ func (t *Thread) step() {
 	if t.spec != nil {
 		t.checkWallDeadlines()
 	}
+	t.abandonUnwantedStep()
 	for t.pod.ready() && t.currentStep() == nil && t.advance() {
 	}
 	t.trackWaiting()
+}
+
+// abandonUnwantedStep keeps a stop, a deletion or the next entry from waiting for a result that is of no use.
+func (t *Thread) abandonUnwantedStep() {
+	c := t.currentStep()
+	if c == nil {
+		return
+	}
+	deleted := t.spec != nil && t.spec.Deleted
+	switch {
+	case c.Method == taskPrepare && deleted:
+		t.cancelTask(c)
+	case !c.readiesEntry():
+	case c.isTask() && (t.state.Stop != nil || t.turns[c.Subject].State != Queued):
+		t.cancelTask(c)
+	case t.state.Stop != nil || deleted:
+		t.dropCall(c)
+	}
 }
 
 // advance reports whether it ended an entry by itself, so that the next can be looked at.

@@ -225,8 +225,13 @@ func (w *world) oblige(got received) {
 
 // runBut obliges every request but those of one method, until nothing more is sent.
 func (w *world) runBut(method string) {
+	w.runHolding(func(got received) bool { return method != "" && got.Method == method })
+}
+
+// runHolding obliges every request and task but those that are held, until nothing more is sent.
+func (w *world) runHolding(held func(received) bool) {
 	for w.cycle(); ; w.cycle() {
-		i := slices.IndexFunc(w.inbox, func(got received) bool { return got.Method != method || method == "" })
+		i := slices.IndexFunc(w.inbox, func(got received) bool { return !held(got) })
 		if i < 0 {
 			w.cycle()
 			return

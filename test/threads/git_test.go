@@ -2,6 +2,7 @@ package threads
 
 import (
 	"fmt"
+	"path/filepath"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -43,6 +44,21 @@ credentials: [{name: git, url: %q, secretKeyRef: {name: git, key: token}, git: {
 		Expect(ns.Ready("job").Workspace.FilesChanged).To(BeEquivalentTo(2))
 		Expect(server.Git("team/shop.git", "show", "agents/fix:README")).To(Equal("shop\nmore"))
 		Expect(ns.Pods()[0].UID).To(Equal(pod))
+	})
+
+	It("stops its set-up command when the Thread is deleted", func(ctx SpecContext) {
+		ns.ProviderOf("slow", "puppet", `
+pool: {threadsPerPod: 4}
+setup: [sh, -c, "touch started; sleep 1000"]
+network: {caBundle: {name: ca, key: ca.crt}}`)
+		server.SetToken("")
+		ns.Thread("job", "slow", fmt.Sprintf("workspace: {git: {url: %q}}", url), "hi")
+		ns.Reason("job", "PreparingWorkspace")
+		status := ns.Status("job")
+		workspace := filepath.Join(ns.Volume(status.Claim), "workspaces", status.ThreadID)
+		Eventually(filepath.Join).WithArguments(workspace, "started").Should(BeAnExistingFile())
+		deleteThread(ctx, "job")
+		Eventually(workspace).ShouldNot(BeAnExistingFile())
 	})
 
 	It("pushes to no branch that the Provider does not allow", func() {

@@ -1,0 +1,85 @@
+package session_test
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/protocol"
+	"bobbin.dev/bobbin/session"
+)
+
+var _ = Describe("Work that a turn waits for", func() {
+	var w *world
+	BeforeEach(func() {
+		w = newWorld(1, "a")
+		w.pod.Configure(session.PodConfig{Slots: 1, Voice: true, WorkspaceCatalog: true})
+		w.add("a", session.Prompt)
+	})
+	outcome := func() session.Outcome { return w.report("a").Turns[0].Outcome }
+	preparing := func(got received) bool { return got.task != nil && got.task.Prepare != nil }
+	cancelled := func() (ids []string) {
+		for _, got := range w.seen {
+			if got.task != nil && got.task.Cancel != "" {
+				ids = append(ids, got.task.Cancel)
+			}
+		}
+		return ids
+	}
+
+	It("is cancelled when the Thread is deleted", func() {
+		w.runHolding(preparing)
+		w.specs["a"] = &session.Spec{Deleted: true}
+		w.runHolding(preparing)
+		Expect(cancelled()).To(ConsistOf(w.inbox[0].task.ID))
+		Expect(w.report("a").Freed).To(BeTrue())
+	})
+
+	It("is cancelled when its turn is interrupted, so that the next one need not wait", func() {
+		transcribing := func(got received) bool { return got.task != nil && got.task.Transcribe != nil }
+		w.specs["a"].Entries[0].Audio = &stream.File{Name: "a.wav"}
+		w.runHolding(transcribing)
+		w.add("a", session.Interrupt)
+		w.add("a", session.Prompt)
+		w.runHolding(transcribing)
+		Expect(cancelled()).To(ConsistOf(w.inbox[0].task.ID))
+		Expect(w.report("a").Turns[2].State).To(Equal(session.Running))
+	})
+
+	DescribeTableSubtree("for a steer", func(needIt func(*session.Entry)) {
+		var slow received
+		held := func(got received) bool {
+			return got.Method == protocol.MethodModelList || got.task != nil && (got.task.Transcribe != nil || got.task.Locate != nil)
+		}
+		BeforeEach(func() {
+			w.specs["a"].Budget.Tokens = 100
+			w.runBut("")
+			w.add("a", session.Steer)
+			needIt(&w.specs["a"].Entries[1])
+			w.runHolding(held)
+			Expect(w.inbox).To(HaveLen(1))
+			slow = w.take(0)
+		})
+
+		It("does not delay an interrupt, and is done again for the next turn", func() {
+			w.add("a", session.Interrupt)
+			w.runHolding(held)
+			Expect(outcome().State).To(Equal(session.Interrupted))
+			Expect(w.inbox).To(HaveLen(1))
+			w.oblige(slow)
+			w.runHolding(held)
+			Expect(w.report("a").Turns[1].State).To(Equal(session.Queued))
+		})
+
+		It("does not let the turn overrun its budget", func() {
+			const tokens = `{"totalTokens":130,"inputTokens":110,"cachedInputTokens":0,"outputTokens":20,"reasoningOutputTokens":0}`
+			w.deltas("a", `{"kind":"usage","modelContextWindow":null,"total":`+tokens+`,"last":`+tokens+`}`)
+			w.runHolding(held)
+			Expect(outcome().Reason).To(Equal(session.ReasonBudgetExceeded))
+		})
+	},
+		Entry("a transcription", func(entry *session.Entry) { entry.Audio = &stream.File{Name: "a.wav"} }),
+		Entry("an attachment", func(entry *session.Entry) { entry.Attachments = []session.Attachment{{Path: "notes"}} }),
+		Entry("the workspace's models", func(entry *session.Entry) { entry.Model = "large" }),
+	)
+})
