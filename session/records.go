@@ -81,8 +81,8 @@ func (p *Pod) passTime(clock time.Time) {
 
 func (p *Pod) applyTaskResult(data []byte) {
 	var result stream.TaskResult
-	if protocol.Unmarshal(data, &result) != nil {
-		return
+	if err := protocol.Unmarshal(data, &result); err != nil {
+		result = p.unreadableResult(data, err)
 	}
 	result.Error, result.Output = p.masker.String(result.Error), p.masker.JSON(result.Output)
 	number, _ := strconv.ParseUint(result.ID, 10, 64)
@@ -93,6 +93,21 @@ func (p *Pod) applyTaskResult(data []byte) {
 	default:
 		t.taskDone(c, result)
 	}
+}
+
+// unreadableResult fails the task that a result names. If it names none, that task is left to time out.
+func (p *Pod) unreadableResult(data []byte, cause error) stream.TaskResult {
+	const summary = "a result from the pod could not be read"
+	var named struct {
+		ID string `json:"id"`
+	}
+	_ = protocol.Unmarshal(data, &named) // The id may come before the damage.
+	for _, t := range p.threads {
+		if named.ID == "" && t.findCall((*call).isTask) != nil {
+			t.emit(event.TypeWarning, "", event.Warning{Category: event.WarningGeneral, Summary: summary, Details: cause.Error()})
+		}
+	}
+	return stream.TaskResult{ID: named.ID, Error: summary + ": " + cause.Error()}
 }
 
 // tellWorking reports what cannot be traced to one thread to all that it may concern.

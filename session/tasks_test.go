@@ -1,9 +1,12 @@
 package session_test
 
 import (
+	"fmt"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"bobbin.dev/bobbin/assembler/event"
 	"bobbin.dev/bobbin/bridgepod/stream"
 	"bobbin.dev/bobbin/protocol"
 	"bobbin.dev/bobbin/session"
@@ -82,4 +85,22 @@ var _ = Describe("Work that a turn waits for", func() {
 		Entry("an attachment", func(entry *session.Entry) { entry.Attachments = []session.Attachment{{Path: "notes"}} }),
 		Entry("the workspace's models", func(entry *session.Entry) { entry.Model = "large" }),
 	)
+
+	DescribeTable("fails the turn if its result cannot be read", func(result string) {
+		w.runHolding(preparing)
+		w.record(stream.KindTaskDone, fmt.Appendf(nil, result, w.take(0).task.ID))
+		w.runBut("")
+		Expect(outcome()).To(And(HaveField("Reason", session.ReasonWorkspaceFailed), HaveField("Message", ContainSubstring("could not be read"))))
+	},
+		Entry("a field of the wrong type", `{"path":7,"id":%q}`),
+		Entry("cut short", `{"id":%q,"path":"/wo`),
+	)
+
+	It("goes on, with a warning, past a result that names no task", func() {
+		w.runHolding(preparing)
+		w.record(stream.KindTaskDone, []byte("nonsense"))
+		w.runBut("")
+		Expect(outcome().State).To(Equal(session.Running))
+		Expect(w.saved["a"].events).To(ContainElement(And(HaveField("Type", event.TypeWarning), HaveField("Body", ContainSubstring("could not be read")))))
+	})
 })
