@@ -1,6 +1,7 @@
 package session_test
 
 import (
+	"fmt"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -153,6 +154,15 @@ var _ = Describe("The session machine", func() {
 		w.deltas("a", `{"kind":"session.reset"}`, `{"kind":"turn.open"}`, usage)
 		w.cycle()
 		Expect(w.report("a").Usage).To(Equal(session.Usage{InputTokens: 220, CachedInputTokens: 200, OutputTokens: 40}))
+	})
+
+	It("takes nothing off the cost for a negative report, and counts nothing twice after it", func() {
+		w.runBut("")
+		for _, report := range []struct{ amount, total float64 }{{2, 2}, {-5, 2}, {3, 3}} {
+			w.deltas("a", fmt.Sprintf(`{"kind":"contextWindow","used":1,"estimated":false,"attach":"open","cost":{"amount":%v,"currency":"USD"}}`, report.amount))
+			w.cycle()
+			Expect(w.report("a").Usage.Cost).To(Equal(report.total))
+		}
 	})
 
 	DescribeTable("clamps the permission mode", func(wanted, ceiling string, offered []string, effective string) {

@@ -62,7 +62,8 @@ func (t *Thread) countTokens(total protocol.Tokens) {
 }
 
 func (t *Thread) countCost(total *protocol.Cost) {
-	if total == nil {
+	// Taking a negative total for zero would count the session's cost again at its next report.
+	if total == nil || total.Amount < 0 {
 		return
 	}
 	now, before := math.Min(total.Amount, 1e12), t.state.Spent.SessionCost
