@@ -86,6 +86,7 @@ func applied(thread *v1alpha1.Thread) bool {
 		return false
 	}
 	return marked(thread.Annotations) || marked(thread.Labels) || slices.ContainsFunc(thread.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.Operation == metav1.ManagedFieldsOperationApply
+		// The CLI applies only suspend and archived, and keeps no manifest.
+		return entry.Operation == metav1.ManagedFieldsOperationApply && entry.Manager != v1alpha1.FieldManagerCLI
 	})
 }
