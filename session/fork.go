@@ -53,8 +53,12 @@ func (t *Thread) ForkPoint(after string) (Fork, Problem) {
 	latest := t.turns[t.state.LastStarted]
 	named := cmp.Or(t.turns[after], latest)
 	switch {
-	case t.firstOpen(Running) != nil || !t.state.WaitingSince.IsZero() || latest == nil || t.state.ProviderThreadID == "":
+	case t.firstOpen(Running) != nil || !t.state.WaitingSince.IsZero() || latest == nil:
 		return Fork{}, Problem{WaitForkSource, "the source has a turn to run, or has not run one yet"}
+	case t.state.Cwd == "":
+		return Fork{}, Problem{ReasonForkFailed, "the source's workspace has expired or was deleted, so there is nothing to copy"}
+	case t.state.ProviderThreadID == "":
+		return Fork{}, Problem{ReasonForkFailed, "the source has lost its session, so there is no conversation to copy"}
 	case after != "" && (t.turns[after] == nil || named.StartedAt.IsZero()):
 		return Fork{}, Problem{ReasonForkFailed, fmt.Sprintf("the source has not run a turn named %q", after)}
 	}

@@ -5,14 +5,40 @@ import (
 	"errors"
 	"time"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/controllers/assembler"
 	"bobbin.dev/bobbin/controllers/podserver"
 	"bobbin.dev/bobbin/session"
 	"bobbin.dev/bobbin/store"
 )
 
-// forkRecheck is how often a fork that has no claim yet looks at its source.
-const forkRecheck = 500 * time.Millisecond
+// copyRecheck is how often a fork looks for the copy of its source's volume, which no watch shows.
+const copyRecheck = 500 * time.Millisecond
+
+var beingCopied = session.Problem{Reason: session.WaitForkSource, Message: "the source's volume is being copied"}
+
+// awaitedSource indexes a fork that has no claim yet by its source, whose changes wake it.
+func awaitedSource(object client.Object) []string {
+	if thread := object.(*v1alpha1.Thread); thread.Spec.ForkFrom != nil && thread.Status.Claim == "" {
+		return []string{thread.Spec.ForkFrom.ThreadRef.Name}
+	}
+	return nil
+}
+
+// forkReachChanged passes a Provider whose agent may now make a fork that it could not.
+var forkReachChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+	reach := func(object client.Object) string {
+		if handshake := object.(*v1alpha1.Provider).Status.Handshake; handshake != nil {
+			return handshake.Fork
+		}
+		return ""
+	}
+	return reach(e.ObjectOld) != reach(e.ObjectNew)
+}}
 
 // prepareFork makes the draft a fork once its source can be copied, and blocks it until then. A fork
 // shares its source's claim, which is returned, unless that claim is exclusive. Then the source's pod
@@ -59,7 +85,7 @@ func (r *Reconciler) prepareFork(ctx context.Context, p placement, draft *assemb
 	case export.Transfer == fork.Transfer && export.Error != "":
 		spec.Blocked = session.Problem{Reason: session.ReasonForkFailed, Message: "copying the source's volume: " + export.Error}
 	default:
-		spec.Blocked = session.Problem{Reason: session.WaitForkSource, Message: "the source's volume is being copied"}
+		spec.Blocked = beingCopied
 		host.Export(record.ID, fork.Transfer)
 	}
 	return "", nil

@@ -47,7 +47,9 @@ func (r *Reconciler) drive(ctx context.Context, p placement, result ctrl.Result)
 		if claim, err = r.prepareFork(ctx, p, draft); err != nil {
 			return result, err
 		}
-		result = noLaterThan(result, time.Now().Add(forkRecheck))
+		if p.wanted.Spec.Blocked == beingCopied {
+			result = noLaterThan(result, time.Now().Add(copyRecheck))
+		}
 	}
 	p.wanted.Spec.Expired = false // It has no workspace.
 	draft.Apply(p.wanted)

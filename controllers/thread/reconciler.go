@@ -36,6 +36,7 @@ import (
 
 const (
 	byProvider = "spec.providerRef.name"
+	bySource   = "spec.forkFrom.threadRef.name"
 	byThread   = "spec.threadRef.name"
 	// recheck is how often a thread looks again at something that the manager does not watch.
 	recheck = 2 * time.Second
@@ -67,6 +68,7 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Thread{}, byProvider, func(object client.Object) []string {
 			return []string{object.(*v1alpha1.Thread).Spec.ProviderRef.Name}
 		}),
+		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Thread{}, bySource, awaitedSource),
 		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Interaction{}, byThread, func(object client.Object) []string {
 			return []string{object.(*v1alpha1.Interaction).Spec.ThreadRef.Name}
 		}))
@@ -89,21 +91,25 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&v1alpha1.Thread{}, builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, noteworthy))).
 		Owns(&v1alpha1.Interaction{}).
-		Watches(&v1alpha1.Provider{}, handler.EnqueueRequestsFromMapFunc(r.threadsOf), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&v1alpha1.Provider{}, r.threadsBy(byProvider), builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, forkReachChanged))).
+		Watches(&v1alpha1.Thread{}, r.threadsBy(bySource)).
 		WatchesRawSource(r.Wakes).
 		WithOptions(controller.Options{MaxConcurrentReconciles: 16, RateLimiter: conditions.Retries(), NeedLeaderElection: new(!r.Store.Shared())}).
 		Complete(r)
 }
 
-func (r *Reconciler) threadsOf(ctx context.Context, provider client.Object) (requests []ctrl.Request) {
-	threads := &v1alpha1.ThreadList{}
-	if err := r.List(ctx, threads, client.InNamespace(provider.GetNamespace()), client.MatchingFields{byProvider: provider.GetName()}, client.UnsafeDisableDeepCopy); err != nil {
-		return nil
-	}
-	for i := range threads.Items {
-		requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(&threads.Items[i])})
-	}
-	return requests
+// threadsBy reconciles the Threads that an index lists under an object's name.
+func (r *Reconciler) threadsBy(index string) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) (requests []ctrl.Request) {
+		threads := &v1alpha1.ThreadList{}
+		if err := r.List(ctx, threads, client.InNamespace(object.GetNamespace()), client.MatchingFields{index: object.GetName()}, client.UnsafeDisableDeepCopy); err != nil {
+			return nil
+		}
+		for i := range threads.Items {
+			requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(&threads.Items[i])})
+		}
+		return requests
+	})
 }
 
 // Reconcile hands a Thread's spec to whoever drives its conversation. Status follows from there.

@@ -1,0 +1,56 @@
+package threads
+
+import (
+	"net/http"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"bobbin.dev/bobbin/api/v1alpha1"
+	"bobbin.dev/bobbin/test/harness"
+)
+
+var _ = Describe("A fork that cannot be made yet", func() {
+	It("fails while its source's workspace is expired, and is made once there is a new one", func() {
+		ns.Provider("puppet", "pool: {threadsPerPod: 4}")
+		ns.Thread("job", "puppet", "workspace: {expireAfter: 1ms}", "hi")
+		ns.Ready("job")
+		Eventually(ns.Status).WithArguments("job").Should(HaveField("Claim", ""))
+		ns.Thread("copy", "puppet", "forkFrom: {threadRef: {name: job}}", "sh cat file")
+		Expect(ns.Reason("copy", "ForkFailed")).To(ContainSubstring("expired"))
+		ns.Patch(&v1alpha1.Thread{}, "job", "spec: {workspace: {expireAfter: null}}")
+		ns.FollowUp("job", v1alpha1.Turn{Name: "again", Prompt: "sh echo new > file"})
+		Expect(ns.Ready("copy").LastMessage).To(Equal("new"))
+	})
+
+	It("is left alone until its source changes", func() {
+		ns.Provider("puppet", "pool: {threadsPerPod: 4}")
+		ns.Thread("job", "puppet", "", "hi")
+		ns.Thread("failed", "puppet", "forkFrom: {threadRef: {name: job}, turn: unknown}")
+		ns.Thread("waiting", "puppet", "forkFrom: {threadRef: {name: later}}", "history")
+		ns.Reason("failed", "ForkFailed")
+		ns.Reason("waiting", "WaitingForSource")
+		reconciles := func() float64 {
+			return must(harness.Scrape(http.DefaultClient, cluster.MetricsURL, "controller_runtime_reconcile_total", `controller="thread"`))
+		}
+		Expect(reconciles()).To(BeNumerically(">", 0))
+		Eventually(func() float64 {
+			before := reconciles()
+			time.Sleep(1500 * time.Millisecond)
+			return reconciles() - before
+		}).Should(BeZero())
+		ns.Thread("later", "puppet", "", "first")
+		Expect(ns.Ready("waiting").LastMessage).To(Equal("first"))
+	})
+
+	It("is made once the Provider's agent can fork", func() {
+		ns.Provider("puppet", `{pool: {threadsPerPod: 4}, env: [{name: PUPPET_CAPABILITIES, value: '{"sessionRestore":true}'}]}`)
+		ns.Thread("job", "puppet", "", "first")
+		ns.Ready("job")
+		ns.Thread("copy", "puppet", "forkFrom: {threadRef: {name: job}}", "history")
+		ns.Reason("copy", "ForkFailed")
+		ns.Patch(&v1alpha1.Provider{}, "puppet", "spec: {env: null}")
+		Expect(ns.Ready("copy").LastMessage).To(Equal("first"))
+	})
+})
