@@ -8,14 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
+	"bobbin.dev/bobbin/artifact/textfile"
 	"bobbin.dev/bobbin/bridgepod/stream"
 	"bobbin.dev/bobbin/session"
 )
@@ -111,17 +109,16 @@ func (in *inputs) read(ref v1alpha1.KeyRef) []byte {
 	return nil
 }
 
-// text reads a prompt as editors save it: with a byte order mark or CRLF, or as UTF-16.
 func (in *inputs) text(ref v1alpha1.KeyRef) string {
 	content := in.read(ref)
 	if in.missing != "" || in.err != nil {
 		return ""
 	}
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), content)
+	text, err := textfile.Decode(content)
 	if err != nil {
-		in.missing = fmt.Sprintf("key %s of ConfigMap %s is not UTF-8 text", ref.Key, ref.Name)
-	} else if strings.TrimSpace(string(decoded)) == "" {
+		in.missing = fmt.Sprintf("key %s of ConfigMap %s %v", ref.Key, ref.Name, err)
+	} else if strings.TrimSpace(text) == "" {
 		in.missing = fmt.Sprintf("key %s of ConfigMap %s is empty", ref.Key, ref.Name)
 	}
-	return strings.ReplaceAll(string(decoded), "\r\n", "\n")
+	return text
 }

@@ -96,15 +96,27 @@ turns:
   promptFrom: {name: input, key: prompt.txt}
   attachments: [{path: notes.txt}, {configMap: {name: input, key: shot.png}}, {imageURL: "https://example.com/a.png"}]
 - {name: c, prompt: x, attachments: [{path: link}]}`)
-		input := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "input"}, Data: map[string]string{"prompt.txt": "\ufeffone\r\ntwo"}, BinaryData: map[string][]byte{"shot.png": {1, 2}}}
+		input := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "input"}, Data: map[string]string{"prompt.txt": "\ufeffone\r\ntwo\rthree"}, BinaryData: map[string][]byte{"shot.png": {1, 2}}}
 		ns.Create(input)
 		Expect(ns.Reason("job", "InputMissing")).To(ContainSubstring(v1alpha1.LabelInput))
 		ns.Patch(input, "input", `metadata: {labels: {bobbin.dev/input: "true"}}`)
 		Expect(ns.Reason("job", "InvalidInput")).To(ContainSubstring("outside the workspace"))
 		sent := ns.Received("job")[2].Fields().Input
-		Expect(sent).To(HaveExactElements(HaveField("Text", "one\ntwo"), HaveField("Type", "localFile"), HaveField("Type", "localImage"), HaveField("Type", "image")))
+		Expect(sent).To(HaveExactElements(HaveField("Text", "one\ntwo\nthree"), HaveField("Type", "localFile"), HaveField("Type", "localImage"), HaveField("Type", "image")))
 		Expect(readFile(sent[1].Path)).To(Equal("hi\n"))
 		Expect(readFile(sent[2].Path)).To(Equal("\x01\x02"))
+	})
+
+	It("names a prompt file in another encoding, and sends none of it", func() {
+		ns.Provider("puppet", "")
+		ns.Create(&corev1.ConfigMap{
+			ObjectMeta: metav1.ObjectMeta{Name: "input", Labels: map[string]string{v1alpha1.LabelInput: "true"}},
+			BinaryData: map[string][]byte{"latin": []byte("\ufeffcaf\xe9"), "wide": []byte("h\x00i\x00")},
+		})
+		for _, key := range []string{"latin", "wide"} {
+			ns.Thread(key, "puppet", "turns: [{name: a, promptFrom: {name: input, key: "+key+"}}]")
+			Expect(ns.Reason(key, "InputMissing")).To(ContainSubstring("key " + key + " of ConfigMap input is not text in UTF-8"))
+		}
 	})
 
 	DescribeTable("forks the conversation and the files", func(pool string, sameClaim bool) {
