@@ -21,6 +21,8 @@ const (
 	streakToNap = 8
 	fewBytes    = 128 << 10
 	nap         = 3 * time.Millisecond
+	// answerReads is how many more reads go without a nap after a command, for a short turn's few lines.
+	answerReads = 24
 )
 
 // pipe reads one of the bridge's outputs. After the run's end it yields all that was written, and
@@ -32,6 +34,8 @@ type pipe struct {
 	journalFull func() bool
 	// deadline is set when the run ends.
 	deadline atomic.Pointer[time.Time]
+	// asked says that the bridge has been sent a line since the last read.
+	asked atomic.Bool
 	// few is fewBytes, or less for a pipe so small that a nap would fill it.
 	few    int
 	streak int
@@ -48,6 +52,9 @@ func newPipe(run context.Context, file *os.File, journalFull func() bool) *pipe 
 func (p *pipe) Read(buffer []byte) (int, error) {
 	if p.rest != nil {
 		return p.rest.Read(buffer)
+	}
+	if p.asked.Swap(false) {
+		p.streak = -answerReads
 	}
 	if p.streak >= streakToNap {
 		time.Sleep(nap)

@@ -36,11 +36,16 @@ func (s *sidecar) serveRun(conn *link.Conn) error {
 
 	ctx, end := context.WithCancel(context.Background())
 	defer end()
+	output := newPipe(ctx, stdio.Out, s.journal.Full)
 	r := &run{
-		id:    strings.ToLower(rand.Text()),
-		ctx:   ctx,
-		shim:  newQueue(ctx, conn.Send),
-		stdin: newQueue(ctx, func(line []byte) error { _, err := stdio.In.Write(line); return err }),
+		id:   strings.ToLower(rand.Text()),
+		ctx:  ctx,
+		shim: newQueue(ctx, conn.Send),
+		stdin: newQueue(ctx, func(line []byte) error {
+			output.asked.Store(true)
+			_, err := stdio.In.Write(line)
+			return err
+		}),
 	}
 	s.mu.Lock()
 	s.run = r
@@ -50,7 +55,7 @@ func (s *sidecar) serveRun(conn *link.Conn) error {
 
 	var readers sync.WaitGroup
 	var lastStderr []byte
-	readers.Go(func() { s.journalOutput(ctx, newPipe(ctx, stdio.Out, s.journal.Full)) })
+	readers.Go(func() { s.journalOutput(ctx, output) })
 	readers.Go(func() { lastStderr = s.journalStderr(ctx, newPipe(ctx, stdio.Err, s.journal.Full)) })
 	exit := s.followShim(conn, r)
 
