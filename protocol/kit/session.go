@@ -69,7 +69,13 @@ func (s *Session) notify(method string, params any) {
 
 const deltaSuffix = "]}}\n"
 
-var lineBuffers = sync.Pool{New: func() any { return new([]byte) }}
+// An encoder has its own copy of a delta, which spares each caller's a move to the heap.
+type encoder struct {
+	delta protocol.Delta
+	line  []byte
+}
+
+var encoders = sync.Pool{New: func() any { return &encoder{} }}
 
 // Emit sends deltas as one notification, and blocks while the runtime is far behind. A delta that is
 // invalid or too large becomes a visible warning, and the others are still sent.
@@ -77,11 +83,12 @@ func (s *Session) Emit(deltas ...protocol.Delta) {
 	if len(deltas) == 0 {
 		return
 	}
-	buffer := lineBuffers.Get().(*[]byte)
-	defer lineBuffers.Put(buffer)
-	line := append((*buffer)[:0], s.deltaPrefix...)
+	e := encoders.Get().(*encoder)
+	defer encoders.Put(e)
+	line := append(e.line[:0], s.deltaPrefix...)
 	for i := range deltas {
-		longer, err := deltas[i].AppendJSON(line)
+		e.delta = deltas[i]
+		longer, err := e.delta.AppendJSON(line)
 		if err == nil && len(longer)+len(deltaSuffix) > protocol.MaxLineBytes {
 			if i > 0 {
 				s.Emit(deltas[:i]...)
@@ -96,8 +103,8 @@ func (s *Session) Emit(deltas ...protocol.Delta) {
 		}
 		line = append(longer, ',')
 	}
-	*buffer = append(line[:len(line)-1], deltaSuffix...)
-	s.bridge.out.write(*buffer)
+	e.line = append(line[:len(line)-1], deltaSuffix...)
+	s.bridge.out.write(e.line)
 }
 
 func notSent(err error) protocol.Delta {

@@ -103,14 +103,15 @@ func (t *thread) wait(ctx context.Context, order, argument string) (known bool) 
 func (t *thread) emit(ctx context.Context, order, argument string) (known bool) {
 	switch order {
 	case "count", "stamp":
-		words, pause, _ := strings.Cut(argument, " ")
-		for i := 1; i <= number(words) && ctx.Err() == nil; i++ {
+		first, second, _ := strings.Cut(argument, " ")
+		words, pause := number(first), number(second)
+		for i := 1; i <= words && ctx.Err() == nil; i++ {
 			word := int64(i)
 			if order == "stamp" {
 				word = time.Now().UnixMicro()
 			}
 			t.Emit(kit.Text(message, protocol.ChannelAgentMessage, strconv.FormatInt(word, 10)+" "))
-			sleep(ctx, number(pause))
+			sleep(ctx, pause)
 		}
 		t.say("")
 	case "items":
