@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	frameSize = 256 << 10
+	frameSize = 128 << 10
 
 	firstRedial  = 50 * time.Millisecond
 	lastRedial   = 500 * time.Millisecond
