@@ -74,7 +74,7 @@ soak: build ## Run Threads for half an hour, and check that the manager's memory
 
 .PHONY: bench
 bench: build ## Measure the whole path beside the machine's limits. ONLY=NAME,NAME picks benchmarks.
-	go run ./hack/bench -only '$(ONLY)'
+	go run ./hack/bench -only '$(ONLY)' $(BENCH_FLAGS)
 
 .PHONY: kind-demo
 kind-demo: build ## Install Bobbin in a kind cluster and run a Thread. It needs Docker.

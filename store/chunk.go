@@ -86,7 +86,7 @@ type scratch struct{ plain, packed []byte }
 var scratches = sync.Pool{New: func() any { return &scratch{} }}
 
 func (s *scratch) compressed() []byte {
-	form, encode := byte(chunkS2Dictionary), dictionary.Encode
+	form, encode := byte(chunkS2Dictionary), dictionary.Encode //nolint:staticcheck // The format is S2, as below.
 	if len(s.plain) > dictionaryUpTo {
 		form, encode = chunkS2, s2.Encode //nolint:staticcheck // MinLZ, which replaces S2, takes no block over 8 MiB.
 	}

@@ -38,7 +38,8 @@ func artifactFetch(r *rig) {
 }
 
 func (r *rig) download(url string) {
-	response := must(http.DefaultClient.Do(must(http.NewRequestWithContext(r.ctx, http.MethodGet, url, nil))))
+	response, err := http.DefaultClient.Do(must(http.NewRequestWithContext(r.ctx, http.MethodGet, url, nil)))
+	check(err)
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
 		panic(url + ": " + response.Status)
