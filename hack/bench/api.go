@@ -43,7 +43,7 @@ func createToReady(r *rig) {
 		r.create(thread)
 		r.await(1, func(*v1alpha1.Thread) bool { return true })
 		check(r.patchPhase(thread, v1alpha1.PhaseIdle))
-		r.await(1, idle)
+		r.reach(thread.Name, 1, v1alpha1.PhaseIdle)
 	})
 	// The writes that a Thread cannot do without, with no turn between them.
 	floor := median(rounds, func(i int) {
@@ -52,7 +52,7 @@ func createToReady(r *rig) {
 		r.await(1, func(*v1alpha1.Thread) bool { return true })
 		check(r.Client.Patch(r.ctx, thread, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"finalizers":[%q]}}`, v1alpha1.Finalizer))))
 		check(r.Client.Status().Patch(r.ctx, thread, client.RawPatch(types.MergePatchType, status)))
-		r.await(1, idle)
+		r.reach(thread.Name, 1, v1alpha1.PhaseIdle)
 	})
 	r.report(result{
 		work: "Create a Thread to `Ready`, on a warm pod", ours: ms(took) + " median, " + ms(quantile(ours, 0.99)) + " p99",
@@ -72,7 +72,7 @@ func burst(r *rig) {
 			return errors.Join(r.Client.Create(r.ctx, thread),
 				r.patchPhase(thread, v1alpha1.PhasePending), r.patchPhase(thread, v1alpha1.PhaseRunning), r.patchPhase(thread, v1alpha1.PhaseIdle))
 		})()
-		r.await(n, idle)
+		r.reach("limit", n, v1alpha1.PhaseIdle)
 	})
 	check(r.Client.DeleteAllOf(r.ctx, &v1alpha1.Thread{}, client.InNamespace(r.namespace)))
 	r.skipChanges()

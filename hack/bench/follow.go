@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/assembler/event"
 	"bobbin.dev/bobbin/timeline/api"
 	"bobbin.dev/bobbin/timeline/client"
@@ -74,7 +75,7 @@ func (r *rig) followTokens(prefix string, meanwhile func() (end func())) []time.
 	release()
 	served.Wait()
 	end()
-	r.await(followedThreads, idle)
+	r.reach(prefix, followedThreads, v1alpha1.PhaseIdle)
 	stop()
 	followers.Wait()
 	all := slices.Concat(delays...)

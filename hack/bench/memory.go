@@ -31,4 +31,10 @@ func memory(r *rig) {
 		work: "Manager with 10,000 Threads, 1,000 of them streaming", ours: fmt.Sprintf("%.0f MiB at most; %.0f MiB before those 1,000", peak, withIdle),
 		beside: "300 MiB", ratio: peak / 300, atMost: 1,
 	})
+
+	r.StopManager()
+	check(r.StartManager(r.ctx))
+	time.Sleep(30 * time.Second)
+	peak = r.peakMiB()
+	r.report(result{work: "A manager that starts among them", ours: fmt.Sprintf("%.0f MiB at most", peak), beside: "300 MiB", ratio: peak / 300, atMost: 1})
 }

@@ -59,6 +59,8 @@ func commands(r *rig) {
 
 // changes times what an operator does, each beside the same work with less in the way.
 func changes(r *rig) {
+	// The API server holds up creates for 2 s while a CRD is new.
+	r.provider("echo", 1, 1)
 	cold := timed(func() { r.provider("puppet", 1, 25) })
 
 	provider := &v1alpha1.Provider{}

@@ -78,7 +78,7 @@ func (r *rig) addTurn(name, turn, prompt string) {
 	check(r.Client.Patch(r.ctx, thread, client.RawPatch(types.JSONPatchType,
 		fmt.Appendf(nil, `[{"op":"add","path":"/spec/turns/-","value":{"name":%q,"prompt":%q}}]`, turn, prompt))))
 	r.await(1, func(seen *v1alpha1.Thread) bool {
-		return seen.Name == name && seen.Status.ObservedGeneration == thread.Generation && idle(seen)
+		return seen.Name == name && seen.Status.ObservedGeneration == thread.Generation && seen.Status.Phase == v1alpha1.PhaseIdle
 	})
 }
 
@@ -105,6 +105,11 @@ func each(n int, work func(i int) error) (wait func()) {
 // threads creates some, and waits until each has reached a phase. It gives how often they were written.
 func (r *rig) threads(prefix string, n int, provider, prompt string, phase v1alpha1.ThreadPhase) (writes int) {
 	defer each(n, func(i int) error { return r.Client.Create(r.ctx, r.thread(fmt.Sprint(prefix, i), provider, prompt)) })()
+	return r.reach(prefix, n, phase)
+}
+
+// reach waits for n Threads of one batch. Those of earlier batches are still being written to.
+func (r *rig) reach(prefix string, n int, phase v1alpha1.ThreadPhase) (writes int) {
 	return r.await(n, func(thread *v1alpha1.Thread) bool {
 		return thread.Status.Phase == phase && strings.HasPrefix(thread.Name, prefix)
 	})
@@ -115,8 +120,11 @@ func (r *rig) await(n int, passes func(*v1alpha1.Thread) bool) (writes int) {
 	for passed := map[string]bool{}; len(passed) < n; {
 		change := <-r.changes
 		thread, ok := change.Object.(*v1alpha1.Thread)
-		if !ok || thread.Status.Phase == v1alpha1.PhaseFailed {
-			panic(fmt.Sprintf("the watch ended, or a Thread failed: %v", change.Object))
+		if !ok {
+			panic(fmt.Sprint("the watch ended: ", change.Object))
+		}
+		if thread.Status.Phase == v1alpha1.PhaseFailed {
+			panic(fmt.Sprintf("Thread %s failed: %s", thread.Name, thread.Status.Conditions[0].Message))
 		}
 		if change.Type == watch.Modified {
 			writes++
@@ -127,8 +135,6 @@ func (r *rig) await(n int, passes func(*v1alpha1.Thread) bool) (writes int) {
 	}
 	return writes
 }
-
-func idle(thread *v1alpha1.Thread) bool { return thread.Status.Phase == v1alpha1.PhaseIdle }
 
 // gated starts threads that wait, mid-turn, for the function that it gives.
 func (r *rig) gated(prefix string, n int, orders string) (release func()) {

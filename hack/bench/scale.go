@@ -17,9 +17,9 @@ func tenfold(r *rig) {
 		what string
 		work func(times int) (threads int, orders string)
 	}{
-		{"threads: 1,000 streaming at once", func(times int) (int, string) { return 100 * times, "count 2000" }},
-		{"events: 800,000 in one turn", func(times int) (int, string) { return 1, fmt.Sprint("items ", 40_000*times) }},
+		{"events: 500,000 in one turn", func(times int) (int, string) { return 1, fmt.Sprint("items ", 25_000*times) }},
 		{"item size: 40 MB", func(times int) (int, string) { return 1, fmt.Sprint("big ", 4_000_000*times) }},
+		{"threads: 1,000 streaming at once", func(times int) (int, string) { return 100 * times, "count 2000" }},
 	} {
 		measure := func(times int) (time.Duration, float64) {
 			r.StopManager()

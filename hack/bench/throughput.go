@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"time"
+
+	"bobbin.dev/bobbin/api/v1alpha1"
 )
 
 // flood has threads print as fast as they can, and gives the median time of three rounds, each until
@@ -10,10 +12,11 @@ import (
 func (r *rig) flood(prefix string, threads int, orders string) time.Duration {
 	var times []time.Duration
 	for round := range 3 {
-		release := r.gated(fmt.Sprint(prefix, round, "-"), threads, orders)
+		batch := fmt.Sprint(prefix, round, "-")
+		release := r.gated(batch, threads, orders)
 		times = append(times, timed(func() {
 			release()
-			r.await(threads, idle)
+			r.reach(batch, threads, v1alpha1.PhaseIdle)
 		}))
 	}
 	return quantile(times, 0.5)
