@@ -1,6 +1,7 @@
 package assembler
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -12,8 +13,12 @@ import (
 	"bobbin.dev/bobbin/store"
 )
 
-// maxIdleTicks is how many ticks of an idle pod go by without a commit.
-const maxIdleTicks = 3600
+const (
+	// maxIdleTicks is how many ticks of an idle pod go by without a commit.
+	maxIdleTicks = 3600
+	// maxLoads is how many threads a cycle loads. A new manager is told of every idle one at once.
+	maxLoads = 128
+)
 
 // A driver is a Host's state under one lease.
 type driver struct {
@@ -81,12 +86,9 @@ func (d *driver) cycle(ctx context.Context, in inbox) error {
 		d.pod.Configure(in.facts.Config)
 	}
 	d.applyFacts(in.facts)
-	var synced []store.ThreadID
-	for id, intent := range in.intents {
-		if err := d.change(ctx, id, intent.applyTo); err != nil {
-			return err
-		}
-		synced = append(synced, id)
+	synced, err := d.applyIntents(ctx, in)
+	if err != nil {
+		return err
 	}
 	for id, transfer := range in.exports {
 		if err := d.change(ctx, id, func(thread *session.Thread) { thread.RequestExport(transfer) }); err != nil {
@@ -104,7 +106,6 @@ func (d *driver) cycle(ctx context.Context, in inbox) error {
 	due := changes.Needed || in.conn != nil || ingested.others > 0 || d.idleTicks > maxIdleTicks || ingested.ticks > 0 && (d.load == nil || !d.load.Ready)
 	var fresh []store.Command
 	if due {
-		var err error
 		if fresh, err = d.commit(ctx, changes, time.Since(began)); err != nil {
 			return err
 		}
@@ -180,6 +181,22 @@ func (d *driver) applyFacts(facts PodFacts) {
 		d.conn.close("this pod is gone")
 		d.conn = nil
 	}
+}
+
+// applyIntents leaves to the next cycle those that would load too many threads.
+func (d *driver) applyIntents(ctx context.Context, in inbox) (synced []store.ThreadID, err error) {
+	room := len(d.threads) + maxLoads
+	for id, intent := range in.intents {
+		if len(d.threads) >= room && d.threads[id] == nil && in.exports[id] == "" && in.retired == nil {
+			d.post(func(next *inbox) { next.sync(id, cmp.Or(next.intents[id], intent)) })
+			continue
+		}
+		if err := d.change(ctx, id, intent.applyTo); err != nil {
+			return nil, err
+		}
+		synced = append(synced, id)
+	}
+	return synced, nil
 }
 
 // change loads a thread if need be. It passes over one that has left the claim meanwhile.

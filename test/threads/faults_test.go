@@ -133,6 +133,21 @@ still here`)
 		Expect(harness.Bodies[event.Unhandled](ns.Timeline("job"), event.TypeUnhandled)).To(HaveLen(2))
 	})
 
+	It("runs the turns that 300 idle threads of one claim were given while the manager was away", func(ctx SpecContext) {
+		ns.Provider("echo", "pool: {threadsPerPod: 50, maxPods: 1}")
+		each := func(do func(name string)) {
+			for i := range 300 {
+				do(fmt.Sprint("t", i))
+			}
+		}
+		each(func(name string) { ns.Thread(name, "echo", "", "first") })
+		each(func(name string) { ns.Ready(name) })
+		cluster.KillManager()
+		each(func(name string) { ns.FollowUp(name, v1alpha1.Turn{Name: "next", Prompt: name}) })
+		Expect(cluster.StartManager(ctx)).To(Succeed())
+		each(func(name string) { Expect(ns.Ready(name).LastMessage).To(Equal(name)) })
+	})
+
 	It("masks a Secret everywhere, however the agent prints it", func() {
 		const secret = "hunter2-correct-horse"
 		ns.Secret("key", map[string]string{"KEY": secret + "\n"})
