@@ -15,6 +15,9 @@ import (
 // MaxDeltasPerLine bounds the memory that one notification can claim.
 const MaxDeltasPerLine = 1 << 17
 
+// usualStart is how every known bridge begins a line of deltas, which need not be scanned each time.
+const usualStart = `{"jsonrpc":"2.0","method":"` + MethodThreadDelta + `"`
+
 var (
 	errWrongType = errors.New("has the wrong type")
 	errTooDeep   = fmt.Errorf("nests deeper than %d levels", MaxJSONDepth)
@@ -37,10 +40,13 @@ func (dec *DeltaDecoder) Decode(line []byte) (threadID string, deltas []Delta, o
 	}
 	var method string
 	hasID := false
-	if !s.accept('{') {
+	n := 0
+	if strings.HasPrefix(s.src, usualStart) {
+		s.pos, n, method = len(usualStart), 2, MethodThreadDelta
+	} else if !s.accept('{') {
 		return "", nil, false
 	}
-	for n := 0; s.more(n, '}'); n++ {
+	for ; s.more(n, '}'); n++ {
 		switch s.name() {
 		case "method":
 			_ = s.readString(&method) // any other type leaves it empty
@@ -53,7 +59,7 @@ func (dec *DeltaDecoder) Decode(line []byte) (threadID string, deltas []Delta, o
 			s.skip()
 		}
 	}
-	if s.peek(); !ok || s.broken || s.pos < len(s.src) || hasID || method != "thread/delta" || threadID == "" {
+	if s.peek(); !ok || s.broken || s.pos < len(s.src) || hasID || method != MethodThreadDelta || threadID == "" {
 		return "", nil, false
 	}
 	return threadID, dec.deltas, true

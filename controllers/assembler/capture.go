@@ -29,7 +29,10 @@ func (r *ring) add(record stream.Record) {
 	if len(record.Data) > captureBytes {
 		return
 	}
-	record.Data = bytes.Clone(record.Data)
+	// A small record must not keep its whole frame in memory.
+	if len(record.Data) < captureBytes/8 {
+		record.Data = bytes.Clone(record.Data)
+	}
 	r.records, r.size = append(r.records, record), r.size+len(record.Data)+stream.RecordHeaderSize
 	for r.size > captureBytes {
 		r.size -= len(r.records[0].Data) + stream.RecordHeaderSize
