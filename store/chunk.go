@@ -72,7 +72,8 @@ func encodeChunks(events []event.Event, base Base) (chunks []chunk, _ Base) {
 		var count int
 		scratch.plain, count = appendRun(scratch.plain[:0], events, &event.Event{Time: time.UnixMilli(0)})
 		last := &events[count-1]
-		if len(scratch.plain) <= smallChunk {
+		// No other chunk comes between a base and its sequels, so that retention leaves no hole.
+		if base = (Base{}); len(scratch.plain) <= smallChunk {
 			base = Base{*last}
 		}
 		chunks, events = append(chunks, chunk{last.Sequence, scratch.compressed(), events[0].Sequence}), events[count:]

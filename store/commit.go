@@ -29,6 +29,9 @@ type ThreadChange struct {
 type Batch struct {
 	// A nil State or Config stays as it is.
 	ClaimState
+	// From, unless it is zero, is the cursor that the writer committed last. A store with another has lost
+	// commits, as in a failover, and fences the writer: what it builds on is not there.
+	From     uint64
 	Threads  []ThreadChange
 	Commands []Command
 	// CommandsDone, unless it is zero, removes the commands up to that number.
@@ -39,7 +42,8 @@ type Batch struct {
 func (s *Store) Commit(ctx context.Context, lease Lease, batch Batch) error {
 	changes := encodeChanges(batch.Threads...)
 	return s.commit(ctx, changes, func(t tx) error {
-		if t.count(`UPDATE claims SET position = $3 WHERE id = $1 AND epoch = $2`, lease.Claim, lease.Epoch, batch.Cursor) == 0 {
+		if t.count(`UPDATE claims SET position = $3 WHERE id = $1 AND epoch = $2 AND (position = $4 OR $4 = 0)`,
+			lease.Claim, lease.Epoch, batch.Cursor, batch.From) == 0 {
 			return ErrFenced
 		}
 		if batch.State != nil {

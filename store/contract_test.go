@@ -155,6 +155,15 @@ func contract(open func() *Store) {
 		Expect(f.LastSequence(ctx, id)).To(BeZero())
 	})
 
+	It("fences a writer whose last commit the store has lost", func() {
+		commit := func(from, to uint64) error {
+			return f.Commit(ctx, f.lease, Batch{From: from, ClaimState: ClaimState{Cursor: to}})
+		}
+		Expect(commit(0, 1<<40)).To(Succeed())
+		Expect(commit(1<<40+1, 1<<40+2)).To(MatchError(ErrFenced))
+		Expect(commit(1<<40, 1<<40+1)).To(Succeed())
+	})
+
 	It("fails only the commit that is at fault, and undoes it whole", func() {
 		Expect(f.append(id, makeEvents(id, 1, 1))).To(Succeed())
 		var writers sync.WaitGroup

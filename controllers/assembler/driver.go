@@ -29,6 +29,7 @@ type driver struct {
 	// outbox has the frames of the commands that the journal has not shown.
 	outbox       []store.Command
 	commandsDone uint64
+	cursor       uint64
 	idleTicks    int
 	load         *session.Load
 	rhythm       rhythm
@@ -51,7 +52,7 @@ func loadDriver(ctx context.Context, h *Host) (*driver, error) {
 	h.mu.Lock()
 	h.ownership = ownership{local: true, epoch: acquired.Epoch}
 	h.mu.Unlock()
-	d := &driver{Host: h, lease: acquired.Lease, outbox: acquired.Commands, threads: map[store.ThreadID]*hosted{}}
+	d := &driver{Host: h, lease: acquired.Lease, cursor: acquired.Cursor, outbox: acquired.Commands, threads: map[store.ThreadID]*hosted{}}
 	if d.pod, err = session.RestorePod(h.claim.Provider, session.SavedPod(acquired.ClaimState), time.Now()); err != nil {
 		return nil, err
 	}
@@ -246,7 +247,7 @@ func (d *driver) freeDeleted() {
 
 // commit gives the commands that may now be sent.
 func (d *driver) commit(ctx context.Context, changes session.Changes, folding time.Duration) ([]store.Command, error) {
-	batch := store.Batch{ClaimState: store.ClaimState(changes.SavedPod), Threads: make([]store.ThreadChange, 0, len(changes.Threads))}
+	batch := store.Batch{ClaimState: store.ClaimState(changes.SavedPod), From: d.cursor, Threads: make([]store.ThreadChange, 0, len(changes.Threads))}
 	for _, command := range changes.Commands {
 		frame, err := stream.JSONFrame(stream.FrameCommand, command)
 		if err != nil {
@@ -268,7 +269,7 @@ func (d *driver) commit(ctx context.Context, changes session.Changes, folding ti
 		return nil, err
 	}
 	d.rhythm.committed(batch, folding)
-	d.commandsDone, d.idleTicks = changes.CommandsDone, 0
+	d.cursor, d.commandsDone, d.idleTicks = batch.Cursor, changes.CommandsDone, 0
 	d.outbox = slices.DeleteFunc(append(d.outbox, batch.Commands...), func(c store.Command) bool { return c.Number <= d.commandsDone })
 	return batch.Commands, nil
 }
