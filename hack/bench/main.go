@@ -43,15 +43,17 @@ var benchmarks = []benchmark{
 }
 
 var (
-	only      = flag.String("only", "", "The benchmarks to run, with commas between them. The default is all.")
-	profiles  = flag.String("pprof", "", "A loopback address at which the manager serves Go profiles meanwhile.")
-	chartFile = flag.String("chart", "", "A file for an SVG chart of the results that have a target.")
-	kelosRate = flag.Float64("kelos", 0, "The deltas a second that Kelos's journal has just taken on this machine.")
-	orkaRate  = flag.Float64("orka", 0, "The events a second that Orka's store has just taken on this machine.")
+	// The default set has Ginkgo's flags too.
+	flags     = flag.NewFlagSet("bench", flag.ExitOnError)
+	only      = flags.String("only", "", "The benchmarks to run, with commas between them. The default is all.")
+	profiles  = flags.String("pprof", "", "A loopback address at which the manager serves Go profiles meanwhile.")
+	chartFile = flags.String("chart", "", "A file for an SVG chart of the results that have a target.")
+	kelosRate = flags.Float64("kelos", 0, "The deltas a second that Kelos's journal has just taken on this machine.")
+	orkaRate  = flags.Float64("orka", 0, "The events a second that Orka's store has just taken on this machine.")
 )
 
 func main() {
-	flag.Parse()
+	_ = flags.Parse(os.Args[1:]) // It exits on an error.
 	log.SetLogger(logr.Discard())
 	if err := runAll(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
