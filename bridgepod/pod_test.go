@@ -218,7 +218,7 @@ var _ = Describe("A bridge pod", func() {
 			p.start().pid("trap 'echo farewell; exit' TERM; echo pid $$; while :; do sleep 0.02; done")
 			p.withholdAcks.Store(true)
 			p.sidecarProcess.Signal(syscall.SIGTERM)
-			Eventually(p.shimProcess.Terminate()).Should(gexec.Exit(0))
+			Eventually(p.shimProcess.Terminate()).Should(gexec.Exit(1))
 			Expect(p.exit(1).Terminated).To(BeTrue())
 			Expect(p.output()).To(HaveSuffix("farewell\n"))
 			Consistently(p.sidecarProcess, "200ms").ShouldNot(gexec.Exit())

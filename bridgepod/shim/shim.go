@@ -20,7 +20,7 @@ const (
 	healthyLife = 10 * time.Second
 )
 
-// Run serves runs until ctx is done.
+// Run serves runs until ctx is done, and never returns nil.
 func Run(ctx context.Context, config layout.Shim) error {
 	if err := proc.AdoptOrphans(); err != nil {
 		return err
@@ -45,7 +45,8 @@ func Run(ctx context.Context, config layout.Shim) error {
 			backoff = min(max(2*backoff, firstBackoff), lastBackoff)
 		}
 	}
-	return nil
+	// After a clean exit the kubelet calls an evicted pod Succeeded, and drops the eviction's cause.
+	return errors.New("the pod is shutting down")
 }
 
 // connect waits for the sidecar to take a run. It returns nil when ctx is done.
