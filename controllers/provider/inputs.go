@@ -40,8 +40,6 @@ type input struct {
 	optional  bool
 	// live says that running pods see a change.
 	live bool
-	// variables says that the values become a container's environment.
-	variables bool
 }
 
 func inputsOf(spec *v1alpha1.ProviderSpec) (all []input) {
@@ -61,9 +59,6 @@ func inputsOf(spec *v1alpha1.ProviderSpec) (all []input) {
 		} else if ref := env.ValueFrom.ConfigMapKeyRef; ref != nil {
 			all = append(all, input{name: ref.Name, key: ref.Key, optional: ptr.Deref(ref.Optional, false)})
 		}
-	}
-	for i := range all {
-		all[i].variables = true
 	}
 	for _, credential := range spec.Credentials {
 		all = append(all, input{secret: true, name: credential.SecretKeyRef.Name, key: credential.SecretKeyRef.Key, live: true})
@@ -88,8 +83,12 @@ func inputsOf(spec *v1alpha1.ProviderSpec) (all []input) {
 
 // unusable names a value with which no container could start. The runtime's own error may quote the value.
 func (in input) unusable(data map[string][]byte) string {
+	// A Secret that is not live becomes variables.
+	if !in.secret || in.live {
+		return ""
+	}
 	for _, key := range slices.Sorted(maps.Keys(data)) {
-		if in.secret && in.variables && slices.Contains(data[key], 0) {
+		if slices.Contains(data[key], 0) {
 			return fmt.Sprintf("key %q of Secret %q has a zero byte, which no variable can hold; if it is UTF-16, save it as UTF-8", key, in.name)
 		}
 	}
@@ -103,13 +102,13 @@ func (p *pass) readInputs(ctx context.Context) error {
 		digest := sha256.New()
 		for _, in := range all {
 			data, key, missing, err := p.readInput(ctx, in)
-			switch {
+			switch unusable := in.unusable(data); {
 			case err != nil:
 				return err
 			case missing != "" && !in.optional:
 				read.missing, read.validUntil = session.Problem{Reason: "InputMissing", Message: missing}, p.now.Add(missingRetry)
-			case missing == "" && in.unusable(data) != "":
-				read.missing, read.validUntil = session.Problem{Reason: "InputInvalid", Message: in.unusable(data)}, p.now.Add(missingRetry)
+			case missing == "" && unusable != "":
+				read.missing, read.validUntil = session.Problem{Reason: "InputInvalid", Message: unusable}, p.now.Add(missingRetry)
 			case missing == "" && !in.live:
 				// The UID keeps a reader of pods from testing guesses at a value.
 				mac := hmac.New(sha256.New, []byte(key))
