@@ -11,9 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-logr/logr"
-	"sigs.k8s.io/controller-runtime/pkg/log"
-
 	"bobbin.dev/bobbin/hack/devcluster"
 	"bobbin.dev/bobbin/hack/postgres"
 	"bobbin.dev/bobbin/test/harness"
@@ -54,7 +51,6 @@ var (
 
 func main() {
 	_ = flags.Parse(os.Args[1:]) // It exits on an error.
-	log.SetLogger(logr.Discard())
 	if err := runAll(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
