@@ -4,7 +4,9 @@ package e2e
 
 import (
 	"context"
+	"fmt"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -32,6 +34,14 @@ var _ = Describe("A namespace from the tenant chart", Ordered, func() {
 		bobbin.helm("install", namespace, bobbin.release.Chart("bobbin-tenant"), "--set", "providers.echo.image="+bobbin.shellImage,
 			"--set-json", `access.threadEditors=[{"kind": "User", "name": "developer"}]`, "--set-json", `namespace.labels={"`+suiteLabel+`": "true"}`)
 		DeferCleanup(func() { bobbin.helm("uninstall", namespace) })
+
+		// Kubernetes finds a new kind within 30 seconds, but counts it in an older quota only once that changes.
+		limit := 2000
+		Eventually(func() string {
+			limit++
+			bobbin.kubectl("patch", "quota/bobbin", "--namespace", namespace, "--patch", fmt.Sprintf(`{"spec": {"hard": {"count/threads.bobbin.dev": %d}}}`, limit))
+			return bobbin.kubectl("get", "quota/bobbin", "--namespace", namespace, "-o", `jsonpath={.status.used.count/threads\.bobbin\.dev}`)
+		}).WithPolling(time.Second).Should(Equal("0"))
 	})
 
 	It("runs a developer's Thread to Ready, at the restricted level and within its quota", func() {
