@@ -1,9 +1,12 @@
 package session_test
 
 import (
+	"slices"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"bobbin.dev/bobbin/bridgepod/stream"
 	"bobbin.dev/bobbin/protocol"
 	"bobbin.dev/bobbin/session"
 )
@@ -63,3 +66,27 @@ var _ = Describe("A store that is behind status", func() {
 		Expect(w.report("a").Turns[0]).To(And(HaveField("State", session.Running), HaveField("EndedAt", BeZero())))
 	})
 })
+
+var _ = DescribeTable("A journal that has lost the record of a prompt fails its turn, and does not send it again", func(afterwards func(*world)) {
+	w := newWorld(1, "a")
+	w.add("a", session.Prompt)
+	for !slices.Contains(w.methods(), protocol.MethodTurnStart) {
+		if len(w.inbox) > 0 {
+			w.oblige(w.take(0))
+		}
+		w.cycle()
+	}
+	// The machine ignores offset zero.
+	w.journal[len(w.journal)-1].Offset = 0
+	afterwards(w)
+	w.endRun(stream.RunExited{Cause: "the bridge exited"})
+	w.runBut("")
+	Expect(w.report("a").Turns).To(HaveExactElements(HaveField("Reason", session.ReasonOutcomeUnknown)))
+	Expect(w.methods()).To(HaveExactElements(protocol.MethodThreadStart, protocol.MethodTurnStart))
+},
+	Entry("if the run's end comes next", func(*world) {}),
+	Entry("if the turn's end has survived", func(w *world) {
+		w.oblige(w.take(0))
+		w.deltas("a", `{"kind":"turn.boundary","status":"completed"}`)
+	}),
+)

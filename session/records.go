@@ -25,7 +25,11 @@ func (p *Pod) Apply(record stream.Record) {
 	if record.Offset <= p.cursor {
 		return
 	}
+	follows := record.Offset == p.cursor+1
 	p.cursor, p.journalNow = record.Offset, record.Time
+	if !follows && record.Kind != stream.KindRunExited {
+		p.loseRecords()
+	}
 	p.passTime(record.Time.Add(-record.Paused))
 	switch record.Kind {
 	case stream.KindOutput:
@@ -46,11 +50,20 @@ func (p *Pod) Apply(record stream.Record) {
 	case stream.KindRunExited:
 		exit := stream.RunExited{Cause: "the bridge ended"}
 		err := protocol.Unmarshal(p.masker.JSON(record.Data), &exit)
-		p.endRun(exit, err == nil && !exit.Recovered)
+		p.endRun(exit, err == nil && follows && !exit.Recovered)
 	case stream.KindTerminating:
 		p.state.Stopping, p.state.Terminating = true, true
 	case stream.KindLineDropped:
 		p.tellWorking(event.TypeSystemError, event.SystemError{Code: codeLineDropped, Message: string(record.Data)})
+	}
+}
+
+// loseRecords deals with a hole in the journal. Only a restart of the sidecar leaves one, so the run is
+// over, and what survives of it can neither complete a turn nor prove that one was not delivered.
+func (p *Pod) loseRecords() {
+	if run := p.state.Run; run != "" {
+		p.endRun(stream.RunExited{Cause: "the pod's sidecar restarted, and lost part of its journal"}, false)
+		p.state.Run, p.state.Stopping = run, true
 	}
 }
 
