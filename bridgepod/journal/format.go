@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 )
 
 // Version is the format version of the journal's files.
@@ -65,29 +64,4 @@ func readState(file *os.File) (state, error) {
 		acknowledged: binary.BigEndian.Uint64(content[headerSize+8:]),
 		inRun:        content[stateSize-1] == 1,
 	}, nil
-}
-
-// segment is a file of records, named after the offset of its first.
-type segment struct {
-	path string
-	// size counts the header and the whole records.
-	size int64
-	// last is the offset of the last record, or zero if there is none.
-	last uint64
-}
-
-func (j *Journal) startSegment() error {
-	path := filepath.Join(j.dir, fmt.Sprintf("%020d%s", j.next, segmentSuffix))
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	if j.active != nil {
-		_ = j.active.Close()
-	}
-	j.active = file
-	j.segments = append(j.segments, &segment{path: path, size: int64(headerSize)})
-	j.size += int64(headerSize)
-	_, err = file.Write(header())
-	return err
 }

@@ -13,8 +13,7 @@ import (
 )
 
 const (
-	maxSegment = 4 << 20
-	minLimit   = 4 << 10
+	minLimit = 4 << 10
 	// keptBuffer is the largest buffer that outlives the record it was grown for.
 	keptBuffer = 512 << 10
 )
@@ -28,8 +27,9 @@ type Journal struct {
 	stateFile *os.File
 	state     state
 	segments  []*segment // never empty; the last is written to
-	active    *os.File
+	active    *os.File   // nil if the last segment is held in memory
 	size      int64
+	held      int64 // how much of size is in memory
 	next      uint64
 	last      uint64
 	lastTime  time.Time
@@ -72,30 +72,37 @@ func (j *Journal) write(kind stream.Kind, data []byte) error {
 	if cap(encoded) <= keptBuffer {
 		j.buffer = encoded
 	}
-	if _, err := j.active.Write(encoded); err != nil {
+	if err := j.extend(encoded); err != nil {
 		return err
 	}
 	if kind == stream.KindRunStarted || kind == stream.KindRunExited {
-		// A run's bounds are synced before anyone can read them, so that each run ends exactly once
-		// even if the node loses power.
-		j.state.inRun = kind == stream.KindRunStarted
-		if err := errors.Join(j.active.Sync(), j.state.write(j.stateFile), j.stateFile.Sync()); err != nil {
+		if err := j.syncRun(kind == stream.KindRunStarted); err != nil {
 			return err
 		}
 	}
-	tail := j.segments[len(j.segments)-1]
-	tail.last, tail.size = j.next, tail.size+int64(len(encoded))
-	j.size += int64(len(encoded))
 	j.last, j.lastTime = j.next, now
 	j.next++
 	// A command's record travels with its answer, or with the next tick, and so costs no commit of its own.
 	if kind != stream.KindCommand {
 		j.appended.fire()
 	}
-	if tail.size >= min(j.limit/4, maxSegment) {
+	if j.tail().complete(j.limit, now) {
 		return j.startSegment()
 	}
 	return nil
+}
+
+// syncRun syncs a run's start or end before anyone can read it, so that each run ends even if the node
+// loses power.
+func (j *Journal) syncRun(started bool) error {
+	if j.active != nil {
+		if err := j.active.Sync(); err != nil {
+			return err
+		}
+	}
+	// An end that is only in memory must be written again after a restart.
+	j.state.inRun = started || j.active == nil
+	return errors.Join(j.state.write(j.stateFile), j.stateFile.Sync())
 }
 
 // Acknowledge drops the segments that hold nothing after offset.
@@ -113,11 +120,9 @@ func (j *Journal) Acknowledge(offset uint64) error {
 	}
 	defer j.freed.fire()
 	for len(j.segments) > 1 && j.segments[0].last <= offset {
-		if err := os.Remove(j.segments[0].path); err != nil {
+		if err := j.dropFirstSegment(); err != nil {
 			return err
 		}
-		j.size -= j.segments[0].size
-		j.segments = j.segments[1:]
 	}
 	return nil
 }
@@ -129,12 +134,14 @@ func (j *Journal) Acknowledged() uint64 {
 	return j.state.acknowledged
 }
 
-// Full reports whether the journal has reached its limit.
+// Full reports whether the journal has reached its limit, or that of what it holds in memory.
 func (j *Journal) Full() bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return j.size >= j.limit
+	return j.full()
 }
+
+func (j *Journal) full() bool { return j.size >= j.limit || j.held >= maxHeld }
 
 // Backlog is the size of the segments that hold a record which is not acknowledged.
 func (j *Journal) Backlog() int64 {
@@ -160,13 +167,13 @@ func (j *Journal) Quiet() time.Duration {
 func (j *Journal) WaitRoom(ctx context.Context) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.size < j.limit {
+	if !j.full() {
 		return
 	}
 	if j.waiters++; j.waiters == 1 {
 		j.waitingSince = time.Now()
 	}
-	for j.size >= j.limit && ctx.Err() == nil {
+	for j.full() && ctx.Err() == nil {
 		j.freed.wait(ctx, &j.mu)
 	}
 	if j.waiters--; j.waiters == 0 {
@@ -187,6 +194,9 @@ func (j *Journal) WaitAcknowledged(ctx context.Context) {
 func (j *Journal) Close() error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	if j.active == nil {
+		return j.stateFile.Close()
+	}
 	return errors.Join(j.active.Close(), j.stateFile.Close())
 }
 

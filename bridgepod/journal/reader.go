@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ type Reader struct {
 	after    uint64
 	segment  *segment
 	file     *os.File
+	content  io.ReaderAt // the file, or what the segment holds in memory
 	position int64
 }
 
@@ -55,16 +57,26 @@ func (r *Reader) wait(ctx context.Context) (int64, error) {
 			continue
 		}
 		if next := j.segments[index]; next != r.segment {
-			file, err := os.Open(next.path)
-			if err != nil {
+			if err := r.open(next); err != nil {
 				return 0, err
 			}
-			r.Close()
-			r.segment, r.file, r.position = next, file, int64(headerSize)
+		}
+		if r.segment.held != nil {
+			r.content = bytes.NewReader(r.segment.held)
 		}
 		return r.segment.size - r.position, nil
 	}
 	return 0, context.Cause(ctx)
+}
+
+func (r *Reader) open(next *segment) (err error) {
+	r.Close()
+	r.segment, r.position = next, int64(headerSize)
+	if next.held == nil {
+		r.file, err = os.Open(next.path)
+		r.content = r.file
+	}
+	return err
 }
 
 func (r *Reader) read(dst []byte, available int64) ([]byte, error) {
@@ -72,7 +84,7 @@ func (r *Reader) read(dst []byte, available int64) ([]byte, error) {
 	for {
 		dst = slices.Grow(dst, size)
 		chunk := dst[len(dst) : len(dst)+size]
-		if _, err := r.file.ReadAt(chunk, r.position); err != nil {
+		if _, err := r.content.ReadAt(chunk, r.position); err != nil {
 			return nil, err
 		}
 		skipped, end, err := r.scan(chunk)
@@ -115,5 +127,6 @@ func (r *Reader) scan(chunk []byte) (skipped, end int, err error) {
 func (r *Reader) Close() {
 	if r.file != nil {
 		_ = r.file.Close()
+		r.file = nil
 	}
 }

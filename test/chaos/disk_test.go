@@ -79,6 +79,16 @@ func sizeOf(dir string) (size int64) {
 	return size
 }
 
+// printed is the length of all commands' output.
+func printed(events []event.Event) (length int) {
+	for _, item := range harness.Bodies[event.Item](events, event.TypeItemCompleted) {
+		if item.AggregatedOutput != nil {
+			length += len(*item.AggregatedOutput)
+		}
+	}
+	return length
+}
+
 var _ = Describe("A full disk", Label("disk"), func() {
 	It("under the store shows as a condition, slows the bridges and drops nothing", withOwnMounts(func(ctx SpecContext) {
 		cluster := start(ctx, 0)
@@ -112,43 +122,66 @@ var _ = Describe("A full disk", Label("disk"), func() {
 		Expect(load.finish()).To(And(HaveLen(1), HaveKey("Completed")))
 		Expect(ns.Ready("late").LastMessage).To(Equal("hello"))
 		ns.Ready("loud")
-		printed := 0
-		for _, item := range harness.Bodies[event.Item](ns.Timeline("loud"), event.TypeItemCompleted) {
-			if item.AggregatedOutput != nil {
-				printed += len(*item.AggregatedOutput)
-			}
-		}
-		Expect(printed).To(Equal(commands*each + 20*1000*len("total 0\n")))
+		Expect(printed(ns.Timeline("loud"))).To(Equal(commands*each + 20*1000*len("total 0\n")))
 		Eventually(func() string {
 			return fmt.Sprint(harness.Get[v1alpha1.Provider](ns, "puppet").Status.Conditions)
 		}).ShouldNot(ContainSubstring("StoreUnavailable"))
 	}))
 
-	It("under a journal is named, fails the running turn once, and keeps the thread", withOwnMounts(func(ctx SpecContext) {
-		cluster := start(ctx, 0)
-		ns := cluster.Namespace()
-		ns.Provider("puppet", "")
-		ns.Thread("job", "puppet", "", "sh echo kept > file")
-		pod := ns.Ready("job").Claim
-		sidecar := must(cluster.ContainerPID(ns.Name, pod, "sidecar"))
-		journal := journalDir(sidecar)
-		Expect(syscall.Kill(sidecar, syscall.SIGSTOP)).To(Succeed())
-		shrink(journal, "8m")
-		ns.Kill(pod, "sidecar")
-		Eventually(func() (int, error) { return cluster.ContainerPID(ns.Name, pod, "sidecar") }).ShouldNot(Equal(sidecar))
-		Eventually(func() (string, error) { return cluster.ContainerLog(ns.Name, pod, "sidecar") }).Should(MatchRegexp(`(?s)run started.*run started`))
+	Describe("under a journal", func() {
+		var cluster *harness.Replicated
+		var ns *harness.Namespace
+		var pod, journal string
+		sidecarLog := func() (string, error) { return cluster.ContainerLog(ns.Name, pod, "sidecar") }
+		begin := func(ctx SpecContext) {
+			cluster = start(ctx, 0)
+			ns = cluster.Namespace()
+			ns.Provider("puppet", "")
+			ns.Thread("job", "puppet", "", "sh echo kept > file")
+			pod = ns.Ready("job").Claim
+			sidecar := must(cluster.ContainerPID(ns.Name, pod, "sidecar"))
+			journal = journalDir(sidecar)
+			Expect(syscall.Kill(sidecar, syscall.SIGSTOP)).To(Succeed())
+			shrink(journal, "8m")
+			ns.Kill(pod, "sidecar")
+			Eventually(sidecarLog).Should(MatchRegexp(`(?s)run started.*run started`))
+		}
 
-		ns.FollowUp("job", v1alpha1.Turn{Name: "t2", Prompt: "count 1000000 1"})
-		Eventually(ns.Status).WithArguments("job").Should(HaveField("LastMessage", ContainSubstring("1 2 3")))
-		free := fill(journal)
-		Expect(ns.ProviderCondition("puppet", v1alpha1.ConditionReady, "CrashLoopBackOff")).To(ContainSubstring("no space left on device"))
+		It("slows the bridge while the manager is away, and drops nothing", withOwnMounts(func(ctx SpecContext) {
+			begin(ctx)
+			const commands, each = 12, 4_000_000
+			scratch := GinkgoT().TempDir()
+			gate, done := filepath.Join(scratch, "gate"), filepath.Join(scratch, "done")
+			ns.FollowUp("job", v1alpha1.Turn{Name: "t2", Prompt: "await " + gate + "\n" + strings.Repeat(fmt.Sprintln("big", each), commands) + "sh touch " + done})
+			ns.Reason("job", "AgentWorking")
+			free := fill(journal)
+			cluster.StopManager()
+			Expect(os.WriteFile(gate, nil, 0o600)).To(Succeed())
+			Eventually(sidecarLog).Should(ContainSubstring("no space left on device"))
+			Consistently(func() string { return done }, 2*time.Second).ShouldNot(BeAnExistingFile())
 
-		free()
-		ns.Reason("job", "OutcomeUnknown")
-		ns.FollowUp("job", v1alpha1.Turn{Name: "t3", Prompt: "sh cat file"})
-		Expect(harness.Turns(ns.Ready("job"))).To(Equal([]string{"t1 Completed", "t2 Failed OutcomeUnknown", "t3 Completed"}))
-		Expect(ns.Prompts("job")).To(HaveLen(3))
-		messages := harness.Messages(ns.Timeline("job"))
-		Expect(messages).To(HaveExactElements(counted(len(strings.Fields(messages[0]))), "kept"))
-	}))
+			Expect(cluster.StartManager(ctx)).To(Succeed())
+			Expect(harness.Turns(ns.Ready("job"))).To(Equal([]string{"t1 Completed", "t2 Completed"}))
+			Expect(printed(ns.Timeline("job"))).To(Equal(commands * each))
+
+			free()
+			Eventually(sizeOf).WithArguments(journal).Should(BeNumerically(">", sizeOf(journal)), "records go to the disk again")
+		}))
+
+		It("fails the running turn once if the sidecar dies too, and keeps the thread", withOwnMounts(func(ctx SpecContext) {
+			begin(ctx)
+			fill(journal)
+			ns.FollowUp("job", v1alpha1.Turn{Name: "t2", Prompt: "count 1000000 1"})
+			Eventually(ns.Status).WithArguments("job").Should(HaveField("LastMessage", ContainSubstring("1 2 3")))
+			Eventually(sidecarLog).Should(ContainSubstring("no space left on device"))
+			ns.Kill(pod, "sidecar")
+
+			ns.Reason("job", "OutcomeUnknown")
+			ns.FollowUp("job", v1alpha1.Turn{Name: "t3", Prompt: "sh cat file"})
+			Expect(harness.Turns(ns.Ready("job"))).To(Equal([]string{"t1 Completed", "t2 Failed OutcomeUnknown", "t3 Completed"}))
+			Expect(ns.Prompts("job")).To(HaveLen(3))
+			messages := harness.Messages(ns.Timeline("job"))
+			Expect(messages).To(HaveExactElements(counted(len(strings.Fields(messages[0]))), "kept"))
+		}))
+	})
 })
