@@ -18,6 +18,7 @@ import (
 	"bobbin.dev/bobbin/bridgepod/link"
 	"bobbin.dev/bobbin/bridgepod/stream"
 	"bobbin.dev/bobbin/bridgepod/tools"
+	"bobbin.dev/bobbin/test/leaks"
 )
 
 const serverVar = "BE_AN_MCP_SERVER"
@@ -27,7 +28,7 @@ func TestMain(m *testing.M) {
 		_ = newServer().Run(context.Background(), &mcp.StdioTransport{})
 		return
 	}
-	m.Run()
+	leaks.Verify(m)
 }
 
 type arguments struct {
@@ -100,7 +101,13 @@ var _ = Describe("A set of MCP servers", func() {
 	It("reaches a URL by its route, also after the server restarts", func(ctx context.Context) {
 		var handler atomic.Pointer[mcp.StreamableHTTPHandler]
 		restart := func() {
-			handler.Store(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return newServer() }, nil))
+			backend := newServer()
+			handler.Store(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return backend }, nil))
+			DeferCleanup(func() {
+				for session := range backend.Sessions() {
+					_ = session.Close()
+				}
+			})
 		}
 		restart()
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handler.Load().ServeHTTP(w, r) }))

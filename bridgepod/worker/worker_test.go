@@ -39,6 +39,7 @@ var _ = Describe("A worker", func() {
 			cmd.Stdin, cmd.Stdout, cmd.Stderr = stdio.In, stdio.Out, stdio.Err
 			return cmd, proc.Start(cmd)
 		}}
+		DeferCleanup(func(ctx context.Context) { _, _ = w.Call(ctx, "crash", nil) })
 	})
 
 	It("stops when idle, and starts again for the next call", func(ctx context.Context) {
