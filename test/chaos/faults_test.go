@@ -32,12 +32,19 @@ type saboteur struct {
 	load *workload
 }
 
-// faults each return once what they broke has been let go. A weight is how often one is picked.
-var faults = []struct {
+// A fault returns once what it broke has been let go. Its weight is how often it is picked.
+type fault struct {
 	name   string
 	weight int
 	strike func(*saboteur)
-}{
+}
+
+// endsBridge reports whether the fault may fail the turns that it meets.
+func (f fault) endsBridge() bool {
+	return strings.HasPrefix(f.name, "Delete a pod") || strings.HasPrefix(f.name, "Kill a bridge") || f.name == "Kill a sidecar"
+}
+
+var faults = []fault{
 	{"Kill a manager", 2, func(s *saboteur) {
 		manager := s.manager()
 		manager.KillManager()
@@ -57,13 +64,12 @@ var faults = []struct {
 	{"Stop the API server", 2, func(s *saboteur) { s.pause(s.APIServerPID()) }},
 }
 
-func (s *saboteur) pick() (name string, strike func(*saboteur)) {
-	var bag []int
-	for i, fault := range faults {
-		bag = append(bag, slices.Repeat([]int{i}, fault.weight)...)
+func (s *saboteur) pick(among []fault) fault {
+	var bag []fault
+	for _, f := range among {
+		bag = append(bag, slices.Repeat([]fault{f}, f.weight)...)
 	}
-	fault := faults[bag[s.IntN(len(bag))]]
-	return fault.name, fault.strike
+	return bag[s.IntN(len(bag))]
 }
 
 func (s *saboteur) manager() *devcluster.Manager {
@@ -129,27 +135,38 @@ func recoveryTable(recoveries map[string][]time.Duration) string {
 	return table.String()
 }
 
+// sabotage strikes a workload with random faults, checks it, and counts its turns by outcome.
 // CHAOS_SEED and CHAOS_FAULTS choose the run. The defaults are a short one.
-var _ = DescribeTable("Under random faults, no prompt is delivered twice and no event is lost", Label("chaos"), func(ctx SpecContext, replicas int) {
+func sabotage(ctx context.Context, replicas int, among []fault) map[string]int {
 	seed, count := setting("CHAOS_SEED", 1), setting("CHAOS_FAULTS", 20)
 	s := &saboteur{Replicated: start(ctx, replicas), Rand: rand.New(rand.NewPCG(uint64(seed), uint64(replicas))), ctx: ctx}
 	s.load = startWorkload(s.Namespace(), 3, 2)
 	recoveries := map[string][]time.Duration{}
 	for range count {
-		name, strike := s.pick()
-		GinkgoWriter.Println(time.Now().Format(time.StampMilli), name)
-		strike(s)
+		f := s.pick(among)
+		GinkgoWriter.Println(time.Now().Format(time.StampMilli), f.name)
+		f.strike(s)
 		// What was on its way when the fault struck must not count as recovery.
 		began := time.Now()
 		time.Sleep(50 * time.Millisecond)
-		s.load.awaitStreaming(name)
-		recoveries[name] = append(recoveries[name], time.Since(began))
+		s.load.awaitStreaming(f.name)
+		recoveries[f.name] = append(recoveries[f.name], time.Since(began))
 		time.Sleep(time.Duration(s.IntN(300)) * time.Millisecond)
 	}
 	outcomes := s.load.finish()
-	Expect(outcomes).To(HaveKeyWithValue("Completed", BeNumerically(">", 0)))
 	AddReportEntry("Result", fmt.Sprintf("seed %d, %d faults, %d turns: %v\n| Fault | Count | Median recovery | Longest |\n%s",
 		seed, count, s.load.turns.Load(), outcomes, recoveryTable(recoveries)))
+	return outcomes
+}
+
+var _ = DescribeTableSubtree("Under random faults", Label("chaos"), func(replicas int) {
+	It("no prompt is delivered twice and no event is lost", func(ctx SpecContext) {
+		Expect(sabotage(ctx, replicas, faults)).To(HaveKeyWithValue("Completed", BeNumerically(">", 0)))
+	})
+
+	It("that leave bridges running, no turn fails", Label("harmless"), func(ctx SpecContext) {
+		Expect(sabotage(ctx, replicas, slices.DeleteFunc(slices.Clone(faults), fault.endsBridge))).To(And(HaveLen(1), HaveKey("Completed")))
+	})
 },
 	Entry("on SQLite", 0),
 	Entry("on PostgreSQL, with three replicas", 3),
