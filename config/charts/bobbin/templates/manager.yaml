@@ -12,7 +12,13 @@ metadata:
 spec:
   replicas: {{ .Values.replicas }}
   strategy:
-    type: {{ if $postgres }}RollingUpdate{{ else }}Recreate{{ end }}
+    {{- if $postgres }}
+    type: RollingUpdate
+    {{- /* Server-side apply removes only what it has set, and a rollback to SQLite must remove these. */}}
+    rollingUpdate: {maxSurge: 25%, maxUnavailable: 25%}
+    {{- else }}
+    type: Recreate
+    {{- end }}
   selector:
     matchLabels:
       {{- include "bobbin.selector" . | nindent 6 }}
