@@ -28,7 +28,10 @@ const (
 // OpenPostgres opens the store in a database, which it fills or migrates as needed.
 func OpenPostgres(ctx context.Context, dsn string) (*Store, error) {
 	// A DSN comes from a Secret, and so often from a file that an editor has saved.
-	config, err := pgx.ParseConfig(strings.TrimSpace(strings.TrimPrefix(dsn, "\ufeff")))
+	if dsn = strings.TrimSpace(strings.TrimPrefix(dsn, "\ufeff")); dsn == "" {
+		return nil, errors.New("the PostgreSQL DSN is empty")
+	}
+	config, err := pgx.ParseConfig(dsn)
 	if err != nil {
 		return nil, errors.New("the PostgreSQL DSN is neither a postgres:// URL nor valid key=value pairs")
 	}

@@ -16,6 +16,7 @@ import (
 const (
 	// dsnVar, if it is set, chooses PostgreSQL. It is no flag, since it holds a password.
 	dsnVar = "BOBBIN_POSTGRES_DSN"
+	maxDSN = 64 << 10
 
 	storeFile = "bobbin.db"
 	// restoredFile is a backup that replaces the store at the next start.
@@ -27,9 +28,6 @@ func openStore(ctx context.Context, dataDir string) (*store.Store, error) {
 		return nil, err
 	}
 	if dsn, set := os.LookupEnv(dsnVar); set {
-		if dsn == "" {
-			return nil, errors.New(dsnVar + " is set, but empty")
-		}
 		return store.OpenPostgres(ctx, dsn)
 	}
 	if err := swapInRestored(dataDir); err != nil {
@@ -70,9 +68,9 @@ func Maintain(ctx context.Context, args []string, dataDir string, in io.Reader, 
 		if command == "backup" {
 			return backup(ctx, source, dataDir, out)
 		}
-		return move(ctx, source, out)
+		return move(ctx, source, in, out)
 	}
-	return errors.New("usage: manager [FLAGS] backup > FILE, restore < FILE, or move-store with " + dsnVar + " set")
+	return errors.New("usage: manager [FLAGS] backup > FILE, restore < FILE, or move-store < DSN_FILE")
 }
 
 func backup(ctx context.Context, source *store.Store, dataDir string, out io.Writer) error {
@@ -120,10 +118,15 @@ func restore(ctx context.Context, dataDir string, in io.Reader, out io.Writer) e
 	return err
 }
 
-func move(ctx context.Context, source *store.Store, out io.Writer) error {
+// move takes the DSN from its input if the variable is not set, since the image has no program to set one with.
+func move(ctx context.Context, source *store.Store, in io.Reader, out io.Writer) error {
 	dsn := os.Getenv(dsnVar)
 	if dsn == "" {
-		return errors.New("set " + dsnVar + " to the database to move the store to")
+		given, err := io.ReadAll(io.LimitReader(in, maxDSN))
+		if err != nil {
+			return err
+		}
+		dsn = string(given)
 	}
 	target, err := store.OpenPostgres(ctx, dsn)
 	if err != nil {

@@ -71,34 +71,56 @@ func (c *Cluster) startNetwork(ctx context.Context) (err error) {
 	})
 }
 
+func (n *network) listen(address string) (listener net.Listener, err error) {
+	err = n.do(func() (err error) { listener, err = net.Listen("tcp", address); return err })
+	return listener, err
+}
+
 // expose gives a loopback address whose connections go on to an address inside the namespace.
 func (c *Cluster) expose(inside string) (string, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return "", err
 	}
+	return c.forward(listener, func() (conn net.Conn, err error) {
+		err = c.network.do(func() (err error) { conn, err = net.Dial("tcp", inside); return err })
+		return conn, err
+	}), nil
+}
+
+// Offer gives an address at which pods reach a server on this machine's loopback.
+func (c *Cluster) Offer(outside string) (string, error) {
+	listener, err := c.network.listen(hostIP + ":0")
+	if err != nil {
+		return "", err
+	}
+	return c.forward(listener, func() (net.Conn, error) { return net.Dial("tcp", outside) }), nil
+}
+
+// forward joins each of the listener's connections to a dialled one, and gives its address.
+func (c *Cluster) forward(listener net.Listener, dial func() (net.Conn, error)) string {
 	c.cleanups = append(c.cleanups, func() { listener.Close() })
 	go func() {
 		for {
-			outer, err := listener.Accept()
+			client, err := listener.Accept()
 			if err != nil {
 				return
 			}
-			go c.network.forward(outer, inside)
+			go join(client, dial)
 		}
 	}()
-	return listener.Addr().String(), nil
+	return listener.Addr().String()
 }
 
-func (n *network) forward(outer net.Conn, address string) {
-	defer outer.Close()
-	var inner net.Conn
-	if n.do(func() (err error) { inner, err = net.Dial("tcp", address); return err }) != nil {
+func join(client net.Conn, dial func() (net.Conn, error)) {
+	defer client.Close()
+	server, err := dial()
+	if err != nil {
 		return
 	}
 	go func() {
-		defer inner.Close()
-		_, _ = io.Copy(inner, outer)
+		defer server.Close()
+		_, _ = io.Copy(server, client)
 	}()
-	_, _ = io.Copy(outer, inner)
+	_, _ = io.Copy(client, server)
 }

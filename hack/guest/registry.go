@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"log"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -19,8 +18,8 @@ import (
 
 // startRegistry serves an empty registry, and adds the image that containerd makes sandboxes from.
 func (c *Cluster) startRegistry(ctx context.Context) error {
-	var listener net.Listener
-	if err := c.network.do(func() (err error) { listener, err = net.Listen("tcp", Registry); return err }); err != nil {
+	listener, err := c.network.listen(Registry)
+	if err != nil {
 		return err
 	}
 	server := &http.Server{Handler: registry.New(registry.Logger(log.New(io.Discard, "", 0))), ReadHeaderTimeout: time.Minute}

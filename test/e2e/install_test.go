@@ -29,6 +29,8 @@ type installation struct {
 	*harness.Cluster
 	g       Gomega
 	release *release.Release
+	// node is nil on a cluster that is not the suite's own.
+	node *guest.Cluster
 	// pushTo is release.Registry as this machine knows it.
 	pushTo, helmProgram string
 	// shellImage has only a shell, and serves as the image of Providers that need no agent.
@@ -55,10 +57,10 @@ func install(tb testing.TB, g Gomega) *installation {
 	in.run(root, "go", "build", "-ldflags=-s -w", "-o", dir, "./test/puppet")
 	in.run(root, "go", "build", "-ldflags=-s -w", "-o", filepath.Join(dir, "model"), "./hack/modelserver/cmd")
 	if registry == "" {
-		node, err := guest.Start(ctx, root, tb.TempDir())
+		in.node, err = guest.Start(ctx, root, tb.TempDir())
 		g.Expect(err).NotTo(HaveOccurred())
-		tb.Cleanup(node.Stop)
-		kubeconfig, in.pushTo = node.Kubeconfig, node.PushRegistry
+		tb.Cleanup(in.node.Stop)
+		kubeconfig, in.pushTo = in.node.Kubeconfig, in.node.PushRegistry
 	}
 	g.Expect(kubeconfig).NotTo(BeEmpty(), "E2E_REGISTRY needs KUBECONFIG")
 	in.Cluster.Cluster, err = devcluster.Attach(ctx, kubeconfig, devcluster.Options{Dir: dir, BinDir: dir})

@@ -5,14 +5,10 @@ package e2e
 import (
 	"context"
 	"slices"
-	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/google/go-containerregistry/pkg/crane"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"github.com/onsi/gomega/gbytes"
-	"github.com/onsi/gomega/gexec"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -44,14 +40,11 @@ var _ = Describe("A thread on a real pod", func() {
 	var t team
 	BeforeEach(func() { t = newTeam() })
 
-	It("keeps its turn, its pod and its follower through a Helm upgrade to another image", func(ctx context.Context) {
+	It("keeps its turn, its pod and its follower through a Helm upgrade to another image", func() {
 		t.puppet("")
 		t.Thread("work", "puppet", "", "before\n"+gate+"\nafter the upgrade")
 		busy := t.atGate("work")
-		follower, err := gexec.Start(bobbin.Kubectl(ctx, "bobbin", "logs", "work", "-f", "-o", "json", "--namespace", t.Name), nil, GinkgoWriter)
-		Expect(err).NotTo(HaveOccurred())
-		DeferCleanup(func() { follower.Kill().Wait() })
-		Eventually(follower).Should(gbytes.Say(`"sequence":1\b`))
+		follower := t.follow("work")
 
 		next := bobbin.release.Registry + "/bobbin:next"
 		Expect(crane.Tag(bobbin.pushTo+"/bobbin:"+bobbin.release.Version, "next")).To(Succeed())
@@ -70,14 +63,7 @@ var _ = Describe("A thread on a real pod", func() {
 		t.open(busy)
 		status := t.Ready("work")
 		Expect(status.LastMessage).To(Equal("after the upgrade"))
-		Eventually(follower).Should(gbytes.Say(`"sequence":%d\b.*\n`, status.LastSequence))
-		for i, line := range strings.Split(string(follower.Out.Contents()), "\n")[:status.LastSequence] {
-			var event struct {
-				Sequence int `json:"sequence"`
-			}
-			Expect(json.Unmarshal([]byte(line), &event)).To(Succeed())
-			Expect(event.Sequence).To(Equal(i + 1))
-		}
+		expectEachEventOnce(follower, status.LastSequence)
 
 		By("replacing the outdated pod once its turn is done")
 		Eventually(t.Pods).ShouldNot(ContainElement(HaveField("UID", busy.UID)))

@@ -6,9 +6,13 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"strings"
 
+	"github.com/go-json-experiment/json"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
+	"github.com/onsi/gomega/gexec"
 	corev1 "k8s.io/api/core/v1"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
@@ -75,4 +79,26 @@ func (t team) open(pod *corev1.Pod) {
 func (t team) events(thread string) (text string) {
 	GinkgoHelper()
 	return bobbin.kubectl("bobbin", "logs", thread, "--namespace", t.Name, "-o", "json")
+}
+
+// follow runs the CLI on a timeline until the spec ends.
+func (t team) follow(thread string) *gexec.Session {
+	GinkgoHelper()
+	follower, err := gexec.Start(bobbin.Kubectl(context.Background(), "bobbin", "logs", thread, "-f", "-o", "json", "--namespace", t.Name), nil, GinkgoWriter)
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(func() { follower.Kill().Wait() })
+	Eventually(follower).Should(gbytes.Say(`"sequence":1\b`))
+	return follower
+}
+
+func expectEachEventOnce(follower *gexec.Session, last int64) {
+	GinkgoHelper()
+	Eventually(follower).Should(gbytes.Say(`"sequence":%d\b.*\n`, last))
+	for i, line := range strings.Split(string(follower.Out.Contents()), "\n")[:last] {
+		var event struct {
+			Sequence int `json:"sequence"`
+		}
+		Expect(json.Unmarshal([]byte(line), &event)).To(Succeed())
+		Expect(event.Sequence).To(Equal(i + 1))
+	}
 }
