@@ -83,7 +83,8 @@ func (j *Journal) write(kind stream.Kind, data []byte) error {
 	j.last, j.lastTime = j.next, now
 	j.next++
 	// A command's record travels with its answer, or with the next tick, and so costs no commit of its own.
-	if kind != stream.KindCommand {
+	// A full journal takes neither until this record is acknowledged.
+	if kind != stream.KindCommand || j.full() {
 		j.appended.fire()
 	}
 	if j.tail().complete(j.limit, now) {

@@ -92,6 +92,19 @@ var _ = Describe("A journal", func() {
 		Expect(readAll(Default, j, 0)).To(HaveExactElements(HaveField("Paused", BeNumerically(">", 0)), HaveField("Paused", BeZero())))
 	})
 
+	It("wakes its reader for a command that fills it, since no other record can follow", func(ctx context.Context) {
+		reader, filled := j.NewReader(0), j
+		defer reader.Close()
+		time.AfterFunc(50*time.Millisecond, func() { _ = filled.Append(stream.KindCommand, make([]byte, 9<<10)) })
+		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+		defer cancel()
+		_, last, err := reader.Next(ctx, nil)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(j.Full()).To(BeTrue())
+		Expect(j.Acknowledge(last)).To(Succeed())
+		Expect(j.Full()).To(BeFalse())
+	})
+
 	It("remembers acknowledgements, and closes a run whose start was dropped exactly once", func() {
 		add(stream.KindRunStarted, "{}")
 		add(stream.KindOutput, strings.Repeat("x", 4<<10))
