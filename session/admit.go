@@ -22,6 +22,10 @@ func (t *Thread) Sync(spec Spec) {
 	for i := range spec.Entries {
 		t.admit(&spec.Entries[i])
 	}
+	if t.pod.doubted[t.id] {
+		delete(t.pod.doubted, t.id)
+		t.holdQueued(doubtful)
+	}
 	if spec.Deleted {
 		t.requestStop(Outcome{Interrupted, Problem{ReasonDeleted, "the Thread was deleted"}})
 	}

@@ -38,7 +38,9 @@ func (p *Pod) skipGap(hello stream.Hello) {
 		// One that has just recovered from its status knows which of its entries came since.
 		if t.state.RecoveredAt.IsZero() || t.passed(t.state.RecoveredAt, explanationWindow) {
 			t.reportGap(cause)
-			t.holdQueued(doubtful)
+			if t.holdQueued(doubtful); t.spec == nil {
+				p.doubted[t.id] = true
+			}
 		}
 	}
 	p.endRun(stream.RunExited{Cause: cause}, false)

@@ -1,6 +1,7 @@
 package session_test
 
 import (
+	"maps"
 	"slices"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -66,6 +67,39 @@ var _ = Describe("A store that is behind status", func() {
 		Expect(w.report("a").Turns[0]).To(And(HaveField("State", session.Running), HaveField("EndedAt", BeZero())))
 	})
 })
+
+var _ = DescribeTable("A store that is behind only the pod holds a turn whose start it has lost", func(specFirst bool) {
+	w := newWorld(1, "a")
+	w.add("a", session.Prompt)
+	w.runBut("")
+	w.deltas("a", `{"kind":"turn.boundary","status":"completed"}`)
+	w.runBut("")
+	standbyPod, standby := w.savedPod, *w.saved["a"]
+	standby.turns = maps.Clone(standby.turns)
+	w.add("a", session.Prompt)
+	w.runBut("")
+
+	acknowledged := w.savedPod.Cursor
+	w.savedPod, w.saved["a"] = standbyPod, &standby
+	if w.restartManager(); specFirst {
+		w.pod.Thread("a").Sync(*w.specs["a"])
+	}
+	w.pod.Connect(session.Identity{UID: "pod1"}, stream.Hello{Run: w.run, Acknowledged: acknowledged})
+	w.commit()
+	// A driver drops a thread that has nothing going on, and loads it again for its spec.
+	w.host("a")
+	w.cycle()
+	w.runBut("")
+	Expect(w.methods()).To(HaveExactElements(protocol.MethodThreadStart, protocol.MethodTurnStart, protocol.MethodTurnStart))
+	Expect(w.report("a").Turns[1].State).To(Equal(session.Held))
+
+	w.add("a", session.Continue)
+	w.runBut("")
+	Expect(w.report("a").Turns[1].State).To(Equal(session.Running))
+},
+	Entry("if the spec comes before the pod", true),
+	Entry("if the pod comes before the spec", false),
+)
 
 var _ = DescribeTable("A journal that has lost the record of a prompt fails its turn, and does not send it again", func(afterwards func(*world)) {
 	w := newWorld(1, "a")

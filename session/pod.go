@@ -31,6 +31,8 @@ type Pod struct {
 	// connected says that the pod's stream is open, so its secrets are known.
 	connected   bool
 	explanation Explanation
+	// doubted are the threads that met a gap before their spec came, whose entries may have run in it.
+	doubted map[string]bool
 
 	// now is the manager's clock, and journalNow the pod's at the latest record.
 	now, journalNow time.Time
@@ -94,7 +96,7 @@ type SavedPod struct {
 // RestorePod continues from what was saved.
 func RestorePod(provider string, saved SavedPod, now time.Time) (*Pod, error) {
 	p := &Pod{
-		provider: provider, threads: map[string]*Thread{}, now: now.UTC(), journalNow: now.UTC(),
+		provider: provider, threads: map[string]*Thread{}, doubted: map[string]bool{}, now: now.UTC(), journalNow: now.UTC(),
 		savedState: saved.State, savedConfig: saved.Config, cursor: saved.Cursor,
 	}
 	var config PodConfig

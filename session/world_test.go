@@ -72,19 +72,24 @@ func newWorld(slots int, threads ...string) *world {
 // restartManager forgets all that was not committed.
 func (w *world) restartManager() {
 	w.pod = must(session.RestorePod("p", w.savedPod, w.now))
-	for id, saved := range w.saved {
-		newestFirst := slices.Clone(saved.events)
-		slices.Reverse(newestFirst)
-		restored := session.Saved{State: saved.state, Fold: saved.fold, LastSequence: int64(len(saved.events)), NewestFirst: slices.Values(newestFirst)}
-		for _, turn := range saved.turns {
-			restored.Turns = append(restored.Turns, turn)
-		}
-		must(w.pod.Host(id, restored))
+	for id := range w.saved {
+		w.host(id)
 	}
 	w.pod.Configure(session.PodConfig{Slots: w.slots})
 	if w.podNumber > 0 {
 		w.connect()
 	}
+}
+
+func (w *world) host(id string) {
+	saved := w.saved[id]
+	newestFirst := slices.Clone(saved.events)
+	slices.Reverse(newestFirst)
+	restored := session.Saved{State: saved.state, Fold: saved.fold, LastSequence: int64(len(saved.events)), NewestFirst: slices.Values(newestFirst)}
+	for _, turn := range saved.turns {
+		restored.Turns = append(restored.Turns, turn)
+	}
+	must(w.pod.Host(id, restored))
 }
 
 func (w *world) connect() {
