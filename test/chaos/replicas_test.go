@@ -63,8 +63,10 @@ var _ = Describe("Three replicas", Ordered, Label("replicas"), func() {
 	It("say that the store is down, and lose nothing and time nothing out meanwhile", func(ctx SpecContext) {
 		ns := cluster.Namespace()
 		ns.Provider("puppet", "timeouts: {silence: 8s}")
-		ns.Thread("job", "puppet", "", "count 100 10\napprove make")
+		gate, open := harness.Gate()
+		ns.Thread("job", "puppet", "", gate+"\ncount 100 10\napprove make")
 		ns.Reason("job", "AgentWorking")
+		open()
 		cluster.Postgres.Crash()
 		ns.ProviderCondition("puppet", v1alpha1.ConditionDegraded, "StoreUnavailable")
 		time.Sleep(10 * time.Second)

@@ -25,10 +25,13 @@ var _ = Describe("A rollout", func() {
 		for range 12 {
 			prompts = append(prompts, "count 25 10")
 		}
+		gate, open := harness.Gate()
+		prompts[0] += "\n" + gate
 		for i := range 10 {
 			ns.Thread(fmt.Sprint("t", i), "puppet", "", prompts...)
 		}
 		ns.Reason("t9", "AgentWorking")
+		open()
 
 		file, err := os.ReadFile(filepath.Join(cluster.Dir, "puppet"))
 		Expect(err).NotTo(HaveOccurred())

@@ -21,9 +21,12 @@ import (
 var _ = Describe("A conversation", func() {
 	It("makes a stale steer the next turn", func() {
 		ns.Provider("puppet", "")
-		ns.Thread("job", "puppet", "", "working\nsleep 1000", "queued")
+		gate, open := harness.Gate()
+		ns.Thread("job", "puppet", "", "working\n"+gate, "queued")
 		midTurn("job")
 		ns.FollowUp("job", v1alpha1.Turn{Name: "late", Action: v1alpha1.ActionSteer, Prompt: "too late"})
+		Eventually(ns.Methods).WithArguments("job").Should(ContainElement("turn/steer"))
+		open()
 		ns.Ready("job")
 		Expect(harness.Messages(ns.Timeline("job"))).To(ConsistOf("working", "too late", "queued"))
 	})
