@@ -22,7 +22,8 @@ var _ = It("keeps its memory and goroutines flat while Threads and pods come and
 	ns.Provider("puppet", "pool: {threadsPerPod: 4, maxPods: 2}")
 	ns.ProviderOf("own", "puppet", "")
 	metrics, samples, threads := []string{"go_memstats_next_gc_bytes", "go_goroutines", "process_open_fds", "process_resident_memory_bytes"}, map[string][]float64{}, 0
-	for end := time.Now().Add(time.Duration(setting("SOAK_SECONDS", 15)) * time.Second); time.Now().Before(end) || threads < 48; {
+	// At least five samples to a quarter, so that its median passes over a short spike.
+	for end := time.Now().Add(time.Duration(setting("SOAK_SECONDS", 15)) * time.Second); time.Now().Before(end) || threads < 120; {
 		providers := []string{"own", "puppet", "puppet", "puppet", "puppet", "puppet"}
 		for i, provider := range providers {
 			ns.Thread(fmt.Sprint("t", threads+i), provider, "unattended: true", "count 50 20\nitems 20\napprove make\nusage 5", "count 20 20")
