@@ -44,7 +44,7 @@ var _ = Describe("The page", func() {
 		p.typeIn(composer, task+kb.Enter)
 		Eventually(p.text(".ask")).Should(ContainSubstring("go test -race ./..."))
 		Eventually(p.text(".phase")).Should(Equal("Needs you"))
-		Expect(p.text(".diff .added")()).To(ContainSubstring("range items"))
+		Eventually(p.text(".diff .added")).Should(ContainSubstring("range items"))
 		Expect(p.text(".markdown strong")()).To(Equal("1"))
 		name := p.eval(`location.hash.split("/").at(-1)`).(string)
 		Expect(harness.Get[v1alpha1.Thread](ns, name).Spec.Choices).To(Equal(v1alpha1.Choices{Model: "large", ReasoningLevel: "high"}))
@@ -108,8 +108,11 @@ var _ = Describe("The page", func() {
 		hostile := func(text string) string { return string(timelinetest.Hostile([]byte(text))) }
 		const plan = `ask {"kind":"approval","availableDecisions":["allow_once","deny"],"subject":{"kind":"plan","itemId":"p","plan":"**Bold** ` + timelinetest.Attack + `"}}`
 		ns.Thread("job", "puppet", "title: <img src=/pixel onerror=pwned=1>", orders(timelinetest.Hostile(timelinetest.EveryKind))+plan+"\n"+hostile(question))
+		ns.Asked("job")
 		p := openPage(startUI())
 		p.click("<img")
+		// Rows come on a stream of their own, which may be behind that of the asks.
+		Eventually(p.text(".rows")).Should(ContainSubstring("Bold"))
 		check := func() {
 			GinkgoHelper()
 			p.eval(`document.querySelectorAll(".head[aria-expanded=false]").forEach((head) => head.click())`)
