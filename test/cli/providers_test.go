@@ -53,7 +53,8 @@ var _ = Describe("What a Provider declares", func() {
 		ns.ProviderOf("another", "missing", "display: {order: 2, default: true}")
 		ns.ProviderOf("zero", "missing", "")
 		Eventually(func() string { return bobbin("providers") }).Should(MatchRegexp(`\nzero .*\npuppet .*The Puppet +true +41%.*\nanother `))
-		Expect(decode[[]object](bobbin("providers", "-o", "json"))[1]).To(HaveKeyWithValue("installation", HaveKeyWithValue("source", "notInstalled")))
+		Eventually(func() object { return decode[[]object](bobbin("providers", "-o", "json"))[1] }).
+			Should(HaveKeyWithValue("installation", HaveKeyWithValue("source", "notInstalled")))
 		bobbin("run", "job", `delta {"kind":"thread.name","name":"Socks for all"}`)
 		Expect(harness.Get[v1alpha1.Thread](ns, "job").Spec.ProviderRef.Name).To(Equal("puppet"))
 		Eventually(func() string { return bobbin("status", "job") }).Should(ContainSubstring("title: Socks for all"))
@@ -61,6 +62,8 @@ var _ = Describe("What a Provider declares", func() {
 
 	It("sends a recording as the prompt, and tells one from another", func() {
 		ns.ProviderOf("absent", "missing", "")
+		// A named entry is looked up in the timeline, whose reader comes with the Provider's first reconcile.
+		ns.ProviderCondition("absent", v1alpha1.ConditionReady, "ArtifactNotFound")
 		first, second := tempFile("my note.wav", "RIFF\x00\xff"), tempFile("my note.wav", "RIFF\x01")
 		bobbin("run", "job", "--audio", first, "--wait=false")
 		bobbin("run", "job", "--audio", first, "--wait=false")

@@ -48,6 +48,8 @@ var _ = Describe("A fork that cannot be made yet", func() {
 		ns.Provider("puppet", `{pool: {threadsPerPod: 4}, env: [{name: PUPPET_CAPABILITIES, value: '{"sessionRestore":true}'}]}`)
 		ns.Thread("job", "puppet", "", "first")
 		ns.Ready("job")
+		// Until the Provider shows its handshake, a fork is tried, and its turn fails for good.
+		ns.ProviderCondition("puppet", v1alpha1.ConditionReady, "Serving")
 		ns.Thread("copy", "puppet", "forkFrom: {threadRef: {name: job}}", "history")
 		ns.Reason("copy", "ForkFailed")
 		ns.Patch(&v1alpha1.Provider{}, "puppet", "spec: {env: null}")
