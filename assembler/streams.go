@@ -102,7 +102,10 @@ func (t *Thread) release(key streamKey, keep bool) {
 // endStreams comes before the end of the item under key.
 func (t *Thread) endStreams(key protocol.Key) {
 	for i := 0; i < len(streamTypes) && t.streams.len() > 0; i++ {
-		t.release(newStreamKey(streamTypes[i], key), key.ProviderItemID == "")
+		ofItem := newStreamKey(streamTypes[i], key)
+		// Keys that share an item id share its stream, which goes on while its writer is open.
+		writer := t.streams.get(ofItem).To.Key
+		t.release(ofItem, key.ProviderItemID == "" || writer != key && t.open.has(writer))
 	}
 }
 

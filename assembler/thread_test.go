@@ -117,6 +117,11 @@ var _ = Describe("Masking", func() {
 		Expect(streamed(s.events)).To(Equal("sk-li[masked]"))
 	})
 
+	It("masks a value across the close of another key with its item's id", func() {
+		s := masked().fold(turnOpen, say(a, secret[:5]), endText(a+","+anon), say(a, secret[5:]), turnEnd)
+		Expect(streamed(s.events)).To(Equal("sk-li[masked]"))
+	})
+
 	It("does not give a value away in messages of one byte each", func() {
 		s := masked().fold(turnOpen)
 		for _, c := range secret {
