@@ -25,7 +25,7 @@ func (p *Pod) Connect(pod Identity, hello stream.Hello) (cursor uint64, ok bool)
 		}
 	}
 	p.SetSecrets(hello.Secrets)
-	if p.connected = true; hello.Acknowledged > p.cursor {
+	if p.connected = true; hello.Acknowledged > p.cursor || hello.LastCommand > p.state.LastCommand {
 		p.skipGap(hello)
 	}
 	return p.cursor, true
@@ -46,7 +46,7 @@ func (p *Pod) skipGap(hello stream.Hello) {
 	p.endRun(stream.RunExited{Cause: cause}, false)
 	// The numbers that the lost history used are unknown, but are all below the time in microseconds.
 	p.state.LastCommand = max(p.state.LastCommand, uint64(p.now.UnixMicro()))
-	p.cursor, p.state.Run, p.state.CommandsDone = hello.Acknowledged, hello.Run, p.state.LastCommand
+	p.cursor, p.state.Run, p.state.CommandsDone = max(p.cursor, hello.Acknowledged), hello.Run, p.state.LastCommand
 	p.stopRun()
 }
 

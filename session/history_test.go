@@ -68,7 +68,7 @@ var _ = Describe("A store that is behind status", func() {
 	})
 })
 
-var _ = DescribeTable("A store that is behind only the pod holds a turn whose start it has lost", func(specFirst bool) {
+var _ = DescribeTable("A store that is behind only the pod holds a turn whose start it has lost", func(specFirst, acknowledgedMore bool) {
 	w := newWorld(1, "a")
 	w.add("a", session.Prompt)
 	w.runBut("")
@@ -79,12 +79,15 @@ var _ = DescribeTable("A store that is behind only the pod holds a turn whose st
 	w.add("a", session.Prompt)
 	w.runBut("")
 
-	acknowledged := w.savedPod.Cursor
+	hello := stream.Hello{Run: w.run, Acknowledged: w.savedPod.Cursor}
+	if !acknowledgedMore {
+		hello.Acknowledged, hello.LastCommand = standbyPod.Cursor, w.lastTaken
+	}
 	w.savedPod, w.saved["a"] = standbyPod, &standby
 	if w.restartManager(); specFirst {
 		w.pod.Thread("a").Sync(*w.specs["a"])
 	}
-	w.pod.Connect(session.Identity{UID: "pod1"}, stream.Hello{Run: w.run, Acknowledged: acknowledged})
+	w.pod.Connect(session.Identity{UID: "pod1"}, hello)
 	w.commit()
 	// A driver drops a thread that has nothing going on, and loads it again for its spec.
 	w.host("a")
@@ -97,8 +100,9 @@ var _ = DescribeTable("A store that is behind only the pod holds a turn whose st
 	w.runBut("")
 	Expect(w.report("a").Turns[1].State).To(Equal(session.Running))
 },
-	Entry("if the spec comes before the pod", true),
-	Entry("if the pod comes before the spec", false),
+	Entry("if the spec comes before the pod", true, true),
+	Entry("if the pod comes before the spec", false, true),
+	Entry("if the pod has only taken its command", true, false),
 )
 
 var _ = DescribeTable("A journal that has lost the record of a prompt fails its turn, and does not send it again", func(afterwards func(*world)) {

@@ -88,7 +88,8 @@ func (s *sidecar) connect(ctx context.Context) error {
 }
 
 func (c *connection) greet(ctx context.Context) (cursor uint64, err error) {
-	hello := stream.Hello{Version: stream.Version, Acknowledged: c.journal.Acknowledged(), Run: c.currentRun(), Secrets: c.secrets.Values()}
+	hello := stream.Hello{Version: stream.Version, Acknowledged: c.journal.Acknowledged(), Secrets: c.secrets.Values()}
+	hello.Run, hello.LastCommand = c.currentRun()
 	c.secretsSent = len(hello.Secrets)
 	if err := c.sendJSON(ctx, stream.FrameHello, hello); err != nil {
 		return 0, err

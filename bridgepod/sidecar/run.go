@@ -117,13 +117,13 @@ func (s *sidecar) followShim(conn *link.Conn, r *run) stream.RunExited {
 	}
 }
 
-func (s *sidecar) currentRun() string {
+func (s *sidecar) currentRun() (id string, lastCommand uint64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.run == nil {
-		return ""
+		return "", 0
 	}
-	return s.run.id
+	return s.run.id, s.run.lastNumber
 }
 
 // take journals a new command of the current run and sets it going. It never waits for the bridge.

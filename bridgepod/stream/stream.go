@@ -70,6 +70,8 @@ type Hello struct {
 	Acknowledged uint64 `json:"acknowledged"`
 	// Run is the run in progress, if there is one.
 	Run string `json:"run,omitempty"`
+	// LastCommand is the last one that this run has taken. A store that has not given it out has lost history.
+	LastCommand uint64 `json:"lastCommand,omitzero"`
 	// Secrets is every value to mask, of this run and of the pod's earlier ones.
 	Secrets []string `json:"secrets,omitempty"`
 }
