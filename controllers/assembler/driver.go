@@ -72,6 +72,7 @@ func (d *driver) hasThreads() bool { return len(d.threads) > 0 }
 func (d *driver) cycle(ctx context.Context, in inbox) error {
 	began := time.Now()
 	d.pod.SetTime(began)
+	lapsed := in.resync && d.load != nil
 	if in.resync {
 		if err := d.catchUp(ctx, &in); err != nil {
 			return err
@@ -103,8 +104,9 @@ func (d *driver) cycle(ctx context.Context, in inbox) error {
 
 	changes := d.pod.Take()
 	d.idleTicks += ingested.ticks
-	// A pod that is shutting down waits for its last tick to be acknowledged too.
-	due := changes.Needed || in.conn != nil || ingested.others > 0 || d.idleTicks > maxIdleTicks || ingested.ticks > 0 && (d.load == nil || !d.load.Ready)
+	// A pod that is shutting down waits for its last tick to be acknowledged too. After a lapse, only a
+	// commit shows whether the store still has the last one.
+	due := changes.Needed || in.conn != nil || lapsed || ingested.others > 0 || d.idleTicks > maxIdleTicks || ingested.ticks > 0 && (d.load == nil || !d.load.Ready)
 	var fresh []store.Command
 	if due {
 		if fresh, err = d.commit(ctx, changes, time.Since(began)); err != nil {

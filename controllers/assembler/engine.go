@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/cache"
 
 	"bobbin.dev/bobbin/controllers/peers"
 	"bobbin.dev/bobbin/session"
@@ -36,7 +37,7 @@ type View struct {
 	Notices []session.Notice
 	// Blocked is the intent's.
 	Blocked session.Problem
-	// Elsewhere, alone, says that another replica shows the thread from now on.
+	// Elsewhere, alone, says that another replica, or a later intent, shows the thread from now on.
 	Elsewhere bool
 }
 
@@ -62,6 +63,8 @@ type Engine struct {
 	bus       *peers.Bus
 	sendState func(stateMessage)
 	sendOrder func(orderMessage)
+	// dropped has the ids of claims that are gone, so that a late message displaces no host of the same name.
+	dropped *cache.Expiring
 
 	mu      sync.Mutex
 	hosts   map[types.NamespacedName]*Host
@@ -107,6 +110,7 @@ func (e *Engine) all() []*Host {
 }
 
 func (e *Engine) drop(claim store.Claim) {
+	e.dropped.Set(claim.ID, nil, time.Minute)
 	e.mu.Lock()
 	h := e.hosts[keyOf(claim)]
 	if h != nil && h.claim.ID == claim.ID {
@@ -151,9 +155,14 @@ func (e *Engine) Retire(ctx context.Context, claim store.Claim) error {
 	if err := e.Store.DeleteClaim(ctx, claim); err != nil {
 		return err
 	}
+	e.Close(claim)
+	return nil
+}
+
+// Close has every replica forget a claim that the store no longer has.
+func (e *Engine) Close(claim store.Claim) {
 	e.drop(claim)
 	e.sendOrder(orderMessage{Claim: claim, Retired: true})
-	return nil
 }
 
 // Stop waits for the commits in progress, and starts no more.

@@ -76,14 +76,10 @@ func (in *inbox) sync(id store.ThreadID, intent *Intent) {
 
 // Sync gives a thread's latest intent. A View follows, on the replica that drives the claim.
 func (h *Host) Sync(id store.ThreadID, intent *Intent) {
-	switch {
-	case h.Local():
+	if h.Local() {
 		h.post(func(in *inbox) { in.sync(id, intent) })
-	case intent.Name == "":
-		h.engine.sendOrder(orderMessage{Claim: h.claim, Thread: id, Spec: &intent.Spec})
-	default:
-		intent.show(View{Elsewhere: true})
-		h.engine.sendOrder(orderMessage{Claim: h.claim, Thread: id, Name: intent.Name})
+	} else {
+		h.forward(id, intent)
 	}
 }
 
@@ -163,12 +159,26 @@ func (h *Host) cycle(ctx context.Context, in inbox) (err error) {
 			in.conn.close("the store cannot be reached")
 			return err
 		}
+		if h.engine.Store.Shared() {
+			h.dropIntentsBut(in.intents)
+		}
 		in.intents, in.resync = maps.Clone(h.intents), true
 	}
 	if err = h.driver.cycle(ctx, in); err != nil {
 		in.conn.close("the store cannot be reached")
 	}
 	return err
+}
+
+// dropIntentsBut is for a store that may have come back without its last commits. Only a fresh intent says
+// what status has shown, and a new driver asks for those.
+func (h *Host) dropIntentsBut(fresh map[store.ThreadID]*Intent) {
+	for id, intent := range h.intents {
+		if intent.Name != "" && fresh[id] == nil {
+			intent.show(View{Elsewhere: true})
+			delete(h.intents, id)
+		}
+	}
 }
 
 // fail throws away all that is not committed. The pod's journal and the intents still have it.

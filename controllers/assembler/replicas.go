@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/cache"
 
 	"bobbin.dev/bobbin/controllers/peers"
 	"bobbin.dev/bobbin/session"
@@ -45,9 +46,17 @@ type orderMessage struct {
 
 // Join connects the engine to its peers. It comes before any other call.
 func (e *Engine) Join(bus *peers.Bus) {
-	e.bus = bus
-	e.sendState = peers.Topic(bus, "state", func(from peers.ID, m stateMessage) { e.host(m.Claim).heardState(from, m) })
-	e.sendOrder = peers.Topic(bus, "order", func(_ peers.ID, m orderMessage) { e.heardOrder(m) })
+	e.bus, e.dropped = bus, cache.NewExpiring()
+	e.sendState = peers.Topic(bus, "state", func(from peers.ID, m stateMessage) {
+		if _, late := e.dropped.Get(m.Claim.ID); !late {
+			e.host(m.Claim).heardState(from, m)
+		}
+	})
+	e.sendOrder = peers.Topic(bus, "order", func(_ peers.ID, m orderMessage) {
+		if _, late := e.dropped.Get(m.Claim.ID); !late {
+			e.heardOrder(m)
+		}
+	})
 	bus.OnResync(func() {
 		for _, h := range e.all() {
 			h.resync()
@@ -161,11 +170,22 @@ func (d *driver) catchUp(ctx context.Context, in *inbox) error {
 	return err
 }
 
+// forward passes an intent to the replica that drives the claim.
+func (h *Host) forward(id store.ThreadID, intent *Intent) {
+	if intent.Name == "" {
+		h.engine.sendOrder(orderMessage{Claim: h.claim, Thread: id, Spec: &intent.Spec})
+		return
+	}
+	intent.show(View{Elsewhere: true})
+	h.engine.sendOrder(orderMessage{Claim: h.claim, Thread: id, Name: intent.Name})
+}
+
 // resign leaves the claim, and the status of its threads, to another replica.
 func (h *Host) resign() {
 	h.conn.close("another replica drives the claim")
-	for _, intent := range h.intents {
-		intent.show(View{Elsewhere: true})
+	// The new driver may have looked for its threads before one of these was placed.
+	for id, intent := range h.intents {
+		h.forward(id, intent)
 	}
 	h.conn, h.driver = nil, nil
 	clear(h.intents)

@@ -104,6 +104,12 @@ func (p *parts) addControllers(ctx context.Context) error {
 			return threads.WakeAll(ctx)
 		})),
 		p.mgr.Add(every(time.Second, "adopt the claims of replicas that are gone", p.engine.AdoptOrphans)),
+		p.mgr.Add(every(time.Second, "compare the Threads with a store that was away", bus.AfterReconnect(func(ctx context.Context) error {
+			if err := pools.Reload(ctx); err != nil {
+				return err
+			}
+			return threads.WakeAll(ctx)
+		}))),
 		p.mgr.Add(every(time.Hour, "prune the artifact cache", artifacts.Prune)),
 		p.mgr.Add(every(time.Minute, "apply retention", func(ctx context.Context) error {
 			return errors.Join(p.store.Expire(ctx, p.Retention, time.Now()), threads.ExpireTransfers(ctx))

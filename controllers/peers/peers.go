@@ -42,6 +42,8 @@ type Bus struct {
 	// since is when this replica began to hear the others, and zero while it does not.
 	since   time.Time
 	failure string
+	// connections counts the times that it has begun to hear them.
+	connections int
 }
 
 type envelope struct {
@@ -144,12 +146,38 @@ func (b *Bus) Start(ctx context.Context) error {
 	defer sender.Wait()
 	sender.Go(func() { b.send(ctx) })
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
-		err := b.store.Listen(ctx, func() { b.enqueue(func(e *envelope) { e.Hello, b.since, b.failure = true, time.Now(), "" }) }, b.receive)
+		err := b.store.Listen(ctx, b.listening, b.receive)
 		if b.enqueue(func(*envelope) { b.since, b.failure = time.Time{}, err.Error() }); ctx.Err() == nil {
 			b.log.Error(err, "Cannot hear the other replicas")
 		}
 	}, heartbeat/2)
 	return nil
+}
+
+func (b *Bus) listening() {
+	b.enqueue(func(e *envelope) {
+		e.Hello, b.since, b.failure = true, time.Now(), ""
+		b.connections++
+	})
+}
+
+// AfterReconnect makes a periodic chore do its work only if this replica has lost the store and found it
+// again, as in a failover.
+func (b *Bus) AfterReconnect(work func(context.Context) error) (chore func(context.Context) error) {
+	handled := 1
+	return func(ctx context.Context) error {
+		b.mu.Lock()
+		connections := b.connections
+		b.mu.Unlock()
+		if connections <= handled {
+			return nil
+		}
+		err := work(ctx)
+		if err == nil {
+			handled = connections
+		}
+		return err
+	}
 }
 
 func (b *Bus) send(ctx context.Context) {

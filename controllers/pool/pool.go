@@ -71,15 +71,47 @@ func (p *Pools) Load(ctx context.Context) error {
 	if p.loaded {
 		return nil
 	}
+	return p.load(ctx)
+}
+
+// Reload follows a store that may have lost its last commits, and with them a claim.
+func (p *Pools) Reload(ctx context.Context) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.load(ctx)
+}
+
+func (p *Pools) load(ctx context.Context) error {
 	claims, err := p.Engine.Store.Claims(ctx)
 	if err != nil {
 		return err
 	}
+	stored := map[int64]bool{}
 	for _, claim := range claims {
-		p.add(claim, false)
+		stored[claim.ID] = true
+	}
+	for _, pool := range p.pools {
+		for _, m := range pool.members {
+			if !stored[m.ID] {
+				p.lose(pool, m)
+			}
+		}
+	}
+	for _, claim := range claims {
+		if p.pool(providerOf(claim)).members[claim.Name] == nil {
+			p.add(claim, false)
+		}
 	}
 	p.loaded = true
 	return nil
+}
+
+func (p *Pools) lose(pool *pool, m *member) {
+	delete(pool.members, m.Name)
+	pool.accepting = slices.DeleteFunc(pool.accepting, func(other *member) bool { return other == m })
+	maps.DeleteFunc(pool.waiters, func(_ types.NamespacedName, w *waiter) bool { return w.grant == m })
+	p.Engine.Close(m.Claim)
+	p.WakeProvider(providerOf(m.Claim))
 }
 
 func (p *Pools) pool(provider types.NamespacedName) *pool {

@@ -37,7 +37,7 @@ func (p *pass) inform() {
 		config = intent.OfPod(p.provider, cmp.Or(p.status.Active, p.status.Candidate))
 	}
 	for _, m := range p.pool.Members {
-		pod, told := p.pods[m.Name], p.told[m.Name]
+		pod, told := p.pods[m.Name], p.told[m.ID]
 		if pod == nil && m.PodUID == "" || slices.Contains(p.plan.Remove, m.Name) {
 			continue
 		}
@@ -56,7 +56,7 @@ func (p *pass) inform() {
 		}
 		if host := p.Pools.Engine.Host(m.Namespace, m.Name); host != nil && !reflect.DeepEqual(facts, told) {
 			host.Inform(facts)
-			p.told[m.Name] = facts
+			p.told[m.ID] = facts
 		}
 	}
 	live := map[types.UID]bool{}

@@ -50,7 +50,8 @@ type memory struct {
 	created map[string]*corev1.Pod
 	// drainingSince, by pod UID, is when a pod was first told to drain.
 	drainingSince map[types.UID]time.Time
-	told          map[string]assembler.PodFacts
+	// told is by the id of a claim, since one that the store has lost comes back under its name.
+	told map[int64]assembler.PodFacts
 	// refusal is why the API server last refused a pod or a claim, and retryAt when to ask again.
 	refusal session.Problem
 	retryAt time.Time
@@ -69,7 +70,7 @@ func (m *memories) of(key types.NamespacedName) *memory {
 		m.byProvider = map[types.NamespacedName]*memory{}
 	}
 	if m.byProvider[key] == nil {
-		m.byProvider[key] = &memory{created: map[string]*corev1.Pod{}, drainingSince: map[types.UID]time.Time{}, told: map[string]assembler.PodFacts{}}
+		m.byProvider[key] = &memory{created: map[string]*corev1.Pod{}, drainingSince: map[types.UID]time.Time{}, told: map[int64]assembler.PodFacts{}}
 	}
 	return m.byProvider[key]
 }

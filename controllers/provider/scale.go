@@ -121,7 +121,7 @@ func (p *pass) deletePod(ctx context.Context, pod *corev1.Pod) error {
 }
 
 func (p *pass) removeClaim(ctx context.Context, claim store.Claim) error {
-	delete(p.told, claim.Name)
+	delete(p.told, claim.ID)
 	return p.Pools.Remove(ctx, claim, func() error {
 		return client.IgnoreNotFound(p.Delete(ctx, &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: claim.Namespace, Name: claim.Name}}))
 	})

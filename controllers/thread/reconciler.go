@@ -172,7 +172,7 @@ func (r *Reconciler) follow(ctx context.Context, req ctrl.Request) (ctrl.Result,
 	return retryInputs(wanted), nil
 }
 
-// WakeAll reconciles every Thread, for a replica that has become the leader.
+// WakeAll reconciles every Thread, for a replica that has become the leader or found its store again.
 func (r *Reconciler) WakeAll(ctx context.Context) error {
 	threads := &v1alpha1.ThreadList{}
 	err := r.List(ctx, threads, client.UnsafeDisableDeepCopy)

@@ -90,10 +90,30 @@ func (s *Server) Crash() {
 	}
 }
 
+// Standby copies the server as it is now. failOver crashes the server, and promotes the copy in its place,
+// so every later commit is lost.
+func (s *Server) Standby() (failOver func(context.Context) error, err error) {
+	copied := s.dir + ".standby"
+	backup := s.command("pg_basebackup", "--dbname", s.dsn("postgres"), "--pgdata", copied, "--checkpoint=fast", "--no-sync")
+	if output, err := backup.CombinedOutput(); err != nil {
+		return nil, fmt.Errorf("pg_basebackup: %w: %s", err, output)
+	}
+	return func(ctx context.Context) error {
+		s.Crash()
+		if err := errors.Join(os.RemoveAll(s.dir), os.Rename(copied, s.dir), os.WriteFile(filepath.Join(s.dir, "standby.signal"), nil, 0o600)); err != nil {
+			return err
+		}
+		if err := s.Start(ctx); err != nil {
+			return err
+		}
+		return s.exec(ctx, "SELECT pg_promote()")
+	}, nil
+}
+
 // Remove stops the server, and removes its data.
 func (s *Server) Remove() error {
 	s.Crash()
-	return os.RemoveAll(s.dir)
+	return errors.Join(os.RemoveAll(s.dir), os.RemoveAll(s.dir+".standby"))
 }
 
 // NewDatabase makes an empty one, and gives its DSN.
