@@ -7,13 +7,14 @@ import (
 	"bobbin.dev/bobbin/assembler/event"
 )
 
-// Sync takes the latest spec. Giving the same one again changes nothing.
+// Sync takes the latest spec, which must not be Outdated. Giving the same one again changes nothing.
 func (t *Thread) Sync(spec Spec) {
 	t.spec, t.edited = &spec, ""
 	t.entries = make(map[string]*Entry, len(spec.Entries))
 	for i := range spec.Entries {
 		t.entries[spec.Entries[i].Name] = &spec.Entries[i]
 	}
+	t.takeVersion(spec.Version)
 	t.touch()
 	if spec.Shown.LastSequence > t.loadedSequence && spec.Shown.LastSequence > t.lastSequence {
 		t.recoverFromShown()

@@ -11,6 +11,8 @@ import (
 // Spec is what a Thread and its Provider ask for. It is not saved: the caller gives it again after a
 // restart, and until then the thread starts nothing.
 type Spec struct {
+	// Version is zero for a spec that no Thread object has.
+	Version Version
 	Entries []Entry
 	Title   string
 

@@ -21,6 +21,8 @@ type threadState struct {
 	Asks     []*Ask       `json:"asks,omitzero"`
 	AskCount int          `json:"askCount,omitzero"`
 
+	Taken takenSpec `json:"taken,omitzero"`
+
 	// Stop is the outcome of what is running, once the bridge has stopped it.
 	Stop *Outcome `json:"stop,omitzero"`
 	// Ending is a turn that the agent has ended, and whose work is not saved yet.

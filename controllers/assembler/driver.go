@@ -1,9 +1,7 @@
 package assembler
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -13,12 +11,8 @@ import (
 	"bobbin.dev/bobbin/store"
 )
 
-const (
-	// maxIdleTicks is how many ticks of an idle pod go by without a commit.
-	maxIdleTicks = 3600
-	// maxLoads is how many threads a cycle loads. A new manager is told of every idle one at once.
-	maxLoads = 128
-)
+// maxIdleTicks is how many ticks of an idle pod go by without a commit.
+const maxIdleTicks = 3600
 
 // A driver is a Host's state under one lease.
 type driver struct {
@@ -183,59 +177,6 @@ func (d *driver) applyFacts(facts PodFacts) {
 	if d.conn != nil && d.conn.pod.UID == facts.LostUID {
 		d.conn.close("this pod is gone")
 		d.conn = nil
-	}
-}
-
-// applyIntents leaves to the next cycle those that would load too many threads.
-func (d *driver) applyIntents(ctx context.Context, in inbox) (synced []store.ThreadID, err error) {
-	room := len(d.threads) + maxLoads
-	for id, intent := range in.intents {
-		if len(d.threads) >= room && d.threads[id] == nil && in.exports[id] == "" && in.retired == nil {
-			d.post(func(next *inbox) { next.sync(id, cmp.Or(next.intents[id], intent)) })
-			continue
-		}
-		if err := d.change(ctx, id, intent.applyTo); err != nil {
-			return nil, err
-		}
-		synced = append(synced, id)
-	}
-	return synced, nil
-}
-
-// change loads a thread if need be. It passes over one that has left the claim meanwhile.
-func (d *driver) change(ctx context.Context, id store.ThreadID, apply func(*session.Thread)) error {
-	if d.threads[id] == nil {
-		record, err := d.engine.Store.Record(ctx, id)
-		if errors.Is(err, store.ErrNotFound) || err == nil && record.Claim != d.claim.Name {
-			delete(d.intents, id)
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		if err := d.restore(ctx, id); err != nil {
-			return err
-		}
-	}
-	thread := d.threads[id]
-	apply(thread.Thread)
-	thread.stale, thread.urgent = true, true
-	return nil
-}
-
-func (in *Intent) applyTo(thread *session.Thread) {
-	thread.Sync(in.Spec)
-	for id, response := range in.Responses {
-		thread.Respond(id, response)
-	}
-}
-
-func (in *Intent) show(view View) {
-	if view.Report.Freed {
-		view.Claim = ""
-	}
-	if view.Blocked = in.Spec.Blocked; in.Observe != nil {
-		in.Observe(view)
 	}
 }
 

@@ -59,6 +59,7 @@ func OfThread(thread *v1alpha1.Thread, provider *v1alpha1.Provider) (spec sessio
 			spec.Blocked = session.Problem{Reason: ReasonNotAllowed, Message: message}
 		}
 	}
+	spec.Version = session.Version{UID: string(thread.UID), Generation: thread.Generation}
 	spec.Title, spec.Suspend, spec.Archived, spec.Unattended = t.Title, t.Suspend, t.Archived, t.Unattended
 	spec.Choices, spec.Options = session.Choices(t.Choices), Options(t.BridgeOptions)
 	if t.Instructions != "" {

@@ -39,6 +39,9 @@ func (r *Reconciler) drive(ctx context.Context, p placement, result ctrl.Result)
 	if err != nil {
 		return result, err
 	}
+	if draft.Outdated(&p.wanted.Spec) {
+		return noLaterThan(result, time.Now().Add(recheck)), nil
+	}
 	claim, err := r.shownClaim(ctx, p, draft)
 	if err != nil {
 		return result, err
