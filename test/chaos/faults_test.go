@@ -137,9 +137,9 @@ func recoveryTable(recoveries map[string][]time.Duration) string {
 
 // sabotage strikes a workload with random faults, checks it, and counts its turns by outcome.
 // CHAOS_SEED and CHAOS_FAULTS choose the run. The defaults are a short one.
-func sabotage(ctx context.Context, replicas int, among []fault) map[string]int {
+func sabotage(ctx context.Context, cluster *harness.Replicated, replicas int, among []fault) map[string]int {
 	seed, count := setting("CHAOS_SEED", 1), setting("CHAOS_FAULTS", 20)
-	s := &saboteur{Replicated: start(ctx, replicas), Rand: rand.New(rand.NewPCG(uint64(seed), uint64(replicas))), ctx: ctx}
+	s := &saboteur{Replicated: cluster, Rand: rand.New(rand.NewPCG(uint64(seed), uint64(replicas))), ctx: ctx}
 	s.load = startWorkload(s.Namespace(), 3, 2)
 	recoveries := map[string][]time.Duration{}
 	for range count {
@@ -161,11 +161,14 @@ func sabotage(ctx context.Context, replicas int, among []fault) map[string]int {
 
 var _ = DescribeTableSubtree("Under random faults", Label("chaos"), func(replicas int) {
 	It("no prompt is delivered twice and no event is lost", func(ctx SpecContext) {
-		Expect(sabotage(ctx, replicas, faults)).To(HaveKeyWithValue("Completed", BeNumerically(">", 0)))
+		Expect(sabotage(ctx, start(ctx, replicas), replicas, faults)).To(HaveKeyWithValue("Completed", BeNumerically(">", 0)))
 	})
 
-	It("that leave bridges running, no turn fails", Label("harmless"), func(ctx SpecContext) {
-		Expect(sabotage(ctx, replicas, slices.DeleteFunc(slices.Clone(faults), fault.endsBridge))).To(And(HaveLen(1), HaveKey("Completed")))
+	It("that leave bridges running, no turn fails, and Threads come and go", Label("harmless"), func(ctx SpecContext) {
+		cluster := start(ctx, replicas)
+		finishChurn := startChurn(cluster.Namespace())
+		Expect(sabotage(ctx, cluster, replicas, slices.DeleteFunc(slices.Clone(faults), fault.endsBridge))).To(And(HaveLen(1), HaveKey("Completed")))
+		AddReportEntry("Threads that came and went", finishChurn())
 	})
 },
 	Entry("on SQLite", 0),
