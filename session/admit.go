@@ -99,7 +99,7 @@ func (t *Thread) requestStop(outcome Outcome) bool {
 		return false
 	}
 	if t.state.Stop == nil {
-		t.state.Stop = &outcome
+		t.state.Stop, s.Cut = &outcome, len(t.state.Asks) > 0
 		t.closeAsks("the turn was stopped")
 		t.touch()
 	}

@@ -168,7 +168,7 @@ func (t *Thread) outcomeOf(completed event.TurnCompleted) Outcome {
 	stop, trouble := t.state.Stop, t.state.Session.Trouble
 	switch {
 	// A turn that ends by itself just as a person interrupts it is complete. One past a limit is not.
-	case stop != nil && (stop.State == Failed || completed.Status != protocol.StatusCompleted):
+	case stop != nil && (stop.State == Failed || t.state.Session.Cut || completed.Status != protocol.StatusCompleted):
 		return *stop
 	case completed.Status == protocol.StatusCompleted:
 		return Outcome{State: Completed}

@@ -128,6 +128,29 @@ var _ = Describe("The session machine", func() {
 		Expect(w.report("a").Turns).To(HaveEach(HaveField("State", session.Completed)))
 	})
 
+	DescribeTable("ends a turn that the agent completes just after an interrupt", func(asking bool, state session.TurnState) {
+		w.runBut("")
+		if asking {
+			w.print(protocol.EncodeRequest(protocol.IntID(1), protocol.MethodInteractionRequest, protocol.InteractionParams{
+				Origin: protocol.Origin{ProviderThreadID: "of-a"},
+				Payload: protocol.InteractionPayload{
+					Kind: protocol.InteractionApproval, AvailableDecisions: []string{"allow_once", "deny"},
+					Subject: &protocol.Subject{Kind: protocol.SubjectFileChange, ItemID: "i", WriteScope: "/elsewhere"},
+				},
+			}))
+			w.cycle()
+			Expect(w.report("a").Asks).To(HaveLen(1))
+		}
+		w.add("a", session.Interrupt)
+		w.cycle()
+		w.deltas("a", boundary)
+		w.runBut("")
+		Expect(outcome().State).To(Equal(state))
+	},
+		Entry("as complete, if it ended by itself", false, session.Completed),
+		Entry("as interrupted, if that denied its request", true, session.Interrupted),
+	)
+
 	It("names the bridge's own turn id when it interrupts", func() {
 		w.runBut(protocol.MethodTurnStart)
 		w.deltas("a", `{"kind":"turn.open","providerTurnId":"theirs"}`)

@@ -77,6 +77,8 @@ type liveSession struct {
 	// LastReply is the latest command that answers a request of its agent.
 	LastReply uint64 `json:"lastReply,omitzero"`
 
+	// Cut says that a stop has denied what the agent was asking, which may be why its turn then ends.
+	Cut bool `json:"cut,omitzero"`
 	// Wedged says that a stop failed, so the agent may still be at work.
 	Wedged bool `json:"wedged,omitzero"`
 
