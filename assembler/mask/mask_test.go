@@ -55,7 +55,9 @@ var _ = Describe("A stream", func() {
 	})
 
 	It("hides all but a value's first three bytes, however it is cut and saved", func() {
-		Expect(flag.Set("rapid.seed", "1")).To(Succeed())
+		if flag.Lookup("rapid.seed").Value.String() == "0" {
+			Expect(flag.Set("rapid.seed", "1")).To(Succeed())
+		}
 		Expect(flag.Set("rapid.nofailfile", "true")).To(Succeed())
 		rapid.Check(GinkgoT(), func(t *rapid.T) {
 			values := rapid.SliceOfN(rapid.StringMatching(`[xy]{8,11}`), 1, 3).Draw(t, "values")
