@@ -99,7 +99,13 @@ func (v *Volume) lock(ctx context.Context, thread string) (unlock func(), err er
 	for {
 		other, taken := v.busy.LoadOrStore(thread, free)
 		if !taken {
-			return func() { v.busy.Delete(thread); close(free) }, nil
+			unlock = func() { v.busy.Delete(thread); close(free) }
+			// A task that was cancelled must not undo the one that replaced it.
+			if ctx.Err() != nil {
+				unlock()
+				return nil, context.Cause(ctx)
+			}
+			return unlock, nil
 		}
 		select {
 		case <-other.(chan struct{}):

@@ -107,6 +107,15 @@ var _ = Describe("A volume", func() {
 		Expect(sh(work, "LC_ALL=C ls")).To(Equal("$(id) *\nfile"))
 	})
 
+	It("does not let a cancelled task make a workspace that was removed", func() {
+		ctx, cancel := context.WithCancel(context.Background())
+		cancel()
+		do(stream.Task{Remove: true})
+		Expect(volume.Do(ctx, stream.Task{Thread: "t", Prepare: &stream.Prepare{}}, "")).Error().To(MatchError(context.Canceled))
+		Expect(work).NotTo(BeAnExistingFile())
+		Expect(do(stream.Task{Prepare: &stream.Prepare{}}).Created).To(BeTrue())
+	})
+
 	It("reports all changes without touching the index or running a hook", func() {
 		do(clone(""))
 		sh(work, `echo committed > a; git add a; git commit -qm a; echo edited > file; echo new > 'né w'; echo '*.log' > .git/info/exclude; touch x.log
