@@ -117,9 +117,18 @@ func catalog(list protocol.ModelListResult) (models []Model) {
 func accountUsage(reported *protocol.AccountUsage) *AccountUsage {
 	usage := &AccountUsage{Status: headline(reported.Status), Message: headline(string(reported.PlanLabel) + " " + reported.Message)}
 	for _, window := range reported.Windows[:min(len(reported.Windows), 16)] {
-		// A time in another form is left out.
-		resets, _ := time.Parse(time.RFC3339, string(window.ResetsAt))
+		resets := resetTime(string(window.ResetsAt))
 		usage.Windows = append(usage.Windows, UsageWindow{headline(window.Label), int32(min(count(window.UsedPercent), 100)), resets})
 	}
 	return usage
+}
+
+// resetTime is zero for a time in another form. It is in UTC, because Parse accepts zones that
+// cannot be encoded again.
+func resetTime(text string) time.Time {
+	parsed, _ := time.Parse(time.RFC3339, text)
+	if parsed = parsed.UTC(); parsed.Year() < 1 || parsed.Year() > 9999 {
+		return time.Time{}
+	}
+	return parsed
 }

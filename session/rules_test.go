@@ -216,6 +216,21 @@ var _ = It("lists the models again every ten minutes", func() {
 	Expect(lists()).To(Equal(2))
 })
 
+var _ = DescribeTable("The time at which an allowance resets", func(reported string, want time.Time) {
+	w := newWorld(1, "a")
+	w.pod.Configure(session.PodConfig{Slots: 1, Usage: true})
+	w.runBut(protocol.MethodProviderUsage)
+	windows := []protocol.UsageWindow{{Label: "week", ResetsAt: protocol.NullString(reported)}}
+	w.print(protocol.EncodeResult(w.take(0).ID, protocol.UsageResult{Usage: &protocol.AccountUsage{Status: "ok", Windows: windows}}))
+	w.cycle()
+	Expect(w.pod.Load().Bridge.Usage.Windows).To(ConsistOf(HaveField("ResetsAt", BeTemporally("==", want))))
+},
+	Entry("is kept", "2030-01-02T03:00:00+01:00", time.Date(2030, 1, 2, 2, 0, 0, 0, time.UTC)),
+	Entry("can be saved whatever its zone", "2030-01-02T03:00:00+24:00", time.Date(2030, 1, 1, 3, 0, 0, 0, time.UTC)),
+	Entry("is left out if status could not show it", "9999-12-31T23:59:59-08:00", time.Time{}),
+	Entry("is left out if it is in another form", "tomorrow", time.Time{}),
+)
+
 var _ = It("takes nothing more from a pod that was replaced (F3)", func() {
 	w := newWorld(1, "a")
 	w.add("a", session.Prompt)
