@@ -62,8 +62,6 @@ var _ = Describe("What a Provider declares", func() {
 
 	It("sends a recording as the prompt, and tells one from another", func() {
 		ns.ProviderOf("absent", "missing", "")
-		// A named entry is looked up in the timeline, whose reader comes with the Provider's first reconcile.
-		ns.ProviderCondition("absent", v1alpha1.ConditionReady, "ArtifactNotFound")
 		first, second := tempFile("my note.wav", "RIFF\x00\xff"), tempFile("my note.wav", "RIFF\x01")
 		bobbin("run", "job", "--audio", first, "--wait=false")
 		bobbin("run", "job", "--audio", first, "--wait=false")

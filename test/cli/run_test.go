@@ -111,3 +111,11 @@ var _ = Describe("run", func() {
 		Expect(ns.Prompts("job")).To(HaveLen(6))
 	})
 })
+
+var _ = It("sends a named entry while the namespace's first Provider is still being applied", func() {
+	ns.Thread("job", "puppet", "")
+	sending := start("send", "job", "hello", "--name", "first")
+	Consistently(sending, "1s").ShouldNot(gexec.Exit())
+	ns.Provider("puppet", "")
+	Expect(output(sending)).To(ContainSubstring("has the entry first"))
+})
