@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -69,7 +71,21 @@ func (c *Cluster) newControlPlane() (envtest.ControlPlane, error) {
 	for name, value := range c.opts.APIServerFlags {
 		flags.Set(name, value)
 	}
-	return envtest.ControlPlane{Etcd: etcd, APIServer: server}, errors.Join(dirErr, logErr, etcdErr, serverErr)
+	return envtest.ControlPlane{Etcd: etcd, APIServer: server}, errors.Join(dirErr, logErr, etcdErr, serverErr, c.reservePorts(etcd, server))
+}
+
+// reservePorts replaces envtest's ephemeral ports, which another process could take before the servers do.
+func (c *Cluster) reservePorts(etcd *envtest.Etcd, server *envtest.APIServer) (err error) {
+	var clients, peers, api string
+	for _, address := range []*string{&clients, &peers, &api} {
+		if *address, err = c.ReserveAddress(); err != nil {
+			return err
+		}
+	}
+	etcd.URL = &url.URL{Scheme: "http", Host: clients}
+	etcd.Configure().Set("listen-peer-urls", "http://"+peers)
+	server.Address, server.Port, err = net.SplitHostPort(api)
+	return err
 }
 
 func (c *Cluster) startAPIServer(ctx context.Context) error {
