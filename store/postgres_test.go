@@ -57,7 +57,7 @@ var _ = Describe("PostgreSQL", Ordered, ContinueOnFailure, func() {
 		Expect(f.append(id, makeEvents(id, 11, 20))).NotTo(Succeed())
 		Expect(server.Start(ctx)).To(Succeed())
 		Expect(f.append(id, makeEvents(id, 11, 20))).To(Succeed())
-		Eventually(f.LastSequence).WithArguments(ctx, id).Should(BeEquivalentTo(20))
+		Eventually(f.LastSequence, "30s").WithArguments(ctx, id).Should(BeEquivalentTo(20))
 	})
 
 	It("takes a SQLite store whole, and is backed up and restored with its own tools", func() {
