@@ -65,6 +65,16 @@ func (s *session) dialog(e event, line []byte) {
 
 var oddSpaces = regexp.MustCompile(`[\x{a0}\x{2000}-\x{200a}\x{202f}\x{205f}\x{3000}]`)
 
+// opened gives the path that Pi makes of a tool's, since an edit is judged by it.
+func (s *session) opened(path string) string {
+	path = oddSpaces.ReplaceAllString(strings.TrimPrefix(path, "@"), " ")
+	// Pi does not clean this form, so a ".." after a link leads where the kernel takes it.
+	if strings.HasPrefix(path, "~/") {
+		return s.Env["HOME"] + path[1:]
+	}
+	return cmp.Or(s.Path(path), s.Cwd)
+}
+
 func (s *session) item(call toolCall) protocol.Item {
 	in := agent.Decode[struct {
 		Command string `json:"command"`
@@ -76,8 +86,7 @@ func (s *session) item(call toolCall) protocol.Item {
 			New string `json:"newText"`
 		} `json:"edits"`
 	}](call.Input)
-	// An edit is judged by its path, so this must be the one that Pi makes of it.
-	path := cmp.Or(s.Path(oddSpaces.ReplaceAllString(strings.TrimPrefix(in.Path, "@"), " ")), s.Cwd)
+	path := s.opened(in.Path)
 	switch call.Name {
 	case "bash":
 		return s.Command(in.Command)
