@@ -162,11 +162,13 @@ func inherit(item *event.Item, o *openItem) {
 }
 
 func (t *Thread) markSettled(key protocol.Key, o *openItem) {
-	switch {
-	case key.ProviderItemID == "":
-	case o != nil:
+	if key.ProviderItemID == "" {
+		return
+	}
+	t.dropStreams(key)
+	if o != nil {
 		t.settled.putBounded(o.key, struct{}{}, maxSettledKeys)
-	default:
+	} else {
 		t.settled.putBounded(detach(key), struct{}{}, maxSettledKeys)
 	}
 }

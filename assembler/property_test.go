@@ -40,6 +40,18 @@ func encode(events []event.Event) []string {
 	return lines
 }
 
+// streamedTexts joins the pieces of each item's streams as a reader does, from its start or a reset to its end.
+func streamedTexts(events []event.Event) map[string]string {
+	texts, ends := map[string]string{}, map[string]int{}
+	for _, e := range events {
+		if e.Reset || strings.HasSuffix(string(e.Type), "/completed") {
+			ends[e.ItemID]++
+		}
+		texts[fmt.Sprint(e.Type, e.ItemID, "#", ends[e.ItemID])] += e.Delta
+	}
+	return texts
+}
+
 var _ = Describe("Any stream of deltas", func() {
 	streams := rapid.SliceOfN(anyDelta, 40, 120)
 
@@ -58,7 +70,9 @@ var _ = Describe("Any stream of deltas", func() {
 					}
 				}
 			}
-			want := encode(steady.Settle(steady.events, "failed", secret))
+			events := steady.Settle(steady.events, "failed", secret)
+			g.Expect(streamedTexts(events)).NotTo(ContainElement(ContainSubstring(secret)))
+			want := encode(events)
 			g.Expect(encode(restarted.Settle(restarted.events, "failed", secret))).To(Equal(want))
 			g.Expect(strings.Join(want, "\n")).NotTo(ContainSubstring(secret))
 		})

@@ -60,7 +60,8 @@ func newStreamKey(kind event.Type, key protocol.Key) streamKey {
 func (t *Thread) write(to target, o *openItem, piece string, reset bool) {
 	key := newStreamKey(to.Type, to.Key)
 	if reset {
-		t.release(key, false)
+		t.release(key)
+		t.streams.remove(key)
 	}
 	before := t.streams.get(key)
 	state := before.Mask
@@ -74,14 +75,17 @@ func (t *Thread) write(to target, o *openItem, piece string, reset bool) {
 		t.show(&to, o, shown, reset)
 	}
 	if t.streams.len() > maxStreams {
-		t.release(t.streams.oldest.Key, false)
+		oldest := t.streams.oldest.Key
+		t.release(oldest)
+		t.streams.remove(oldest)
 	}
 }
 
-// release shows what a stream holds back. A stream that may go on is kept, so
-// that the rest of the value would still be masked.
-func (t *Thread) release(key streamKey, keep bool) {
+// release shows what a stream holds back. The stream is kept, so that the rest
+// of the value would still be masked.
+func (t *Thread) release(key streamKey) {
 	s := t.streams.get(key)
+	before := s
 	if s.Mask.Matched == 0 {
 		return
 	}
@@ -92,20 +96,27 @@ func (t *Thread) release(key streamKey, keep bool) {
 		}
 		t.show(&s.To, o, held, false)
 	}
-	if keep && s.Mask.Matched > 0 {
-		t.streams.put(key, s, 0)
-	} else {
+	if s.Mask.Matched == 0 {
 		t.streams.remove(key)
+	} else if s != before {
+		t.streams.put(key, s, 0)
 	}
 }
 
 // endStreams comes before the end of the item under key.
 func (t *Thread) endStreams(key protocol.Key) {
 	for i := 0; i < len(streamTypes) && t.streams.len() > 0; i++ {
-		ofItem := newStreamKey(streamTypes[i], key)
+		t.release(newStreamKey(streamTypes[i], key))
+	}
+}
+
+// dropStreams forgets the ended streams of an item that takes no more text.
+func (t *Thread) dropStreams(key protocol.Key) {
+	for i := 0; i < len(streamTypes) && t.streams.len() > 0; i++ {
 		// Keys that share an item id share its stream, which goes on while its writer is open.
-		writer := t.streams.get(ofItem).To.Key
-		t.release(ofItem, key.ProviderItemID == "" || writer != key && t.open.has(writer))
+		if ofItem := newStreamKey(streamTypes[i], key); !t.open.has(t.streams.get(ofItem).To.Key) {
+			t.streams.remove(ofItem)
+		}
 	}
 }
 
@@ -113,7 +124,7 @@ func (t *Thread) endStreams(key protocol.Key) {
 func (t *Thread) releaseStreams(turn string) {
 	for key, s := range t.streams.all() {
 		if turn == anyTurn || s.To.Turn == turn {
-			t.release(key, key.Key.ProviderItemID != "" && t.open.has(s.To.Key))
+			t.release(key)
 		}
 	}
 }

@@ -122,6 +122,16 @@ var _ = Describe("Masking", func() {
 		Expect(streamed(s.events)).To(Equal("sk-li[masked]"))
 	})
 
+	It("masks a command's output across a second open of its item", func() {
+		s := masked().fold(turnOpen, open(a, command), snap(secret[:2]), open(a, command), snap(secret), done(a, command))
+		Expect(streamed(s.events)).To(Equal("sk[masked]"))
+	})
+
+	It("masks a value in an item that streams on after its turn", func() {
+		s := masked().fold(turnOpen, say(a, secret[:5]), turnEnd, turnOpen, say(a, secret[5:]), turnEnd)
+		Expect(streamed(s.events)).To(Equal("sk-li[masked]"))
+	})
+
 	It("does not give a value away in messages of one byte each", func() {
 		s := masked().fold(turnOpen)
 		for _, c := range secret {
