@@ -135,7 +135,7 @@ var _ = Describe("The session machine", func() {
 				Origin: protocol.Origin{ProviderThreadID: "of-a"},
 				Payload: protocol.InteractionPayload{
 					Kind: protocol.InteractionApproval, AvailableDecisions: []string{"allow_once", "deny"},
-					Subject: &protocol.Subject{Kind: protocol.SubjectFileChange, ItemID: "i", WriteScope: "/elsewhere"},
+					Subject: &protocol.Subject{Kind: protocol.SubjectFileChange, ItemID: "i"},
 				},
 			}))
 			w.cycle()
