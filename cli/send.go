@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -79,7 +80,8 @@ func followUp(cmd *cobra.Command, c *cluster.Cluster, name string, entry cluster
 	var after int64
 	if (wait.wait || entry.Name != "") && cluster.Find(thread, entry.Name) == nil {
 		stored, err := c.Stored(cmd.Context(), thread.Namespace, thread.Name)
-		if after = stored.LastSequence; err != nil && timelineclient.Status(err) != http.StatusTooEarly {
+		notBegun := timelineclient.Status(err) == http.StatusTooEarly || errors.Is(err, timelineclient.ErrNoReader)
+		if after = stored.LastSequence; err != nil && !notBegun {
 			return err
 		}
 		// The spec is read again, in case the same command has just added it.

@@ -114,8 +114,7 @@ var _ = Describe("run", func() {
 
 var _ = It("sends a named entry while the namespace's first Provider is still being applied", func() {
 	ns.Thread("job", "puppet", "")
-	sending := start("send", "job", "hello", "--name", "first")
-	Consistently(sending, "1s").ShouldNot(gexec.Exit())
+	Expect(bobbin("send", "job", "hello", "--name", "first")).To(ContainSubstring("has the entry first"))
 	ns.Provider("puppet", "")
-	Expect(output(sending)).To(ContainSubstring("has the entry first"))
+	Expect(ns.Ready("job").LastMessage).To(Equal("hello"))
 })

@@ -46,7 +46,7 @@ func (c *Client) retry(ctx context.Context, forever bool, attempt func() (progre
 		switch waited := time.Since(since); {
 		case err != nil && ctx.Err() != nil:
 			return context.Cause(ctx)
-		case waited < patience && errors.Is(err, errNoReader):
+		case forever && waited < patience && errors.Is(err, ErrNoReader):
 			// The Provider may have been applied a moment ago.
 		case err == nil, !passes(err), waited > patience && (!forever || Status(err) == http.StatusUnauthorized):
 			return err

@@ -19,7 +19,8 @@ import (
 // tokenLife is the least that Kubernetes grants.
 const tokenLife = 10 * time.Minute
 
-var errNoReader = &Error{http.StatusNotFound, "it lacks the ServiceAccount " + v1alpha1.ReaderServiceAccount + ", which comes with its first Provider"}
+// ErrNoReader says that a namespace has had no Provider, and so has no timeline.
+var ErrNoReader = &Error{http.StatusNotFound, "it lacks the ServiceAccount " + v1alpha1.ReaderServiceAccount + ", which comes with its first Provider"}
 
 type token struct {
 	value   string
@@ -45,7 +46,7 @@ func (t *tokens) get(ctx context.Context, namespace string) (string, error) {
 		return "", &Error{http.StatusForbidden, fmt.Sprintf(
 			"you may not read timelines in the namespace %s; the role bobbin-timeline-reader allows it: %v", namespace, err)}
 	case apierrors.IsNotFound(err):
-		return "", fmt.Errorf("the namespace %s has no timelines: %w", namespace, errNoReader)
+		return "", fmt.Errorf("the namespace %s has no timelines: %w", namespace, ErrNoReader)
 	case err != nil:
 		return "", err
 	}
