@@ -13,11 +13,13 @@ import (
 // captureBytes bounds what is kept of each kind of traffic, so that a flood of output leaves the stderr.
 const captureBytes = 128 << 10
 
-// A capture keeps a pod's latest records for bug reports, in memory alone, since they are not masked.
+// A capture keeps a pod's latest records for bug reports, in memory alone, since they are not masked. It
+// has no holes, since the text after one could be the end of a secret.
 type capture struct {
 	mu           sync.Mutex
 	wire, stderr ring
 	secrets      []string
+	last         uint64
 }
 
 type ring struct {
@@ -27,6 +29,7 @@ type ring struct {
 
 func (r *ring) add(record stream.Record) {
 	if len(record.Data) > captureBytes {
+		*r = ring{}
 		return
 	}
 	// A small record must not keep its whole frame in memory.
@@ -43,9 +46,15 @@ func (r *ring) add(record stream.Record) {
 func (c *capture) add(record stream.Record) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if record.Kind == stream.KindStderr {
+	// Another replica has served the pod meanwhile, its sidecar has restarted, or it sends a record again.
+	if record.Offset != c.last+1 {
+		c.wire, c.stderr = ring{}, ring{}
+	}
+	switch c.last = record.Offset; record.Kind {
+	case stream.KindTick:
+	case stream.KindStderr:
 		c.stderr.add(record)
-	} else {
+	default:
 		c.wire.add(record)
 	}
 }

@@ -138,9 +138,7 @@ func (d *driver) ingest() (took ingested) {
 			d.capture.setSecrets(frame.secrets, false)
 		}
 		for _, record := range frame.records {
-			if record.Kind != stream.KindTick {
-				d.capture.add(record)
-			}
+			d.capture.add(record)
 			if d.pod.Apply(record); record.Kind == stream.KindTick {
 				took.ticks++
 			} else if took.others++; took.others == 1 {
