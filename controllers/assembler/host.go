@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -150,6 +151,15 @@ func (h *Host) run() {
 }
 
 func (h *Host) cycle(ctx context.Context, in inbox) (err error) {
+	// The pod sends the same record after a restart, so a crash would keep the manager down for everyone.
+	defer func() {
+		if recover() != nil {
+			// The panic's value may hold text that is not masked.
+			err = errors.New("the manager has a bug with this pod's threads; its log has the place")
+			h.log.Error(err, "Recovered from a panic", "stack", string(debug.Stack()))
+			in.conn.close(err.Error())
+		}
+	}()
 	if h.driver == nil {
 		if time.Now().Before(h.retryAt) && in.retired == nil {
 			in.conn.close("the store cannot be reached")
