@@ -108,7 +108,10 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 		env.CRDDirectoryPaths = []string{filepath.Join(c.Root, "config", "crd", "bases")}
 	}
 	c.Config, err = env.Start()
-	c.onStop(env.Stop)
+	c.onStop(func() error {
+		_ = env.Stop() // It kills a server that is slow to stop, and calls that an error. Their state is discarded.
+		return nil
+	})
 	if err != nil {
 		return fmt.Errorf("%s\nstarting the control plane: %w", logTail(c.path("control-plane.log")), err)
 	}
