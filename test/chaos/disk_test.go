@@ -100,10 +100,10 @@ var _ = Describe("A full disk", Label("disk"), func() {
 
 		// This thread prints more than its journal holds.
 		const commands, each = 70, 4_000_000
-		scratch := GinkgoT().TempDir()
-		gate, done := filepath.Join(scratch, "gate"), filepath.Join(scratch, "done")
+		gate, open := harness.Gate()
+		done := filepath.Join(GinkgoT().TempDir(), "done")
 		ns.ProviderOf("own", "puppet", "")
-		ns.Thread("loud", "own", "", "await "+gate+"\n"+strings.Repeat(fmt.Sprintln("big", each), commands)+strings.Repeat("items 1000\n", 20)+"sh touch "+done)
+		ns.Thread("loud", "own", "", gate+"\n"+strings.Repeat(fmt.Sprintln("big", each), commands)+strings.Repeat("items 1000\n", 20)+"sh touch "+done)
 		ns.Reason("loud", "AgentWorking")
 		journal := journalDir(must(cluster.ContainerPID(ns.Name, ns.Status("loud").Claim, "sidecar")))
 
@@ -112,7 +112,7 @@ var _ = Describe("A full disk", Label("disk"), func() {
 			return fmt.Sprint(harness.Get[v1alpha1.Provider](ns, "puppet").Status.Conditions)
 		}).Should(And(ContainSubstring("StoreUnavailable"), ContainSubstring("disk is full")))
 		ns.Thread("late", "own", "", "hello")
-		Expect(os.WriteFile(gate, nil, 0o600)).To(Succeed())
+		open()
 		Eventually(sizeOf).WithArguments(journal).Should(BeNumerically(">=", 256<<20))
 		Consistently(func() string { return done }, 2*time.Second).ShouldNot(BeAnExistingFile())
 		Expect(sizeOf(journal)).To(BeNumerically("<", 256<<20+2*each))
@@ -150,13 +150,13 @@ var _ = Describe("A full disk", Label("disk"), func() {
 		It("slows the bridge while the manager is away, and drops nothing", withOwnMounts(func(ctx SpecContext) {
 			begin(ctx)
 			const commands, each = 12, 4_000_000
-			scratch := GinkgoT().TempDir()
-			gate, done := filepath.Join(scratch, "gate"), filepath.Join(scratch, "done")
-			ns.FollowUp("job", v1alpha1.Turn{Name: "t2", Prompt: "await " + gate + "\n" + strings.Repeat(fmt.Sprintln("big", each), commands) + "sh touch " + done})
+			gate, open := harness.Gate()
+			done := filepath.Join(GinkgoT().TempDir(), "done")
+			ns.FollowUp("job", v1alpha1.Turn{Name: "t2", Prompt: gate + "\n" + strings.Repeat(fmt.Sprintln("big", each), commands) + "sh touch " + done})
 			ns.Reason("job", "AgentWorking")
 			free := fill(journal)
 			cluster.StopManager()
-			Expect(os.WriteFile(gate, nil, 0o600)).To(Succeed())
+			open()
 			Eventually(sidecarLog).Should(ContainSubstring("no space left on device"))
 			Consistently(func() string { return done }, 2*time.Second).ShouldNot(BeAnExistingFile())
 
