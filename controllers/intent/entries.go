@@ -2,8 +2,6 @@ package intent
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,10 +26,7 @@ func Entries(ctx context.Context, reader client.Reader, thread *v1alpha1.Thread,
 	for _, turn := range slices.Concat(thread.Spec.Turns, thread.Spec.FollowUps) {
 		entry := session.Entry{
 			Name: turn.Name, Hash: hash(turn), Action: session.Action(turn.Action), By: turn.By,
-			Prompt: turn.Prompt, Choices: session.Choices(turn.Choices), Plan: turn.Plan, SessionOptions: map[string]string{},
-		}
-		for id, value := range turn.SessionOptions {
-			entry.SessionOptions[id] = string(value)
+			Prompt: turn.Prompt, Choices: session.Choices(turn.Choices), Plan: turn.Plan, SessionOptions: sessionOptions(turn),
 		}
 		in := inputs{ctx: ctx, reader: reader, namespace: thread.Namespace}
 		if state := shown.States[turn.Name]; state.Ended() && state != session.Withdrawn && listed(thread, turn.Name) {
@@ -65,17 +60,6 @@ func listed(thread *v1alpha1.Thread, name string) bool {
 	return slices.ContainsFunc(thread.Status.Turns, func(turn v1alpha1.TurnStatus) bool { return turn.Name == name })
 }
 
-// hash leaves out the author, who differs when someone else restores the Thread.
-func hash(turn v1alpha1.Turn) string {
-	if turn.By = ""; turn.Action == v1alpha1.ActionPrompt {
-		turn.Action = ""
-	}
-	// An API value always has an encoding.
-	encoded, _ := json.Marshal(turn)
-	sum := sha256.Sum256(encoded)
-	return fmt.Sprintf("%x", sum[:16])
-}
-
 // inputs reads one entry's ConfigMaps, and keeps the first thing that goes wrong.
 type inputs struct {
 	ctx       context.Context
@@ -97,7 +81,7 @@ func (in *inputs) read(ref v1alpha1.KeyRef) []byte {
 	content, found := ref.In(configMap)
 	switch {
 	case err != nil && !apierrors.IsNotFound(err):
-		in.err = err
+		in.err = fmt.Errorf("reading the ConfigMap %s: %w", ref.Name, err)
 	// The label keeps a Thread from reading, through its agent, any ConfigMap that it can name.
 	case err != nil || configMap.Labels[v1alpha1.LabelInput] != "true":
 		in.missing = fmt.Sprintf("there is no ConfigMap %s with the label %s=true", ref.Name, v1alpha1.LabelInput)
