@@ -5,12 +5,14 @@ package store
 import (
 	"bytes"
 	"context"
+	"database/sql"
 	"os/exec"
 	"path/filepath"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/pressly/goose/v3"
 
 	"bobbin.dev/bobbin/hack/postgres"
 )
@@ -30,6 +32,11 @@ var _ = Describe("PostgreSQL", Ordered, ContinueOnFailure, func() {
 	newDSN := func() string { return must(server.NewDatabase(ctx)) }
 
 	Describe("as a store", func() { contract(func() *Store { return open(newDSN()) }) })
+
+	It("gives a state to the turns that format version 2 saved without one", func() {
+		dsn := newDSN()
+		expectStatesRepaired(must(sql.Open("pgx", dsn)), goose.DialectPostgres, "postgres", func() *Store { return open(dsn) })
+	})
 
 	It("wakes followers on another replica, and carries broadcasts of any size", func() {
 		dsn := newDSN()

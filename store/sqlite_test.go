@@ -1,13 +1,16 @@
 package store
 
 import (
+	"database/sql"
 	"hash/crc32"
+	"net/url"
 	"os"
 	"path/filepath"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/pressly/goose/v3"
 
 	"bobbin.dev/bobbin/test/leaks"
 )
@@ -25,6 +28,11 @@ func openSQLite(path string) *Store {
 
 var _ = Describe("SQLite", func() {
 	contract(func() *Store { return openSQLite(tempFile()) })
+
+	It("gives a state to the turns that format version 2 saved without one", func() {
+		path := tempFile()
+		expectStatesRepaired(must(sql.Open("sqlite", "file:"+url.PathEscape(path))), goose.DialectSQLite3, "sqlite", func() *Store { return openSQLite(path) })
+	})
 })
 
 var _ = Describe("A SQLite file", func() {

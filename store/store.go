@@ -4,18 +4,11 @@ package store
 import (
 	"context"
 	"database/sql"
-	"embed"
 	"errors"
-	"fmt"
-	"io/fs"
 	"sync"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/pressly/goose/v3"
 )
-
-//go:embed migrations
-var migrations embed.FS
 
 // ErrNotFound reports a thread or a claim that the store does not have.
 var ErrNotFound = errors.New("not in the store")
@@ -30,28 +23,6 @@ type Store struct {
 	postgres *pgx.ConnConfig
 	// replica tells this one's notices from those of others.
 	replica string
-}
-
-func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder string, options ...goose.ProviderOption) error {
-	files, err := fs.Sub(migrations, "migrations/"+folder)
-	if err != nil {
-		return err
-	}
-	provider, err := goose.NewProvider(dialect, db, files, options...)
-	if err != nil {
-		return err
-	}
-	current, latest, err := provider.GetVersions(ctx)
-	if err != nil {
-		return err
-	}
-	if current > latest {
-		return fmt.Errorf("it has format version %d, and this release knows up to %d; run a newer release", current, latest)
-	}
-	if current < latest {
-		_, err = provider.Up(ctx)
-	}
-	return err
 }
 
 // Shared reports whether other replicas can use the store too.
