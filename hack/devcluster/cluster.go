@@ -3,7 +3,7 @@
 // manager under its shipped RBAC. Everything listens on free loopback ports, so several clusters can
 // run at once, and every process dies with the program that started it.
 //
-// It runs the programs in bin/, which "make build" makes.
+// It runs the programs in bin/, which it first brings up to date.
 package devcluster
 
 import (
@@ -22,6 +22,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
+	"bobbin.dev/bobbin/hack/checkout"
 	"bobbin.dev/bobbin/hack/node"
 )
 
@@ -78,9 +79,12 @@ type Cluster struct {
 
 // Start returns once the cluster is ready. ctx bounds only the start.
 func Start(ctx context.Context, opts Options) (*Cluster, error) {
+	c := &Cluster{opts: opts}
+	if err := c.buildPrograms(ctx); err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	c := &Cluster{opts: opts}
 	for _, step := range []func(context.Context) error{
 		c.makeDir, c.startAPIServer, c.startControllers, c.install, c.startNode, c.startRegistry, c.startFirstManager,
 		func(ctx context.Context) error { return c.waitForNamespace(ctx, "default") },
@@ -111,21 +115,23 @@ func (c *Cluster) onStop(cleanup func() error) {
 }
 
 // FindRoot returns the checkout that holds the working directory.
-func FindRoot() (string, error) {
-	dir, err := os.Getwd()
-	for ; err == nil && dir != "/"; dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, "hack", "tools.sh")); err == nil {
-			return dir, nil
-		}
+func FindRoot() (string, error) { return checkout.Root() }
+
+// buildPrograms brings bin/ up to date, unless the caller has programs of its own.
+func (c *Cluster) buildPrograms(ctx context.Context) error {
+	if c.opts.BinDir != "" {
+		return nil
 	}
-	return "", errors.Join(errors.New("the dev cluster must be started from within a checkout of Bobbin"), err)
+	bin, err := checkout.Build(ctx)
+	c.opts.BinDir = cmp.Or(os.Getenv("BOBBIN_BIN_DIR"), bin)
+	return err
 }
 
 func (c *Cluster) makeDir(context.Context) (err error) {
-	if c.Root, err = FindRoot(); err != nil {
+	if c.Root, err = checkout.Root(); err != nil {
 		return err
 	}
-	if c.opts.BinDir, err = filepath.Abs(cmp.Or(c.opts.BinDir, os.Getenv("BOBBIN_BIN_DIR"), filepath.Join(c.Root, "bin"))); err != nil {
+	if c.opts.BinDir, err = filepath.Abs(cmp.Or(c.opts.BinDir, filepath.Join(c.Root, "bin"))); err != nil {
 		return err
 	}
 	if c.opts.Dir == "" {

@@ -97,7 +97,7 @@ func (m *Manager) StartManager(ctx context.Context) error {
 	tree := m.tree
 	m.mu.Unlock()
 	if err != nil {
-		return fmt.Errorf("starting the manager (\"make build\" makes it): %w", err)
+		return fmt.Errorf("starting the manager: %w", err)
 	}
 	err = poll(ctx, func() error {
 		if tree.Exited() {

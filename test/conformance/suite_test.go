@@ -2,12 +2,14 @@
 package conformance_test
 
 import (
-	"os/exec"
+	"context"
 	"path/filepath"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
+	"bobbin.dev/bobbin/hack/checkout"
 )
 
 func TestConformance(t *testing.T) {
@@ -18,7 +20,6 @@ func TestConformance(t *testing.T) {
 func buildBridge(name string) string {
 	GinkgoHelper()
 	program := filepath.Join(GinkgoT().TempDir(), name)
-	output, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", program, "../../bridges/"+name).CombinedOutput()
-	Expect(err).NotTo(HaveOccurred(), "%s", output)
+	Expect(checkout.BuildProgram(context.Background(), "./bridges/"+name, program)).To(Succeed())
 	return program
 }

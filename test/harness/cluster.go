@@ -4,9 +4,7 @@ package harness
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"time"
 
@@ -20,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
+	"bobbin.dev/bobbin/hack/checkout"
 	"bobbin.dev/bobbin/hack/devcluster"
 )
 
@@ -66,10 +65,8 @@ func New(ctx context.Context, options devcluster.Options) (*Cluster, error) {
 
 func (c *Cluster) addPuppet(ctx context.Context) error {
 	path := filepath.Join(c.Dir, "puppet")
-	build := exec.CommandContext(ctx, "go", "build", "-ldflags=-s -w", "-o", path, "./test/puppet")
-	build.Dir, build.Env = c.Root, append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := build.CombinedOutput(); err != nil {
-		return fmt.Errorf("building the puppet: %w: %s", err, output)
+	if err := checkout.BuildProgram(ctx, "./test/puppet", path); err != nil {
+		return err
 	}
 	file, err := os.ReadFile(path)
 	if err == nil {

@@ -8,12 +8,17 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
+	"bobbin.dev/bobbin/hack/checkout"
 )
 
 func TestLayout(t *testing.T) {
 	RegisterFailHandler(Fail)
 	RunSpecs(t, "Layout")
 }
+
+// "go list" reads the source, which the test cache would not know by itself.
+var _ = BeforeSuite(func() { Expect(checkout.Root()).To(BeADirectory()) })
 
 const module = "bobbin.dev/bobbin/"
 
@@ -37,6 +42,7 @@ var _ = DescribeTable("A package links nothing of", func(tree, forbidden string)
 	Entry(nil, "session/...", kubernetes+"|"+sql),
 	Entry(nil, "cmd/bridgepod", kubernetes+"|"+sql),
 	Entry(nil, "cmd/kubectl-bobbin", sql),
+	Entry(nil, "client", sql+"|^"+module+"cli(/|$)"),
 )
 
 var _ = DescribeTable("Of Bobbin's own packages, a tree links only", func(tree, allowed string) {
