@@ -29,6 +29,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
+	. "bobbin.dev/bobbin/test/expect"
 )
 
 var (
@@ -38,12 +40,6 @@ var (
 	size        = int64(len(file))
 	wrongDigest = And(Satisfy(IsPermanent), MatchError(ContainSubstring("want "+Digest(file)+", got "+Digest(other))))
 )
-
-func must[T any](value T, err error) T {
-	GinkgoHelper()
-	Expect(err).NotTo(HaveOccurred())
-	return value
-}
 
 func failure(_ int64, err error) error { return err }
 
@@ -59,14 +55,14 @@ var _ = Describe("A Cache", func() {
 	var cache *Cache
 	BeforeEach(func() {
 		dir = GinkgoT().TempDir()
-		cache = must(NewCache(dir))
+		cache = Must(NewCache(dir))
 	})
 
 	It("keeps a file under a digest in any case, until it is pruned", func() {
 		capitals := strings.ToUpper(want.Digest)
 		Expect(cache.Ensure(ctx, Want{capitals, size}, Bytes("ns", file))).To(Equal(size))
 		Expect(cache.Prune([]string{capitals})).To(Succeed())
-		opened := must(cache.Open(capitals))
+		opened := Must(cache.Open(capitals))
 		defer opened.Close()
 		Expect(cache.Prune(nil)).To(Succeed())
 		Expect(io.ReadAll(opened)).To(Equal(file))
@@ -98,16 +94,16 @@ var _ = Describe("A Cache", func() {
 			})
 		}
 		wg.Wait()
-		cache = must(NewCache(dir))
+		cache = Must(NewCache(dir))
 		Expect(cache.Ensure(ctx, want, HTTP("ns", url))).To(Equal(size))
 		Expect(failure(cache.Ensure(ctx, want, HTTP("another", url)))).To(MatchError(ContainSubstring("404")))
 		Expect(failure(cache.Ensure(ctx, want, Bytes("ns", other)))).To(wrongDigest)
 	})
 
 	It("replaces a file that was damaged on disk", func() {
-		must(cache.Ensure(ctx, want, Bytes("ns", file)))
+		Must(cache.Ensure(ctx, want, Bytes("ns", file)))
 		Expect(os.WriteFile(cache.path(want.Digest, "file"), other, 0o600)).To(Succeed())
-		Expect(must(NewCache(dir)).Ensure(ctx, want, Bytes("ns", file))).To(Equal(size))
+		Expect(Must(NewCache(dir)).Ensure(ctx, want, Bytes("ns", file))).To(Equal(size))
 	})
 
 	It("keeps credentials and bodies out of errors", func() {
@@ -153,9 +149,9 @@ var _ = Describe("A Cache", func() {
 				store.ServeHTTP(w, r)
 			})
 			reference = host + "/team/bridge:1"
-			logins = must(Keychain(fmt.Appendf(nil, `{"auths":{"%s":{"auth":"bWU6bm8="},"http://%[1]s/team/":{"auth":"bWU6cHc="}}}`, host)))
+			logins = Must(Keychain(fmt.Appendf(nil, `{"auths":{"%s":{"auth":"bWU6bm8="},"http://%[1]s/team/":{"auth":"bWU6cHc="}}}`, host)))
 		})
-		image := func(layer v1.Layer) v1.Image { return must(mutate.AppendLayers(empty.Image, layer)) }
+		image := func(layer v1.Layer) v1.Image { return Must(mutate.AppendLayers(empty.Image, layer)) }
 		archive := func(content []byte) v1.Layer {
 			var b bytes.Buffer
 			zipped := gzip.NewWriter(&b)
@@ -173,18 +169,18 @@ var _ = Describe("A Cache", func() {
 		},
 			Entry("from Push", func(content []byte) error { return Push(ctx, reference, content, login) }),
 			Entry("in a raw layer with the media type of oras", func(content []byte) error {
-				return remote.Write(must(name.NewTag(reference)), image(static.NewLayer(content, types.OCIUncompressedLayer)), login)
+				return remote.Write(Must(name.NewTag(reference)), image(static.NewLayer(content, types.OCIUncompressedLayer)), login)
 			}),
 			Entry("in an image under an index", func(content []byte) error {
 				index := mutate.AppendManifests(empty.Index, mutate.IndexAddendum{Add: image(archive(content))})
-				return remote.WriteIndex(must(name.NewTag(reference)), index, login)
+				return remote.WriteIndex(Must(name.NewTag(reference)), index, login)
 			}),
 		)
 
 		It("never yields other bytes when a tag moves", func() {
 			Expect(Push(ctx, reference, file, login)).To(Succeed())
-			pinned := reference + "@" + strings.ToUpper(must(remote.Head(must(name.NewTag(reference)), login)).Digest.String())
-			must(cache.Ensure(ctx, want, OCI("ns", reference, logins)))
+			pinned := reference + "@" + strings.ToUpper(Must(remote.Head(Must(name.NewTag(reference)), login)).Digest.String())
+			Must(cache.Ensure(ctx, want, OCI("ns", reference, logins)))
 			Expect(Push(ctx, reference, other, login)).To(Succeed())
 			Expect(cache.Ensure(ctx, want, OCI("ns", reference, logins))).To(Equal(size))
 			Expect(os.ReadFile(cache.path(want.Digest, "file"))).To(Equal(file))

@@ -12,6 +12,8 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
+	. "bobbin.dev/bobbin/test/expect"
 )
 
 // DNS and the dialer are fakes here. The dialer connects only to this test's
@@ -35,7 +37,7 @@ var _ = Describe("The address guard", func() {
 				http.Redirect(w, r, "http://inside.test/", http.StatusFound)
 			}
 		})
-		cache = must(NewCache(GinkgoT().TempDir()))
+		cache = Must(NewCache(GinkgoT().TempDir()))
 		cache.network = network{
 			proxy: http.ProxyURL(nil),
 			lookup: func(_ context.Context, _, host string) ([]netip.Addr, error) {

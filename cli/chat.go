@@ -16,6 +16,7 @@ import (
 	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/cli/cluster"
 	"bobbin.dev/bobbin/cli/term"
+	bobbin "bobbin.dev/bobbin/client"
 	"bobbin.dev/bobbin/timeline"
 	"bobbin.dev/bobbin/timeline/api"
 	timelineclient "bobbin.dev/bobbin/timeline/client"
@@ -106,7 +107,7 @@ type chat struct {
 func (c *chat) read(ctx context.Context) {
 	defer close(c.lines)
 	scanner, text := bufio.NewScanner(c.cmd.InOrStdin()), ""
-	scanner.Buffer(nil, cluster.MaxInput)
+	scanner.Buffer(nil, bobbin.MaxInput)
 	for scanner.Scan() {
 		line, goesOn := strings.CutSuffix(strings.TrimPrefix(scanner.Text(), "\uFEFF"), `\`)
 		if text += line + "\n"; goesOn {
@@ -280,7 +281,7 @@ func (c *chat) obey(ctx context.Context, line string) error {
 	if err != nil {
 		return err
 	}
-	name, err := c.cluster.Append(ctx, thread, cluster.Entry{Turn: turn})
+	name, err := c.cluster.Append(ctx, thread, bobbin.Entry{Turn: turn})
 	if err == nil {
 		c.awaited[name] = true
 	}

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"bobbin.dev/bobbin/cli/term"
+	bobbin "bobbin.dev/bobbin/client"
 	timelineclient "bobbin.dev/bobbin/timeline/client"
 )
 
@@ -46,6 +48,9 @@ func Execute(ctx context.Context, root *cobra.Command) int {
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0
+	}
+	if ambiguous, ok := errors.AsType[*bobbin.AmbiguousProviderError](err); ok {
+		err = fmt.Errorf("choose a provider with --provider: %s", strings.Join(ambiguous.Names, ", "))
 	}
 	fmt.Fprintln(root.ErrOrStderr(), "error:", term.Text(err.Error()))
 	if !started {

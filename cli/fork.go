@@ -7,6 +7,7 @@ import (
 
 	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/cli/cluster"
+	bobbin "bobbin.dev/bobbin/client"
 )
 
 func (a *app) newForkCommand() *cobra.Command {
@@ -51,7 +52,7 @@ does not push to THREAD's branch. A NAME that ends in "-" gets a random ending.`
 				return wait.out.print(cmd, result{Namespace: fork.Namespace, Thread: fork.Name}, func() error { return sayf(cmd, "thread/%s created", fork.Name) })
 			}
 			notef(cmd, "thread/%s created", fork.Name)
-			return wait.finish(cmd, c, fork, cluster.FirstTurn, 0)
+			return wait.finish(cmd, c, fork, bobbin.FirstTurn, 0)
 		}),
 	}
 	cmd.Flags().StringVar(&from.Turn, "after", "", "The last turn that the fork remembers; by default, the latest")

@@ -12,8 +12,8 @@ import (
 
 	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/artifact/textfile"
-	"bobbin.dev/bobbin/cli/cluster"
 	"bobbin.dev/bobbin/cli/term"
+	bobbin "bobbin.dev/bobbin/client"
 )
 
 // promptFlags describe an entry that has a prompt.
@@ -42,8 +42,8 @@ func bindChoices(cmd *cobra.Command, choices *v1alpha1.Choices) {
 
 // entry takes the prompt from words, a recording, a file or a standard input that is no terminal. It is
 // nil if there is none.
-func (f *promptFlags) entry(cmd *cobra.Command, words []string) (_ *cluster.Entry, err error) {
-	entry, file := &cluster.Entry{Turn: f.turn}, f.file
+func (f *promptFlags) entry(cmd *cobra.Command, words []string) (_ *bobbin.Entry, err error) {
+	entry, file := &bobbin.Entry{Turn: f.turn}, f.file
 	switch entry.Prompt = strings.Join(words, " "); {
 	case f.audio != "" && (file != "" || len(words) > 0):
 		return nil, exitf(ExitUsage, "give the prompt as text or with --audio, not both")
@@ -73,24 +73,24 @@ func (f *promptFlags) entry(cmd *cobra.Command, words []string) (_ *cluster.Entr
 			entry.Attachments = append(entry.Attachments, v1alpha1.Attachment{ImageURL: path})
 			continue
 		}
-		content, err := readInput(cmd, path, cluster.MaxInput)
+		content, err := readInput(cmd, path, bobbin.MaxInput)
 		if err != nil {
 			return nil, err
 		}
-		entry.Files = append(entry.Files, cluster.File{Name: filepath.Base(path), Content: content})
+		entry.Files = append(entry.Files, bobbin.File{Name: filepath.Base(path), Content: content})
 	}
 	return entry, nil
 }
 
-func readAudio(cmd *cobra.Command, path string) (*cluster.File, error) {
+func readAudio(cmd *cobra.Command, path string) (*bobbin.File, error) {
 	if len(filepath.Ext(path)) < 2 {
 		return nil, exitf(ExitUsage, "--audio needs a file whose ending gives its format, such as .mp3")
 	}
-	content, err := readInput(cmd, path, cluster.MaxInput)
+	content, err := readInput(cmd, path, bobbin.MaxInput)
 	if err == nil && len(content) == 0 {
 		err = fmt.Errorf("%s is empty", path)
 	}
-	return &cluster.File{Name: filepath.Base(path), Content: content}, err
+	return &bobbin.File{Name: filepath.Base(path), Content: content}, err
 }
 
 func inputName(path string) string {
@@ -120,7 +120,7 @@ func readInput(cmd *cobra.Command, path string, limit int64) ([]byte, error) {
 
 // readText reads text as editors save it, without the white space at its end.
 func readText(cmd *cobra.Command, path string) (string, error) {
-	content, err := readInput(cmd, path, cluster.MaxInput)
+	content, err := readInput(cmd, path, bobbin.MaxInput)
 	if err != nil {
 		return "", err
 	}

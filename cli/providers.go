@@ -12,6 +12,7 @@ import (
 	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/cli/cluster"
 	"bobbin.dev/bobbin/cli/term"
+	bobbin "bobbin.dev/bobbin/client"
 )
 
 func listProviders(cmd *cobra.Command, c *cluster.Cluster, all bool, names []string) (providers []cluster.Provider, err error) {
@@ -25,7 +26,7 @@ func listProviders(cmd *cobra.Command, c *cluster.Cluster, all bool, names []str
 	default:
 		err = c.List(cmd.Context(), list, client.InNamespace(c.Namespace))
 	}
-	cluster.SortProviders(list.Items)
+	bobbin.SortProviders(list.Items)
 	for i := range list.Items {
 		providers = append(providers, cluster.DescribeProvider(&list.Items[i]))
 	}

@@ -11,6 +11,7 @@ import (
 
 	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/cli/cluster"
+	bobbin "bobbin.dev/bobbin/client"
 )
 
 func (a *app) newRunCommand() *cobra.Command {
@@ -59,7 +60,7 @@ cannot start, and 5 at --timeout.`,
 	return cmd
 }
 
-func startOrAttach(ctx context.Context, c *cluster.Cluster, wanted *v1alpha1.Thread, entry *cluster.Entry) (*v1alpha1.Thread, string, error) {
+func startOrAttach(ctx context.Context, c *cluster.Cluster, wanted *v1alpha1.Thread, entry *bobbin.Entry) (*v1alpha1.Thread, string, error) {
 	if wanted.Name != "" {
 		if existing, err := c.Thread(ctx, c.Key(wanted.Name)); err == nil {
 			turn, err := attachable(existing, wanted, entry)
@@ -75,11 +76,11 @@ func startOrAttach(ctx context.Context, c *cluster.Cluster, wanted *v1alpha1.Thr
 	if apierrors.IsAlreadyExists(err) {
 		return startOrAttach(ctx, c, wanted.DeepCopy(), entry)
 	}
-	return wanted, cluster.FirstTurn, err
+	return wanted, bobbin.FirstTurn, err
 }
 
 // attachable finds the turn that the same command made, so that another task's result never passes for its own.
-func attachable(existing, wanted *v1alpha1.Thread, entry *cluster.Entry) (string, error) {
+func attachable(existing, wanted *v1alpha1.Thread, entry *bobbin.Entry) (string, error) {
 	provider, git := wanted.Spec.ProviderRef.Name, wanted.Spec.Workspace.Git
 	switch {
 	case !existing.DeletionTimestamp.IsZero():
@@ -87,7 +88,7 @@ func attachable(existing, wanted *v1alpha1.Thread, entry *cluster.Entry) (string
 	case provider != "" && provider != existing.Spec.ProviderRef.Name, git != nil && !reflect.DeepEqual(git, existing.Spec.Workspace.Git):
 		return "", fmt.Errorf("the Thread %s exists with another provider, repository or ref; choose another name", existing.Name)
 	}
-	for _, turn := range slices.Backward(cluster.Entries(existing)) {
+	for _, turn := range slices.Backward(bobbin.Entries(existing)) {
 		isPrompt := turn.Action == "" || turn.Action == v1alpha1.ActionPrompt
 		if isPrompt && (entry == nil || entry.Made(turn)) {
 			return turn.Name, nil

@@ -10,6 +10,7 @@ import (
 
 	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/cli/cluster"
+	bobbin "bobbin.dev/bobbin/client"
 	"bobbin.dev/bobbin/timeline/api"
 	timelineclient "bobbin.dev/bobbin/timeline/client"
 )
@@ -62,7 +63,7 @@ func (a *app) newActionCommands() (commands []*cobra.Command) {
 		cmd := &cobra.Command{
 			Use: action.name + " THREAD", Short: action.short, Args: cobra.ExactArgs(1), ValidArgsFunction: a.firstName("Thread"),
 			RunE: a.run(func(cmd *cobra.Command, c *cluster.Cluster, args []string) error {
-				return followUp(cmd, c, args[0], cluster.Entry{Turn: v1alpha1.Turn{Action: action.Action}}, &wait)
+				return followUp(cmd, c, args[0], bobbin.Entry{Turn: v1alpha1.Turn{Action: action.Action}}, &wait)
 			}),
 		}
 		wait.bind(cmd, false)
@@ -71,14 +72,14 @@ func (a *app) newActionCommands() (commands []*cobra.Command) {
 	return commands
 }
 
-func followUp(cmd *cobra.Command, c *cluster.Cluster, name string, entry cluster.Entry, wait *waitFlags) error {
+func followUp(cmd *cobra.Command, c *cluster.Cluster, name string, entry bobbin.Entry, wait *waitFlags) error {
 	thread, err := c.Thread(cmd.Context(), c.Key(threadName(name)))
 	if err != nil {
 		return err
 	}
 	// An entry that is already there may have run long ago, so a wait for it reads from the start.
 	var after int64
-	if (wait.wait || entry.Name != "") && cluster.Find(thread, entry.Name) == nil {
+	if (wait.wait || entry.Name != "") && bobbin.Find(thread, entry.Name) == nil {
 		stored, err := c.Stored(cmd.Context(), thread.Namespace, thread.Name)
 		notBegun := timelineclient.Status(err) == http.StatusTooEarly || errors.Is(err, timelineclient.ErrNoReader)
 		if after = stored.LastSequence; err != nil && !notBegun {
@@ -89,7 +90,7 @@ func followUp(cmd *cobra.Command, c *cluster.Cluster, name string, entry cluster
 			if thread, err = c.Thread(cmd.Context(), c.Key(thread.Name)); err != nil {
 				return err
 			}
-			if after = 0; cluster.Find(thread, entry.Name) == nil {
+			if after = 0; bobbin.Find(thread, entry.Name) == nil {
 				return fmt.Errorf("an entry named %s has been delivered and removed from the spec; a name is used once", entry.Name)
 			}
 		}

@@ -15,6 +15,7 @@ import (
 	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/cli/cluster"
 	"bobbin.dev/bobbin/cli/term"
+	bobbin "bobbin.dev/bobbin/client"
 )
 
 // A finding is the state of one object, with that of those it depends on.
@@ -116,7 +117,7 @@ func (e examiner) namespace() (findings []finding, _ error) {
 			return nil, err
 		}
 	}
-	cluster.SortProviders(providers.Items)
+	bobbin.SortProviders(providers.Items)
 	for _, provider := range providers.Items {
 		findings = append(findings, unread(e.provider(provider.Name)))
 	}

@@ -1,8 +1,9 @@
-package cluster
+package client
 
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"path"
 	"regexp"
@@ -11,7 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	kube "sigs.k8s.io/controller-runtime/pkg/client"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
 )
@@ -58,63 +59,88 @@ func (e Entry) Made(turn v1alpha1.Turn) bool {
 
 var notInKeys = regexp.MustCompile(`[^-._a-zA-Z0-9]+|^\.+`)
 
-// store moves what does not fit into a new ConfigMap, which is nil if everything does.
-func (c *Cluster) store(ctx context.Context, namespace string, entry Entry) (v1alpha1.Turn, *corev1.ConfigMap, error) {
-	turn, input, size := entry.Turn, &corev1.ConfigMap{BinaryData: map[string][]byte{}}, 0
-	var refs []*v1alpha1.KeyRef
-	add := func(name string, content []byte) *v1alpha1.KeyRef {
-		key := notInKeys.ReplaceAllString(name, "_")
-		if _, taken := input.BinaryData[key]; taken {
-			key = strconv.Itoa(len(refs)) + "-" + key
-		}
-		input.BinaryData[key], size, refs = content, size+len(content), append(refs, &v1alpha1.KeyRef{Key: key})
-		return refs[len(refs)-1]
+// inputs collects the contents of one entry's ConfigMap.
+type inputs struct {
+	data map[string][]byte
+	// refs lack the ConfigMap's name until it has been created.
+	refs []*v1alpha1.KeyRef
+	size int
+}
+
+func (in *inputs) add(name string, content []byte) *v1alpha1.KeyRef {
+	key := notInKeys.ReplaceAllString(name, "_")
+	if _, taken := in.data[key]; taken {
+		key = strconv.Itoa(len(in.refs)) + "-" + key
 	}
+	ref := &v1alpha1.KeyRef{Key: key}
+	in.data[key] = content
+	in.size += len(content)
+	in.refs = append(in.refs, ref)
+	return ref
+}
+
+// storeInput moves what does not fit in a turn into a new ConfigMap, which is nil if everything fits.
+func (c *Client) storeInput(ctx context.Context, namespace string, entry Entry) (v1alpha1.Turn, *corev1.ConfigMap, error) {
+	turn := entry.Turn
+	in := inputs{data: map[string][]byte{}}
 	if len(turn.Prompt) > maxInlinePrompt {
-		turn.Prompt, turn.PromptFrom = "", add(promptKey(turn.Prompt), []byte(turn.Prompt))
+		turn.PromptFrom = in.add(promptKey(turn.Prompt), []byte(turn.Prompt))
+		turn.Prompt = ""
 	}
 	if entry.Audio != nil {
-		turn.AudioFrom = add(audioKey(entry.Audio), entry.Audio.Content)
+		turn.AudioFrom = in.add(audioKey(entry.Audio), entry.Audio.Content)
 	}
 	for _, file := range entry.Files {
-		turn.Attachments = append(turn.Attachments, v1alpha1.Attachment{ConfigMap: add(file.Name, file.Content)})
+		turn.Attachments = append(turn.Attachments, v1alpha1.Attachment{ConfigMap: in.add(file.Name, file.Content)})
 	}
-	if len(refs) == 0 {
+	if len(in.refs) == 0 {
 		return turn, nil, nil
 	}
-	if size > MaxInput {
-		return turn, nil, fmt.Errorf("a long or spoken prompt and its attachments have at most 1 MiB together, and these have %d bytes", size)
+	if in.size > MaxInput {
+		return turn, nil, fmt.Errorf("a long or spoken prompt and its attachments have at most 1 MiB together, and these have %d bytes", in.size)
 	}
-	input.ObjectMeta = metav1.ObjectMeta{Namespace: namespace, GenerateName: "bobbin-input-", Labels: map[string]string{v1alpha1.LabelInput: "true"}}
-	if err := c.Create(ctx, input, asCLI); err != nil {
+	configMap := &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, GenerateName: "bobbin-input-", Labels: map[string]string{v1alpha1.LabelInput: "true"}},
+		BinaryData: in.data,
+	}
+	if err := c.objects.Create(ctx, configMap); err != nil {
 		return turn, nil, fmt.Errorf("audio, attachments and prompts over 64 KiB go in a ConfigMap: %w", err)
 	}
-	for _, ref := range refs {
-		ref.Name = input.Name
+	for _, ref := range in.refs {
+		ref.Name = configMap.Name
 	}
-	return turn, input, nil
+	return turn, configMap, nil
 }
 
 // withEntry signs an entry, stores its input and calls write. The input then belongs to the Thread,
-// or is removed if the API server refused the entry.
-func (c *Cluster) withEntry(ctx context.Context, thread *v1alpha1.Thread, entry Entry, write func(v1alpha1.Turn) error) (err error) {
-	if entry.By, err = c.User(ctx); err != nil {
-		return err
-	}
-	turn, input, err := c.store(ctx, thread.Namespace, entry)
+// or is removed if the entry was refused.
+func (c *Client) withEntry(ctx context.Context, thread *v1alpha1.Thread, entry Entry, write func(v1alpha1.Turn) error) error {
+	user, err := c.User(ctx)
 	if err != nil {
 		return err
 	}
-	if err = write(turn); input == nil {
+	entry.By = user
+	turn, input, err := c.storeInput(ctx, thread.Namespace, entry)
+	if err != nil {
 		return err
 	}
-	if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) {
-		_ = c.Delete(ctx, input) // the refusal is what the user needs to hear
-	} else if err == nil {
+	err = write(turn)
+	switch {
+	case input == nil:
+	case err == nil:
 		before := input.DeepCopy()
 		input.OwnerReferences = []metav1.OwnerReference{{APIVersion: v1alpha1.GroupVersion.String(), Kind: "Thread", Name: thread.Name, UID: thread.UID}}
 		// The entry is in, and an error now would invite sending it twice. At worst the input outlives it.
-		_ = c.Patch(ctx, input, client.MergeFrom(before), asCLI)
+		_ = c.objects.Patch(ctx, input, kube.MergeFrom(before))
+	case refused(err):
+		// The refusal is what the user needs to hear, even if this fails too.
+		_ = c.objects.Delete(ctx, input)
 	}
 	return err
+}
+
+// refused reports whether a write is known to have had no effect. After a timeout, for one, it is not.
+func refused(err error) bool {
+	return errors.Is(err, errNameTaken) ||
+		apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err)
 }

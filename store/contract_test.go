@@ -17,6 +17,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"bobbin.dev/bobbin/assembler/event"
+	. "bobbin.dev/bobbin/test/expect"
 )
 
 var (
@@ -34,8 +35,8 @@ type fixture struct {
 
 func newFixture(s *Store) *fixture {
 	GinkgoHelper()
-	f := &fixture{Store: s, claim: must(s.CreateClaim(ctx, Claim{Namespace: "team", Name: "p-1", Provider: "p", Exclusive: true}))}
-	f.lease = must(s.Acquire(ctx, f.claim)).Lease
+	f := &fixture{Store: s, claim: Must(s.CreateClaim(ctx, Claim{Namespace: "team", Name: "p-1", Provider: "p", Exclusive: true}))}
+	f.lease = Must(s.Acquire(ctx, f.claim)).Lease
 	f.record = f.addThread("job")
 	return f
 }
@@ -76,7 +77,7 @@ func makeEvents(id ThreadID, from, to int64) (events []event.Event) {
 func collect(events iter.Seq2[event.Event, error]) (all []event.Event) {
 	GinkgoHelper()
 	for e, err := range events {
-		all = append(all, must(e, err))
+		all = append(all, Must(e, err))
 	}
 	return all
 }
@@ -149,7 +150,7 @@ func contract(open func() *Store) {
 	})
 
 	It("lets a writer that has lost its claim commit nothing", func() {
-		must(f.Acquire(ctx, f.claim))
+		Must(f.Acquire(ctx, f.claim))
 		Expect(f.append(id, makeEvents(id, 1, 1))).To(MatchError(ErrFenced))
 		Expect(f.CommitUnplaced(ctx, f.record, ThreadChange{ID: id, Events: makeEvents(id, 1, 1)})).To(MatchError(ErrFenced))
 		Expect(f.LastSequence(ctx, id)).To(BeZero())
@@ -257,7 +258,7 @@ func contract(open func() *Store) {
 		Expect(f.PutBlob(ctx, "file", bytes.NewReader(content))).To(Succeed())
 		Expect(f.PutBlob(ctx, "file", io.MultiReader(bytes.NewReader(content[:2_000_000]), iotest.ErrReader(io.ErrUnexpectedEOF)))).NotTo(Succeed())
 		var read bytes.Buffer
-		blob := must(f.Blob(ctx, "file"))
+		blob := Must(f.Blob(ctx, "file"))
 		Expect(f.CopyBlob(ctx, &read, blob)).To(Succeed())
 		Expect(bytes.Equal(read.Bytes(), content)).To(BeTrue())
 		Expect(f.PruneBlobs(ctx, func(Blob) bool { return true })).To(Succeed())

@@ -7,12 +7,14 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/pressly/goose/v3"
+
+	. "bobbin.dev/bobbin/test/expect"
 )
 
 // expectStatesRepaired fills the empty database db as format version 2 did, and then opens it as a store.
 func expectStatesRepaired(db *sql.DB, dialect goose.Dialect, folder string, open func() *Store) {
 	GinkgoHelper()
-	must(must(newMigrator(db, dialect, folder)).UpTo(ctx, 2))
+	Must(Must(newMigrator(db, dialect, folder)).UpTo(ctx, 2))
 	const (
 		kept  = `"hash":"h","ordinal":2,"headline":"nul \u0000 <é> \"state\":\"\"","attempt":18446744073709551615`
 		ended = `"endedAt":"2026-01-02T03:04:05Z"`
@@ -24,7 +26,7 @@ func expectStatesRepaired(db *sql.DB, dialect goose.Dialect, folder string, open
 	}
 	id := NewThreadID()
 	insert := func(name string, data []byte) {
-		must(db.Exec(`INSERT INTO turns (thread, name, data) VALUES ($1, $2, $3)`, id, name, data))
+		Must(db.Exec(`INSERT INTO turns (thread, name, data) VALUES ($1, $2, $3)`, id, name, data))
 	}
 	sound := turn("Prompt", `"state":"Failed",`+ended)
 	insert("sound", sound)

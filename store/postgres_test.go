@@ -15,27 +15,28 @@ import (
 	"github.com/pressly/goose/v3"
 
 	"bobbin.dev/bobbin/hack/postgres"
+	. "bobbin.dev/bobbin/test/expect"
 )
 
 var _ = Describe("PostgreSQL", Ordered, ContinueOnFailure, func() {
 	var server *postgres.Server
 	BeforeAll(func() {
-		server = must(postgres.New(ctx, ".."))
+		server = Must(postgres.New(ctx, ".."))
 		DeferCleanup(server.Remove)
 	})
 	open := func(dsn string) *Store {
 		GinkgoHelper()
-		s := must(OpenPostgres(ctx, dsn))
+		s := Must(OpenPostgres(ctx, dsn))
 		DeferCleanup(s.Close)
 		return s
 	}
-	newDSN := func() string { return must(server.NewDatabase(ctx)) }
+	newDSN := func() string { return Must(server.NewDatabase(ctx)) }
 
 	Describe("as a store", func() { contract(func() *Store { return open(newDSN()) }) })
 
 	It("gives a state to the turns that format version 2 saved without one", func() {
 		dsn := newDSN()
-		expectStatesRepaired(must(sql.Open("pgx", dsn)), goose.DialectPostgres, "postgres", func() *Store { return open(dsn) })
+		expectStatesRepaired(Must(sql.Open("pgx", dsn)), goose.DialectPostgres, "postgres", func() *Store { return open(dsn) })
 	})
 
 	It("wakes followers on another replica, and carries broadcasts of any size", func() {
@@ -82,16 +83,16 @@ var _ = Describe("PostgreSQL", Ordered, ContinueOnFailure, func() {
 		Expect(exec.Command(filepath.Join(server.Bin, "pg_restore"), "--single-transaction", "--dbname", restored, dump).Run()).To(Succeed())
 		copied := open(restored)
 		Expect(collect(copied.EventsAfter(ctx, id, 0))).To(Equal(change.Events))
-		Expect(copied.Load(ctx, id)).To(Equal(must(f.Load(ctx, id))))
+		Expect(copied.Load(ctx, id)).To(Equal(Must(f.Load(ctx, id))))
 		Expect(copied.ActiveRecords(ctx, f.claim)).To(Equal([]Record{f.record}))
-		Expect(copied.Claims(ctx)).To(Equal(must(f.Claims(ctx))))
-		Expect(copied.Acquire(ctx, f.claim)).To(Equal(must(f.Acquire(ctx, f.claim))))
-		Expect(copied.Blob(ctx, "file")).To(Equal(must(f.Blob(ctx, "file"))))
+		Expect(copied.Claims(ctx)).To(Equal(Must(f.Claims(ctx))))
+		Expect(copied.Acquire(ctx, f.claim)).To(Equal(Must(f.Acquire(ctx, f.claim))))
+		Expect(copied.Blob(ctx, "file")).To(Equal(Must(f.Blob(ctx, "file"))))
 	})
 
 	It("is refused if a later release has migrated it", func() {
 		dsn := newDSN()
-		makeNewer(must(OpenPostgres(ctx, dsn)))
+		makeNewer(Must(OpenPostgres(ctx, dsn)))
 		Expect(OpenPostgres(ctx, dsn)).Error().To(MatchError(ContainSubstring("format version 9999")))
 	})
 

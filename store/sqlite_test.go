@@ -12,6 +12,7 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/pressly/goose/v3"
 
+	. "bobbin.dev/bobbin/test/expect"
 	"bobbin.dev/bobbin/test/leaks"
 )
 
@@ -21,7 +22,7 @@ func tempFile() string { return filepath.Join(GinkgoT().TempDir(), "odd name?#%.
 
 func openSQLite(path string) *Store {
 	GinkgoHelper()
-	s := must(OpenSQLite(ctx, path))
+	s := Must(OpenSQLite(ctx, path))
 	DeferCleanup(s.Close)
 	return s
 }
@@ -31,7 +32,7 @@ var _ = Describe("SQLite", func() {
 
 	It("gives a state to the turns that format version 2 saved without one", func() {
 		path := tempFile()
-		expectStatesRepaired(must(sql.Open("sqlite", "file:"+url.PathEscape(path))), goose.DialectSQLite3, "sqlite", func() *Store { return openSQLite(path) })
+		expectStatesRepaired(Must(sql.Open("sqlite", "file:"+url.PathEscape(path))), goose.DialectSQLite3, "sqlite", func() *Store { return openSQLite(path) })
 	})
 })
 
@@ -44,8 +45,8 @@ var _ = Describe("A SQLite file", func() {
 
 	It("is refused, and left untouched, if a later release has migrated it", func() {
 		path := tempFile()
-		makeNewer(must(OpenSQLite(ctx, path)))
-		before := must(os.ReadFile(path))
+		makeNewer(Must(OpenSQLite(ctx, path)))
+		before := Must(os.ReadFile(path))
 		Expect(OpenSQLite(ctx, path)).Error().To(MatchError(ContainSubstring("format version 9999")))
 		Expect(os.ReadFile(path)).To(Equal(before))
 	})

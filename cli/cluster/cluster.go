@@ -16,14 +16,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
+	bobbin "bobbin.dev/bobbin/client"
 	timelineclient "bobbin.dev/bobbin/timeline/client"
 )
-
-const asCLI = client.FieldOwner(v1alpha1.FieldManagerCLI)
 
 // Cluster is one user's connection.
 type Cluster struct {
 	client.WithWatch
+	*bobbin.Client
 	// Namespace is the one that the flags or the kubeconfig choose.
 	Namespace string
 	Config    *rest.Config
@@ -32,7 +32,6 @@ type Cluster struct {
 
 	options   timelineclient.Options
 	mu        sync.Mutex
-	user      string
 	timelines *timelineclient.Client
 }
 
@@ -56,7 +55,12 @@ func New(config *rest.Config, namespace string, options timelineclient.Options) 
 		}
 	}
 	objects, err := client.NewWithWatch(config, client.Options{Scheme: scheme, Mapper: mapper})
-	return &Cluster{WithWatch: objects, Namespace: namespace, Config: config, options: options}, err
+	if err != nil {
+		return nil, fmt.Errorf("setting up the connection to the cluster: %w", err)
+	}
+	c := &Cluster{WithWatch: objects, Namespace: namespace, Config: config, options: options}
+	c.Client = bobbin.New(objects, v1alpha1.FieldManagerCLI, c)
+	return c, nil
 }
 
 // Key names an object in the chosen namespace.
@@ -68,18 +72,4 @@ func (c *Cluster) Key(name string) client.ObjectKey {
 func (c *Cluster) Thread(ctx context.Context, key client.ObjectKey) (*v1alpha1.Thread, error) {
 	thread := &v1alpha1.Thread{}
 	return thread, c.Get(ctx, key, thread)
-}
-
-// User gives the name that admission expects in "by".
-func (c *Cluster) User(ctx context.Context) (string, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.user == "" {
-		review := &authenticationv1.SelfSubjectReview{}
-		if err := c.Create(ctx, review); err != nil {
-			return "", fmt.Errorf("asking the cluster who you are: %w", err)
-		}
-		c.user = review.Status.UserInfo.Username
-	}
-	return c.user, nil
 }

@@ -40,7 +40,7 @@ func (c *Cluster) own(ctx context.Context, thread *v1alpha1.Thread, spec map[str
 	object.SetNamespace(thread.Namespace)
 	object.SetName(thread.Name)
 	object.SetUID(thread.UID)
-	err := c.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), asCLI, &client.ApplyOptions{Force: &force})
+	err := c.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner(v1alpha1.FieldManagerCLI), &client.ApplyOptions{Force: &force})
 	if apierrors.IsConflict(err) {
 		return fmt.Errorf("%w; change it where the Thread is defined, or use --force", err)
 	}

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -47,13 +46,6 @@ type Provider struct {
 	Hidden       bool                   `json:"hidden,omitzero"`
 	AccountUsage *v1alpha1.AccountUsage `json:"accountUsage,omitzero"`
 	Installation *v1alpha1.Installation `json:"installation,omitzero"`
-}
-
-// SortProviders puts each namespace's in their display order, and then by name.
-func SortProviders(providers []v1alpha1.Provider) {
-	slices.SortFunc(providers, func(a, b v1alpha1.Provider) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Spec.Display.Order, b.Spec.Display.Order), cmp.Compare(a.Name, b.Name))
-	})
 }
 
 func agentMissing(status v1alpha1.ProviderStatus) bool {

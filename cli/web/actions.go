@@ -9,15 +9,16 @@ import (
 
 	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/cli/cluster"
+	bobbin "bobbin.dev/bobbin/client"
 )
 
 // message is what the composer sends.
 type message struct {
-	Turn  v1alpha1.Turn  `json:"turn"`
-	Files []cluster.File `json:"files"`
+	Turn  v1alpha1.Turn `json:"turn"`
+	Files []bobbin.File `json:"files"`
 }
 
-func (m message) entry() cluster.Entry { return cluster.Entry{Turn: m.Turn, Files: m.Files} }
+func (m message) entry() bobbin.Entry { return bobbin.Entry{Turn: m.Turn, Files: m.Files} }
 
 func (s *Server) startThread(w http.ResponseWriter, r *http.Request) error {
 	var request struct {

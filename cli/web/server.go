@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"bobbin.dev/bobbin/cli/cluster"
+	bobbin "bobbin.dev/bobbin/client"
 	timelineclient "bobbin.dev/bobbin/timeline/client"
 )
 
@@ -110,7 +111,7 @@ func send(w http.ResponseWriter, value any) error {
 }
 
 func receive(w http.ResponseWriter, r *http.Request, into any) error {
-	return json.UnmarshalRead(http.MaxBytesReader(w, r.Body, 4*cluster.MaxInput), into, jsontext.AllowInvalidUTF8(true))
+	return json.UnmarshalRead(http.MaxBytesReader(w, r.Body, 4*bobbin.MaxInput), into, jsontext.AllowInvalidUTF8(true))
 }
 
 func objectKey(r *http.Request) client.ObjectKey {

@@ -12,6 +12,7 @@ import (
 	"bobbin.dev/bobbin/cli/cluster"
 	"bobbin.dev/bobbin/cli/markdown"
 	"bobbin.dev/bobbin/cli/term"
+	bobbin "bobbin.dev/bobbin/client"
 	"bobbin.dev/bobbin/protocol"
 	"bobbin.dev/bobbin/timeline"
 )
@@ -48,7 +49,7 @@ func viewThread(thread *v1alpha1.Thread) threadView {
 		Choices: spec.Choices, Mode: cmp.Or(status.PermissionMode, spec.PermissionMode), Paused: spec.Suspend || spec.Archived,
 		Active: thread.CreationTimestamp.Time, Usage: status.Usage, Context: status.ContextWindow,
 	}
-	if entries := cluster.Entries(thread); view.Title == "" && thread.GenerateName != "" && len(entries) > 0 {
+	if entries := bobbin.Entries(thread); view.Title == "" && thread.GenerateName != "" && len(entries) > 0 {
 		view.Title = timeline.Headline(entries[0].Prompt)
 	}
 	for _, turn := range status.Turns {
@@ -58,7 +59,7 @@ func viewThread(thread *v1alpha1.Thread) threadView {
 		if turn.State != v1alpha1.TurnQueued && turn.State != v1alpha1.TurnHeld {
 			continue
 		}
-		if entry := cluster.Find(thread, turn.Name); entry != nil {
+		if entry := bobbin.Find(thread, turn.Name); entry != nil {
 			view.Waiting = append(view.Waiting, waitingView{turn.Name, turn.State, cmp.Or(timeline.Headline(entry.Prompt), turn.Name)})
 		}
 	}

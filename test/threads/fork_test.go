@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
+	. "bobbin.dev/bobbin/test/expect"
 	"bobbin.dev/bobbin/test/harness"
 )
 
@@ -32,7 +33,7 @@ var _ = Describe("A fork that cannot be made yet", func() {
 		ns.Reason("failed", "ForkFailed")
 		ns.Reason("waiting", "WaitingForSource")
 		reconciles := func() float64 {
-			return must(harness.Scrape(http.DefaultClient, cluster.MetricsURL, "controller_runtime_reconcile_total", `controller="thread"`))
+			return Must(harness.Scrape(http.DefaultClient, cluster.MetricsURL, "controller_runtime_reconcile_total", `controller="thread"`))
 		}
 		Expect(reconciles()).To(BeNumerically(">", 0))
 		Eventually(func() float64 {

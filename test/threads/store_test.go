@@ -14,6 +14,7 @@ import (
 	"bobbin.dev/bobbin/assembler/event"
 	"bobbin.dev/bobbin/session"
 	"bobbin.dev/bobbin/store"
+	. "bobbin.dev/bobbin/test/expect"
 	"bobbin.dev/bobbin/test/harness"
 )
 
@@ -23,32 +24,26 @@ func maintain(command string, input []byte) ([]byte, error) {
 	return manager.Output()
 }
 
-func must[T any](value T, err error) T {
-	GinkgoHelper()
-	Expect(err).NotTo(HaveOccurred())
-	return value
-}
-
 // expectWhole opens a store that holds one thread, "job", which has ended a turn, is in the middle of a
 // message with an approval open, and has a turn queued.
 func expectWhole(ctx SpecContext, file []byte, namespace string) {
 	GinkgoHelper()
 	path := filepath.Join(GinkgoT().TempDir(), "store.db")
 	Expect(os.WriteFile(path, file, 0o600)).To(Succeed())
-	opened := must(store.OpenSQLite(ctx, path))
+	opened := Must(store.OpenSQLite(ctx, path))
 	defer opened.Close()
-	claims := slices.DeleteFunc(must(opened.Claims(ctx)), func(c store.Claim) bool { return namespace != "" && c.Namespace != namespace })
-	record := must(opened.RecordByName(ctx, claims[0].Namespace, "job"))
+	claims := slices.DeleteFunc(Must(opened.Claims(ctx)), func(c store.Claim) bool { return namespace != "" && c.Namespace != namespace })
+	record := Must(opened.RecordByName(ctx, claims[0].Namespace, "job"))
 	var events []event.Event
 	for e, err := range opened.EventsAfter(ctx, record.ID, 0) {
-		events = append(events, must(e, err))
+		events = append(events, Must(e, err))
 	}
 	Expect(harness.Messages(events)).To(Equal([]string{counted(400), "half a"}))
 
-	saved := must(opened.Load(ctx, record.ID))
+	saved := Must(opened.Load(ctx, record.ID))
 	slices.Reverse(events)
-	pod := must(session.RestorePod(record.Provider, session.SavedPod(must(opened.Acquire(ctx, claims[0])).ClaimState), time.Now()))
-	thread := must(pod.Host(record.ID.String(), session.Saved{State: saved.State, Turns: saved.Turns, Fold: saved.Fold, LastSequence: saved.LastSequence, NewestFirst: slices.Values(events)}))
+	pod := Must(session.RestorePod(record.Provider, session.SavedPod(Must(opened.Acquire(ctx, claims[0])).ClaimState), time.Now()))
+	thread := Must(pod.Host(record.ID.String(), session.Saved{State: saved.State, Turns: saved.Turns, Fold: saved.Fold, LastSequence: saved.LastSequence, NewestFirst: slices.Values(events)}))
 	Expect(pod.Load().Bridge.Models).To(HaveLen(2))
 	Expect(thread.Report()).To(And(
 		HaveField("Turns", HaveExactElements(HaveField("State", session.Completed), HaveField("State", session.Running), HaveField("State", session.Queued))),
@@ -61,7 +56,7 @@ var _ = Describe("The store's file", func() {
 		ns.Provider("puppet", "")
 		ns.Thread("job", "puppet", "", "count 400\nusage 7", `delta {"kind":"item.textDelta","key":{"channel":"x"},"channel":"agentMessage","text":"half a"}`+"\n"+question, "queued")
 		ns.Asked("job")
-		backup := must(maintain("backup", nil))
+		backup := Must(maintain("backup", nil))
 		expectWhole(ctx, backup, ns.Name)
 		if path := os.Getenv("KEEP_STORE"); path != "" {
 			keepStore(ctx, path, backup)
@@ -77,10 +72,10 @@ var _ = Describe("The store's file", func() {
 	})
 
 	It("opens whole, in every format version that was released", func(ctx SpecContext) {
-		files := must(filepath.Glob("testdata/store-*.db"))
+		files := Must(filepath.Glob("testdata/store-*.db"))
 		Expect(files).NotTo(BeEmpty())
 		for _, file := range files {
-			expectWhole(ctx, must(os.ReadFile(file)), "")
+			expectWhole(ctx, Must(os.ReadFile(file)), "")
 		}
 	})
 })
@@ -89,7 +84,7 @@ var _ = Describe("The store's file", func() {
 func keepStore(ctx SpecContext, path string, backup []byte) {
 	scratch := filepath.Join(GinkgoT().TempDir(), "store.db")
 	Expect(os.WriteFile(scratch, backup, 0o600)).To(Succeed())
-	opened := must(store.OpenSQLite(ctx, scratch))
+	opened := Must(store.OpenSQLite(ctx, scratch))
 	defer opened.Close()
 	Expect(opened.PruneBlobs(ctx, func(store.Blob) bool { return true })).To(Succeed())
 	Expect(opened.Backup(ctx, path)).To(Succeed())

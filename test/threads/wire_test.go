@@ -22,6 +22,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"bobbin.dev/bobbin/assembler/event"
+	. "bobbin.dev/bobbin/test/expect"
 	"bobbin.dev/bobbin/test/harness"
 )
 
@@ -39,7 +40,7 @@ type recordV1 struct {
 
 func readSegmentV1(path string) (records []recordV1) {
 	GinkgoHelper()
-	content, found := bytes.CutPrefix(must(os.ReadFile(path)), []byte("BOBBINJ\x01"))
+	content, found := bytes.CutPrefix(Must(os.ReadFile(path)), []byte("BOBBINJ\x01"))
 	Expect(found).To(BeTrue())
 	for len(content) > 0 {
 		end := headerV1 + binary.BigEndian.Uint32(content[4:])
@@ -58,10 +59,10 @@ func (r recordV1) appendTo(frame []byte, offset uint64, thread string) []byte {
 // dialAs freezes a pod's sidecar, and opens a stream in its place.
 func dialAs(ctx context.Context, pod *corev1.Pod) *websocket.Conn {
 	GinkgoHelper()
-	sidecar := must(cluster.ContainerPID(ns.Name, pod.Name, "sidecar"))
+	sidecar := Must(cluster.ContainerPID(ns.Name, pod.Name, "sidecar"))
 	Expect(syscall.Kill(sidecar, syscall.SIGSTOP)).To(Succeed())
 	DeferCleanup(syscall.Kill, sidecar, syscall.SIGKILL)
-	token := must(cluster.Clientset.CoreV1().ServiceAccounts(ns.Name).CreateToken(ctx, "default", &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{
+	token := Must(cluster.Clientset.CoreV1().ServiceAccounts(ns.Name).CreateToken(ctx, "default", &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{
 		Audiences: []string{"pods.bobbin.dev"}, BoundObjectRef: &authenticationv1.BoundObjectReference{Kind: "Pod", Name: pod.Name, UID: pod.UID},
 	}}, metav1.CreateOptions{}))
 	roots := x509.NewCertPool()
@@ -92,7 +93,7 @@ var _ = It("takes the stream of a pod of format version 1, and answers in that f
 	write := func(frame []byte) { Expect(socket.Write(ctx, websocket.MessageBinary, frame)).To(Succeed()) }
 	read := func() []byte {
 		_, frame, err := socket.Read(ctx)
-		return must(frame, err)
+		return Must(frame, err)
 	}
 	write([]byte(`H{"version":1,"acknowledged":1,"run":"` + second.Run + `","secrets":["sk-0123456789abcdef"]}`))
 	var welcome struct {
