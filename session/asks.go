@@ -1,6 +1,7 @@
 package session
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -10,15 +11,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"bobbin.dev/bobbin/assembler/event"
-	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/conversation"
 	"bobbin.dev/bobbin/protocol"
-)
-
-const (
-	maxAsks = 16
-	// maxAskBytes keeps an Interaction well inside what the API server stores.
-	maxAskBytes = 512 << 10
-	maxAnswers  = 1000
 )
 
 // Ask is a request from the agent that has no answer yet.
@@ -39,118 +33,174 @@ type Ask struct {
 	AskedAt time.Time `json:"askedAt,omitzero"`
 }
 
-// requestTurn gives the timeline's turn that a bridge's request belongs to, or "".
-func (t *Thread) requestTurn(origin protocol.Origin) string {
-	if id, ok := t.fold.TurnID(string(origin.TurnID)); ok {
-		return id
-	}
-	return cmp.Or(t.state.Session.ActiveTurn, string(origin.TurnID))
-}
-
-func (t *Thread) asked(request jsontext.Value, params protocol.InteractionParams, turnID string) {
-	t.state.AskCount++
-	t.touch()
-	// The run is part of the id, so that an old answer cannot fit a new ask after a restore of the store.
-	id := fmt.Sprintf("%s-%d-%s", strings.ReplaceAll(t.id, "_", "-"), t.state.AskCount, hashText(t.pod.state.Run)[:4])
-	ask := &Ask{ID: id, Request: request, Payload: params.Payload, TurnID: turnID}
-	var item event.Item
-	if subject := ask.Payload.Subject; subject != nil {
-		ask.ItemID, _ = t.fold.ItemID(subject.ItemID)
-		if open, ok := t.fold.OpenItem(subject.ItemID); ok {
-			item, ask.Item = open, t.pod.masker.JSON(encode(open))
-		}
-	}
-	paths := changedPaths(ask.Payload, item)
-	ask.Summary = headline(t.pod.masker.String(summarise(ask.Payload, paths)))
-	t.state.Asks = append(t.state.Asks, ask)
-
-	s := t.state.Session
-	switch verdict := judge(s.Authority.Mode, t.pod.capabilities().ApprovalEnforcedBy, ask.Payload); {
-	case t.state.Stop != nil || s.Wedged:
-		t.deny(ask, event.InteractionInterrupted, "the turn was stopped")
-	case len(t.state.Asks) > maxAsks:
-		t.deny(ask, event.InteractionResolved, fmt.Sprintf("a thread can have at most %d requests open", maxAsks))
-	case verdict == allowed:
-		t.allow(ask)
-	case verdict == allowedInsideWorkspace && len(paths) > 0:
-		t.runTask(taskLocate, ask.ID, stream.Task{Locate: paths})
+func (ask *Ask) resolution(response conversation.Response) (protocol.Resolution, error) {
+	switch payload := ask.Payload; {
+	case slices.Contains(ask.NotBy, response.By):
+		return protocol.Resolution{}, fmt.Errorf("%s wrote the prompt", response.By)
+	case payload.Kind == protocol.InteractionApproval:
+		return payload.Decide(response.Decision)
+	case payload.Kind == protocol.InteractionQuestion:
+		return payload.AnswerQuestions(response.Answers)
+	case payload.Kind == protocol.InteractionSecret:
+		return protocol.SecretResolution(response.Stored), nil
 	default:
-		t.askPerson(ask)
+		return payload.AnswerValue(response.Value)
 	}
 }
 
-func changedPaths(payload protocol.InteractionPayload, item event.Item) (paths []string) {
-	if payload.Subject == nil || payload.Subject.Kind != protocol.SubjectFileChange {
-		return nil
-	}
-	for _, change := range item.Changes {
-		paths = append(paths, change.Path, change.MovePath)
-	}
-	paths = append(paths, string(payload.Subject.WriteScope))
-	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
+// askState is the saved part of a thread's asks.
+type askState struct {
+	Asks []*Ask `json:"asks,omitzero"`
+	// AskCount counts every ask that the thread has had, and so keeps their ids unique.
+	AskCount int `json:"askCount,omitzero"`
 }
 
-func summarise(payload protocol.InteractionPayload, paths []string) string {
-	switch subject := payload.Subject; {
-	case len(payload.Questions) > 0:
-		return payload.Questions[0].Prompt
-	case subject == nil:
-		return payload.Title
-	case subject.Kind == protocol.SubjectCommand:
-		return "run " + subject.Command
-	case subject.Kind == protocol.SubjectFileChange:
-		return "change " + cmp.Or(strings.Join(slices.Compact(slices.Clone(paths)), ", "), "files")
-	case subject.Kind == protocol.SubjectToolUse:
-		return "use " + subject.Tool
-	case subject.Kind == protocol.SubjectPlan:
-		return "plan: " + subject.Plan
-	default:
-		return "grant " + string(encode(subject.Permissions))
-	}
+// asker is what asks need of their thread: a way to answer the bridge, and to tell people.
+type asker interface {
+	reply(request jsontext.Value, result any)
+	reject(request jsontext.Value, rejection *protocol.Error)
+	emit(kind event.Type, turnID string, body any)
+	notify(warning bool, reason, message string)
 }
 
-// located has the pod's word on whether a file change stays in the workspace, links followed.
-func (t *Thread) located(id string, result stream.TaskResult) {
-	if ask := t.findAsk(func(ask *Ask) bool { return ask.ID == id }); ask == nil {
-		return
-	} else if result.Error == "" && result.Inside {
-		t.allow(ask)
-	} else {
-		t.askPerson(ask)
-	}
+// asks keeps a thread's open requests. Each one that it closes gets one answer and one event.
+type asks struct {
+	state  *askState
+	thread asker
 }
 
-func (t *Thread) askPerson(ask *Ask) {
-	granted := t.state.Session.Authority
-	switch {
-	case granted.Unattended || t.spec != nil && t.spec.Unattended:
-		t.deny(ask, event.InteractionResolved, "the thread is unattended, and the mode "+granted.Mode+" does not allow it")
-		return
-	case len(ask.Item)+len(encode(ask.Payload)) > maxAskBytes:
-		t.deny(ask, event.InteractionResolved, "it is too large to show to a person; the limit is 512 KiB")
-		return
-	}
-	ask.AskedAt, ask.Turn = t.pod.now, t.state.LastStarted
-	if (granted.ForbidSelfApproval || t.spec != nil && t.spec.ForbidSelfApproval) && ask.Payload.Kind == protocol.InteractionApproval {
-		ask.NotBy = t.authors()
-	}
-	t.emitLifecycle(ask, event.Interaction{Status: event.InteractionPending})
-	t.notify(false, "InputNeeded", "interaction "+ask.ID+": "+ask.Summary)
+func (a asks) count() int { return len(a.state.Asks) }
+
+// open numbers an ask, and keeps it until it is closed. The run is part of its id, so that an old answer
+// cannot fit a new ask after a restore of the store.
+func (a asks) open(ask *Ask, threadID, run string) {
+	a.state.AskCount++
+	ask.ID = fmt.Sprintf("%s-%d-%s", strings.ReplaceAll(threadID, "_", "-"), a.state.AskCount, hashText(run)[:4])
+	a.state.Asks = append(a.state.Asks, ask)
 }
 
-// authors lists whoever began or steered the latest turn.
-func (t *Thread) authors() (authors []string) {
-	for _, turn := range append(t.allOpen(Running), t.turns[t.state.LastStarted]) {
-		if turn != nil && turn.By != "" && !slices.Contains(authors, turn.By) {
-			authors = append(authors, turn.By)
+// named gives nil for an ask that is no longer open.
+func (a asks) named(id string) *Ask {
+	for _, ask := range a.state.Asks {
+		if ask.ID == id {
+			return ask
 		}
-	}
-	return authors
-}
-
-func (t *Thread) findAsk(match func(*Ask) bool) *Ask {
-	if i := slices.IndexFunc(t.state.Asks, match); i >= 0 {
-		return t.state.Asks[i]
 	}
 	return nil
+}
+
+// forPeople copies the asks that wait for a person.
+func (a asks) forPeople() (waiting []Ask) {
+	for _, ask := range a.state.Asks {
+		if !ask.AskedAt.IsZero() {
+			waiting = append(waiting, *ask)
+		}
+	}
+	return waiting
+}
+
+// show puts an ask before people.
+func (a asks) show(ask *Ask, now time.Time) {
+	ask.AskedAt = now
+	a.emitLifecycle(ask, event.Interaction{Status: event.InteractionPending})
+	a.thread.notify(false, "InputNeeded", "interaction "+ask.ID+": "+ask.Summary)
+}
+
+// answer closes an ask with a person's response, and gives the decision for the audit. A response that does
+// not fit denies the ask, since an answer is final.
+func (a asks) answer(ask *Ask, response conversation.Response) (decision string) {
+	outcome := event.Interaction{Status: event.InteractionResolved, By: response.By}
+	if response.Decision == protocol.DecisionDeny {
+		a.refuse(ask, outcome)
+		return protocol.DecisionDeny
+	}
+	resolution, err := ask.resolution(response)
+	if err != nil {
+		outcome.Reason = "the answer was refused: " + err.Error()
+		a.refuse(ask, outcome)
+		return protocol.DecisionDeny
+	}
+	a.resolve(ask, outcome, resolution)
+	return cmp.Or(response.Decision, "answered")
+}
+
+func (a asks) interruptAll(why string) {
+	for _, ask := range slices.Clone(a.state.Asks) {
+		a.deny(ask, event.InteractionInterrupted, why)
+	}
+}
+
+// expire denies the asks that have waited for a person for longer than limit. Zero means no limit.
+func (a asks) expire(now time.Time, limit time.Duration) {
+	for _, ask := range slices.Clone(a.state.Asks) {
+		if limit > 0 && !ask.AskedAt.IsZero() && now.Sub(ask.AskedAt) >= limit {
+			a.deny(ask, event.InteractionExpired, "nobody answered in "+limit.String())
+		}
+	}
+}
+
+// withdraw closes the ask of a request that the bridge no longer wants answered.
+func (a asks) withdraw(request jsontext.Value) {
+	i := slices.IndexFunc(a.state.Asks, func(ask *Ask) bool { return bytes.Equal(ask.Request, request) })
+	if i >= 0 {
+		a.close(a.state.Asks[i], event.Interaction{Status: event.InteractionInterrupted, Reason: "the agent withdrew it"})
+	}
+}
+
+func (a asks) allow(ask *Ask, mode string) {
+	resolution, err := ask.Payload.Decide(protocol.DecisionAllowOnce)
+	if err != nil {
+		// Then the policy has seen that this one is available.
+		resolution, _ = ask.Payload.Decide(protocol.DecisionAllowForSession)
+	}
+	a.resolve(ask, event.Interaction{Status: event.InteractionResolved, Reason: "allowed by the mode " + mode}, resolution)
+}
+
+func (a asks) deny(ask *Ask, status, why string) {
+	if status != event.InteractionInterrupted {
+		a.thread.notify(true, "RequestDenied", ask.Summary+": "+why)
+	}
+	a.refuse(ask, event.Interaction{Status: status, Reason: why})
+}
+
+// refuse says no in the way that the ask allows.
+func (a asks) refuse(ask *Ask, outcome event.Interaction) {
+	code := protocol.CodeBridgeError
+	switch ask.Payload.Kind {
+	case protocol.InteractionSecret:
+		a.resolve(ask, outcome, protocol.SecretResolution(false))
+		return
+	case protocol.InteractionApproval:
+		if resolution, err := ask.Payload.Decide(protocol.DecisionDeny); err == nil {
+			a.resolve(ask, outcome, resolution)
+			return
+		}
+		code = protocol.CodeInvalidParams
+	}
+	a.thread.reject(ask.Request, protocol.Errorf(code, "denied: %s", cmp.Or(outcome.Reason, "a person declined")))
+	outcome.Resolution = encode(protocol.Resolution{Decision: protocol.DecisionDeny})
+	a.close(ask, outcome)
+}
+
+func (a asks) resolve(ask *Ask, outcome event.Interaction, resolution protocol.Resolution) {
+	a.thread.reply(ask.Request, resolution)
+	outcome.Resolution = encode(resolution)
+	a.close(ask, outcome)
+}
+
+func (a asks) close(ask *Ask, outcome event.Interaction) {
+	a.state.Asks = without(a.state.Asks, ask)
+	a.emitLifecycle(ask, outcome)
+}
+
+func (a asks) emitLifecycle(ask *Ask, change event.Interaction) {
+	var shown map[string]jsontext.Value
+	_ = protocol.Unmarshal(encode(ask.Payload), &shown) // it was just encoded
+	delete(shown, "availableDecisions")
+	delete(shown, "data")
+	change.ID = ask.ID
+	change.ItemID = ask.ItemID
+	change.Summary = ask.Summary
+	change.Payload = encode(shown)
+	a.thread.emit(event.TypeInteraction, ask.TurnID, change)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/conversation"
 	"bobbin.dev/bobbin/protocol"
 )
 
@@ -27,8 +28,12 @@ const (
 type Bridge struct {
 	// Ready says that this run can take threads. Failure stays until one can.
 	Ready        bool                  `json:"ready,omitzero"`
-	Failure      Problem               `json:"failure,omitzero"`
+	Failure      conversation.Problem  `json:"failure,omitzero"`
 	Capabilities protocol.Capabilities `json:"capabilities,omitzero"`
+	// Opened says that a session has been built on this pod. Until then, TrialFailure says why the last
+	// trial session was not.
+	Opened       bool   `json:"opened,omitzero"`
+	TrialFailure string `json:"trialFailure,omitzero"`
 	// Listed and Checked say that its models, and its health, have come or will not.
 	Listed       bool          `json:"listed,omitzero"`
 	Checked      bool          `json:"checked,omitzero"`
@@ -38,118 +43,134 @@ type Bridge struct {
 	Installation *Installation `json:"installation,omitzero"`
 }
 
-func (p *Pod) startRun(run string) {
-	p.endRun(stream.RunExited{Cause: "the bridge was replaced"}, false)
-	p.state.Run = run
-	p.ask(protocol.MethodInitialize, "", protocol.NewInitializeParams("bobbin", "1"))
+func (c *Claim) startRun(run string) {
+	c.endRun(stream.RunExited{Cause: "the bridge was replaced"}, false)
+	c.state.Run = run
+	c.ask(protocol.MethodInitialize, "", protocol.NewInitializeParams("bobbin", "1"))
 }
 
 // endRun settles all of the run's work, and voids its commands.
-func (p *Pod) endRun(exit stream.RunExited, journalWhole bool) {
-	state := &p.state
+func (c *Claim) endRun(exit stream.RunExited, journalWhole bool) {
+	state := &c.state
 	if state.Run != "" && !exit.Requested && !exit.Terminated {
-		state.Bridge.Failure = Problem{ReasonBridgeExited, withStderr(exit)}
+		state.Bridge.Failure = because(conversation.ReasonBridgeExited, withStderr(exit))
 	}
 	if !state.Bridge.Listed || !state.Bridge.Checked {
 		state.ProbedAt = time.Time{}
 	}
-	state.runState, state.Bridge.Ready, state.CommandsDone = runState{}, false, state.LastCommand
-	p.commands, p.clock = nil, time.Time{}
-	for _, t := range p.Threads() {
+	c.trialCut(exit)
+	state.runState = runState{}
+	state.Bridge.Ready = false
+	state.CommandsDone = state.LastCommand
+	c.commands = nil
+	c.clock = time.Time{}
+	for _, t := range c.Threads() {
 		t.runEnded(exit, journalWhole)
 	}
 }
 
-func (p *Pod) stopRun() {
-	if p.state.Run != "" && !p.state.Stopping {
-		p.state.Stopping = true
-		p.command(stream.Command{Stop: true})
+func (c *Claim) stopRun() {
+	if c.state.Run != "" && !c.state.Stopping {
+		c.state.Stopping = true
+		c.command(stream.Command{Stop: true})
 	}
 }
 
-func (p *Pod) ask(method, subject string, params any) {
-	p.state.Calls = append(p.state.Calls, &call{Number: p.request(method, params), Method: method, Subject: subject})
+func (c *Claim) ask(method, subject string, params any) {
+	c.state.Calls = append(c.state.Calls, &call{Number: c.request(method, params), Method: method, Subject: subject})
 }
 
-func (p *Pod) runOwnTask(method string, task stream.Task) {
-	p.state.Calls = append(p.state.Calls, &call{Number: p.runTask("", task), Method: method})
+func (c *Claim) runOwnTask(method string, task stream.Task) {
+	c.state.Calls = append(c.state.Calls, &call{Number: c.runTask("", task), Method: method})
 }
 
-func (p *Pod) awaits(method string) bool {
-	return slices.ContainsFunc(p.state.Calls, func(c *call) bool { return c.Method == method })
+func (c *Claim) awaits(method string) bool {
+	return slices.ContainsFunc(c.state.Calls, func(pending *call) bool { return pending.Method == method })
 }
 
-func (p *Pod) stepBridge() {
-	state := &p.state
+func (c *Claim) stepBridge() {
+	state := &c.state
 	switch {
-	case !p.connected || state.Run == "" || state.Stopping || p.config.Slots == 0:
+	case !c.connected || state.Run == "" || state.Stopping || c.config.Slots == 0:
 	case !state.RefusedAt.IsZero():
-		if p.now.Sub(state.RefusedAt) >= refusedPause {
-			p.stopRun()
+		if c.now.Sub(state.RefusedAt) >= refusedPause {
+			c.stopRun()
 		}
 	case state.Stage != stageReady && len(state.Calls) > 0:
-	case state.Stage == stageInstall && p.config.Install:
-		p.askInstallation(checkBefore)
-	case state.Stage < stageReady && p.config.Skills && p.capabilities().Skills.Configure:
+	case state.Stage == stageInstall && c.config.Install:
+		c.askInstallation(checkBefore)
+	case state.Stage < stageReady && c.config.Skills && c.capabilities().Skills.Configure:
 		state.Stage = stageSkills
-		p.runOwnTask(taskSkills, stream.Task{Skills: true})
-	case state.RestartWanted && !p.Load().InFlight:
-		p.stopRun()
+		c.runOwnTask(taskSkills, stream.Task{Skills: true})
+	case state.RestartWanted && !c.Load().InFlight:
+		c.stopRun()
 	default:
-		state.Stage, state.Bridge.Ready, state.Bridge.Failure = stageReady, true, Problem{}
-		p.probe()
+		state.Stage = stageReady
+		state.Bridge.Ready = true
+		state.Bridge.Failure = conversation.Problem{}
+		c.probe()
+		c.beginTrial()
 	}
 }
 
 // refuse keeps threads off this run, and has it replaced after a while.
-func (p *Pod) refuse(reason, message string) {
-	p.state.Bridge.Failure, p.state.RefusedAt = Problem{reason, Clip(message, maxMessage)}, p.now
+func (c *Claim) refuse(reason, message string) {
+	c.state.Bridge.Failure = because(reason, conversation.Clip(message, maxMessage))
+	c.state.RefusedAt = c.now
 }
 
-func (p *Pod) dropCall(c *call) {
-	p.state.Calls = slices.DeleteFunc(p.state.Calls, func(other *call) bool { return other == c })
+func (c *Claim) dropCall(pending *call) {
+	c.state.Calls = without(c.state.Calls, pending)
 }
 
 // answered takes the response to one of the pod's own requests.
-func (p *Pod) answered(c *call, result jsontext.Value, rejection *protocol.Error) {
-	p.dropCall(c)
-	switch c.Method {
+func (c *Claim) answered(pending *call, result jsontext.Value, rejection *protocol.Error) {
+	c.dropCall(pending)
+	if pending.Subject == trialThread {
+		c.trialAnswered(pending.Method, result, rejection)
+		return
+	}
+	switch pending.Method {
 	case protocol.MethodInitialize:
 		handshake, err := decode[protocol.InitializeResult](result, rejection)
 		if err == nil {
 			err = handshake.Check()
 		}
 		if err != nil {
-			p.refuse(ReasonHandshakeRefused, err.Error())
+			c.refuse(conversation.ReasonHandshakeRefused, err.Error())
 			return
 		}
-		p.state.Stage, p.state.Bridge.Capabilities = stageInstall, handshake.Capabilities
+		c.state.Stage = stageInstall
+		c.state.Bridge.Capabilities = handshake.Capabilities
 	case protocol.MethodSkillsConfigure:
-		if p.state.Stage = stageReady; rejection != nil {
-			p.refuse(ReasonSkillsFailed, "the bridge did not take the skills: "+rejection.Message)
+		c.state.Stage = stageReady
+		if rejection != nil {
+			c.refuse(conversation.ReasonSkillsFailed, "the bridge did not take the skills: "+rejection.Message)
 		}
 	case protocol.MethodInstallationStatus, protocol.MethodInstallationRun:
-		p.installAnswered(c, result, rejection)
+		c.installAnswered(pending, result, rejection)
 	default:
-		p.probeAnswered(c.Method, result, rejection)
+		c.probeAnswered(pending.Method, result, rejection)
 	}
 }
 
 // taskDone takes the result of one of the pod's own tasks.
-func (p *Pod) taskDone(c *call, result stream.TaskResult) {
-	p.dropCall(c)
+func (c *Claim) taskDone(pending *call, result stream.TaskResult) {
+	c.dropCall(pending)
 	var skills protocol.SkillsConfigureParams
 	switch {
-	case c.Method == taskMeasure:
-		p.state.Full = result.Error == "" && result.FreeBytes < p.config.MinFree
-	case c.Method == taskInstall && result.Error != "":
-		p.installFailed(result.Error)
-	case c.Method == taskInstall:
-		p.askInstallation(checkAfter)
+	case pending.Subject == trialThread:
+		c.trialTaskDone(pending.Method, result)
+	case pending.Method == taskMeasure:
+		c.state.Full = result.Error == "" && result.FreeBytes < c.config.MinFree
+	case pending.Method == taskInstall && result.Error != "":
+		c.installFailed(result.Error)
+	case pending.Method == taskInstall:
+		c.askInstallation(checkAfter)
 	case result.Error != "" || protocol.Unmarshal(result.Roots, &skills.Roots) != nil:
-		p.refuse(ReasonSkillsFailed, "laying the skills out: "+result.Error)
+		c.refuse(conversation.ReasonSkillsFailed, "laying the skills out: "+result.Error)
 	default:
-		p.ask(protocol.MethodSkillsConfigure, "", skills)
+		c.ask(protocol.MethodSkillsConfigure, "", skills)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/conversation"
 	"bobbin.dev/bobbin/protocol"
 )
 
@@ -50,8 +51,8 @@ const (
 	taskTimeout         = time.Hour
 )
 
-func (c *call) timeout() time.Duration {
-	switch c.Method {
+func (pending *call) timeout() time.Duration {
+	switch pending.Method {
 	case protocol.MethodThreadStart, protocol.MethodThreadResume, protocol.MethodThreadFork:
 		return constructionTimeout
 	case taskTool:
@@ -65,31 +66,32 @@ func (c *call) timeout() time.Duration {
 }
 
 // concurrent calls belong to a running turn. Any other call is the thread's one step in progress.
-func (c *call) concurrent() bool {
-	return c.Method == protocol.MethodTurnStart || c.Method == protocol.MethodTurnSteer || c.Method == taskTool || c.Method == taskLocate
+func (pending *call) concurrent() bool {
+	return pending.Method == protocol.MethodTurnStart || pending.Method == protocol.MethodTurnSteer || pending.Method == taskTool || pending.Method == taskLocate
 }
 
 // readiesEntry tells the steps that only gather what a queued entry needs, and so can be made again.
-func (c *call) readiesEntry() bool {
-	return c.Method == taskAttach || c.Method == taskTranscribe || c.Method == protocol.MethodModelList
+func (pending *call) readiesEntry() bool {
+	return pending.Method == taskAttach || pending.Method == taskTranscribe || pending.Method == protocol.MethodModelList
 }
 
-func (c *call) isTask() bool { return strings.HasPrefix(c.Method, taskPrefix) }
+func (pending *call) isTask() bool { return strings.HasPrefix(pending.Method, taskPrefix) }
 
-func (c *call) late() string { return c.Method + " got no answer in " + c.timeout().String() }
+func (pending *call) late() string {
+	return pending.Method + " got no answer in " + pending.timeout().String()
+}
 
 func (t *Thread) request(method, subject string, params any) *call {
-	return t.await(&call{Number: t.pod.request(method, params), Method: method, Subject: subject})
+	return t.await(&call{Number: t.claim.request(method, params), Method: method, Subject: subject})
 }
 
 func (t *Thread) runTask(method, subject string, task stream.Task) *call {
-	return t.await(&call{Number: t.pod.runTask(t.id, task), Method: method, Subject: subject})
+	return t.await(&call{Number: t.claim.runTask(t.id, task), Method: method, Subject: subject})
 }
 
-func (t *Thread) await(c *call) *call {
-	t.state.Calls = append(t.state.Calls, c)
-	t.touch()
-	return c
+func (t *Thread) await(pending *call) *call {
+	t.state.Calls = append(t.state.Calls, pending)
+	return pending
 }
 
 func (t *Thread) findCall(match func(*call) bool) *call {
@@ -100,36 +102,35 @@ func (t *Thread) findCall(match func(*call) bool) *call {
 }
 
 func (t *Thread) currentStep() *call {
-	return t.findCall(func(c *call) bool { return !c.concurrent() && c.Method != taskTitle })
+	return t.findCall(func(pending *call) bool { return !pending.concurrent() && pending.Method != taskTitle })
 }
 
 // dropCall makes a late answer count for nothing.
-func (t *Thread) dropCall(c *call) {
-	t.state.Calls = slices.DeleteFunc(t.state.Calls, func(other *call) bool { return other == c })
-	t.touch()
+func (t *Thread) dropCall(pending *call) {
+	t.state.Calls = without(t.state.Calls, pending)
 }
 
-func (t *Thread) cancelTask(c *call) {
-	t.dropCall(c)
-	t.pod.cancelTask(c)
+func (t *Thread) cancelTask(pending *call) {
+	t.dropCall(pending)
+	t.claim.cancelTask(pending)
 }
 
 // answered takes the bridge's response to a call.
-func (t *Thread) answered(c *call, result jsontext.Value, rejection *protocol.Error) {
-	t.dropCall(c)
-	switch c.Method {
+func (t *Thread) answered(pending *call, result jsontext.Value, rejection *protocol.Error) {
+	t.dropCall(pending)
+	switch pending.Method {
 	case protocol.MethodThreadStart, protocol.MethodThreadResume, protocol.MethodThreadFork:
-		t.constructed(c.Method, result, rejection)
+		t.constructed(pending.Method, result, rejection)
 	case protocol.MethodTurnStart, protocol.MethodTurnSteer:
-		t.turnAnswered(t.turns[c.Subject], rejection)
+		t.turnAnswered(t.queue.named(pending.Subject), rejection)
 	case protocol.MethodModelList:
 		t.listed(result, rejection)
 	case protocol.MethodThreadStop:
 		t.stopped(result, rejection)
 	case protocol.MethodThreadGoalClear:
-		t.goalCleared(t.turns[c.Subject], result, rejection)
+		t.goalCleared(t.queue.named(pending.Subject), result, rejection)
 	case protocol.MethodThreadNameSet:
-		t.renamed(c.Subject, rejection)
+		t.renamed(pending.Subject, rejection)
 	case protocol.MethodThreadArchive:
 		t.archived(rejection)
 	case protocol.MethodThreadUnarchive:
@@ -140,46 +141,46 @@ func (t *Thread) answered(c *call, result jsontext.Value, rejection *protocol.Er
 }
 
 // taskDone takes the pod's result of a task.
-func (t *Thread) taskDone(c *call, result stream.TaskResult) {
-	t.dropCall(c)
-	switch c.Method {
+func (t *Thread) taskDone(pending *call, result stream.TaskResult) {
+	t.dropCall(pending)
+	switch pending.Method {
 	case taskPrepare:
 		t.prepared(result)
 	case taskAttach:
-		t.attached(t.turns[c.Subject], result)
+		t.attached(t.queue.named(pending.Subject), result)
 	case taskTranscribe:
-		t.transcribed(t.turns[c.Subject], result)
+		t.transcribed(t.queue.named(pending.Subject), result)
 	case taskTitle:
 		t.titled(result)
 	case taskLocate:
-		t.located(c.Subject, result)
+		t.located(pending.Subject, result)
 	case taskTool:
-		t.toolDone(c, result)
+		t.toolDone(pending, result)
 	case taskFinish:
 		t.finished(result)
 	case taskExport:
-		t.exported(c.Subject, result)
+		t.exported(pending.Subject, result)
 	case taskRemove:
 		t.removed(result)
 	}
 }
 
 // timedOut fails a call. A timeout says nothing of what the bridge did, so it never permits a retry.
-func (t *Thread) timedOut(c *call) {
-	message := c.late()
+func (t *Thread) timedOut(pending *call) {
+	message := pending.late()
 	switch {
-	case c.isTask():
-		t.cancelTask(c)
-		t.taskDone(c, stream.TaskResult{Error: message})
-	case c.Method == protocol.MethodTurnSteer:
-		t.dropCall(c)
-	case c.Method == protocol.MethodTurnStart:
-		t.dropCall(c)
-		if turn := t.turns[c.Subject]; turn.State == Running && turn.TurnID == "" {
-			t.requestStop(failure(ReasonRequestTimeout, message))
+	case pending.isTask():
+		t.cancelTask(pending)
+		t.taskDone(pending, stream.TaskResult{Error: message})
+	case pending.Method == protocol.MethodTurnSteer:
+		t.dropCall(pending)
+	case pending.Method == protocol.MethodTurnStart:
+		t.dropCall(pending)
+		if turn := t.queue.named(pending.Subject); turn.State == conversation.Running && turn.TurnID == "" {
+			t.requestStop(failure(conversation.ReasonRequestTimeout, message))
 		}
 	default:
-		t.answered(c, nil, &protocol.Error{Code: codeTimeout, Message: message})
+		t.answered(pending, nil, &protocol.Error{Code: codeTimeout, Message: message})
 	}
 }
 

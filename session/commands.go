@@ -12,100 +12,101 @@ import (
 )
 
 // command numbers a command and binds it to the current run. With no run there is nobody to tell.
-func (p *Pod) command(command stream.Command) uint64 {
-	if p.state.Run == "" {
+func (c *Claim) command(command stream.Command) uint64 {
+	if c.state.Run == "" {
 		return 0
 	}
-	p.state.LastCommand++
-	command.Run, command.Number = p.state.Run, p.state.LastCommand
-	p.commands = append(p.commands, command)
+	c.state.LastCommand++
+	command.Run = c.state.Run
+	command.Number = c.state.LastCommand
+	c.commands = append(c.commands, command)
 	return command.Number
 }
 
 // write takes a line that the protocol package encoded from values that were checked on their way in.
-func (p *Pod) write(line []byte, err error) uint64 {
+func (c *Claim) write(line []byte, err error) uint64 {
 	if err != nil {
 		panic("encoding a message for a bridge: " + err.Error())
 	}
-	return p.command(stream.Command{Line: bytes.TrimSuffix(line, []byte("\n"))})
+	return c.command(stream.Command{Line: bytes.TrimSuffix(line, []byte("\n"))})
 }
 
-func (p *Pod) request(method string, params any) uint64 {
-	return p.write(protocol.EncodeRequest(protocol.IntID(int64(p.state.LastCommand+1)), method, params))
+func (c *Claim) request(method string, params any) uint64 {
+	return c.write(protocol.EncodeRequest(protocol.IntID(int64(c.state.LastCommand+1)), method, params))
 }
 
-func (p *Pod) reject(request jsontext.Value, rejection *protocol.Error) {
-	p.write(protocol.EncodeError(request, rejection))
+func (c *Claim) reject(request jsontext.Value, rejection *protocol.Error) {
+	c.write(protocol.EncodeError(request, rejection))
 }
 
-func (p *Pod) runTask(thread string, task stream.Task) uint64 {
-	task.ID, task.Thread = strconv.FormatUint(p.state.LastCommand+1, 10), thread
-	return p.command(stream.Command{Task: &task})
+func (c *Claim) runTask(thread string, task stream.Task) uint64 {
+	task.ID = strconv.FormatUint(c.state.LastCommand+1, 10)
+	task.Thread = thread
+	return c.command(stream.Command{Task: &task})
 }
 
-func (p *Pod) cancelTask(c *call) {
-	p.runTask("", stream.Task{Cancel: strconv.FormatUint(c.Number, 10)})
+func (c *Claim) cancelTask(pending *call) {
+	c.runTask("", stream.Task{Cancel: strconv.FormatUint(pending.Number, 10)})
 }
 
 func (t *Thread) reply(request jsontext.Value, result any) {
-	t.pod.write(protocol.EncodeResult(request, result))
+	t.claim.write(protocol.EncodeResult(request, result))
 	t.noteReply()
 }
 
 func (t *Thread) reject(request jsontext.Value, rejection *protocol.Error) {
-	t.pod.reject(request, rejection)
+	t.claim.reject(request, rejection)
 	t.noteReply()
 }
 
 // noteReply says that the thread's agent may be waiting for the pod's latest command.
 func (t *Thread) noteReply() {
 	if s := t.state.Session; s != nil {
-		s.LastReply = t.pod.state.LastCommand
-		t.touch()
+		s.LastReply = t.claim.state.LastCommand
 	}
 }
 
 // hasUnwritten leaves other threads' commands out, since a busy pod nearly always has one on its way.
 func (t *Thread) hasUnwritten() bool {
-	done := t.pod.state.CommandsDone
-	return t.state.Session.LastReply > done || t.findCall(func(c *call) bool { return c.Number > done }) != nil
+	done := t.claim.state.CommandsDone
+	return t.state.Session.LastReply > done || t.findCall(func(pending *call) bool { return pending.Number > done }) != nil
 }
 
 // uniqueNumber differs for each command, on this claim and, all but certainly, on any other.
-func (p *Pod) uniqueNumber() uint64 {
+func (c *Claim) uniqueNumber() uint64 {
 	hash := fnv.New64a()
-	hash.Write([]byte(p.state.Run))
-	return hash.Sum64() + p.state.LastCommand
+	hash.Write([]byte(c.state.Run))
+	return hash.Sum64() + c.state.LastCommand
 }
 
 // written notes that the journal shows a command, and so all of this run's before it.
-func (p *Pod) written(number uint64) {
-	p.state.CommandsDone = max(p.state.CommandsDone, min(number, p.state.LastCommand))
-	t, c := p.findCall(number)
-	if c == nil {
+func (c *Claim) written(number uint64) {
+	c.state.CommandsDone = max(c.state.CommandsDone, min(number, c.state.LastCommand))
+	t, pending := c.findCall(number)
+	if pending == nil {
 		return
 	}
-	if c.Written = true; t == nil {
+	pending.Written = true
+	if t == nil {
 		return
 	}
-	t.touch()
-	if turn := t.turns[c.Subject]; turn != nil && turn.Attempt == number {
+	if turn := t.queue.named(pending.Subject); turn != nil && turn.Attempt == number {
 		turn.Attempt = 0
-		t.save(turn)
+		t.queue.save(turn)
 	}
 }
 
 // findCall gives a call with its thread, which is nil for one of the pod's own.
-func (p *Pod) findCall(number uint64) (*Thread, *call) {
-	match := func(c *call) bool { return c.Number == number }
-	for _, t := range p.threads {
-		if c := t.findCall(match); c != nil {
-			return t, c
+func (c *Claim) findCall(number uint64) (*Thread, *call) {
+	match := func(pending *call) bool { return pending.Number == number }
+	for _, t := range c.threads {
+		if pending := t.findCall(match); pending != nil {
+			return t, pending
 		}
 	}
-	for _, c := range p.state.Calls {
-		if match(c) {
-			return nil, c
+	for _, pending := range c.state.Calls {
+		if match(pending) {
+			return nil, pending
 		}
 	}
 	return nil, nil

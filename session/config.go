@@ -11,8 +11,8 @@ import (
 	"bobbin.dev/bobbin/protocol"
 )
 
-// PodConfig is what a Provider asks of one pod. It is saved, so that a replica can go on without the leader.
-type PodConfig struct {
+// Config is what a Provider asks of one pod. It is saved, so that a replica can go on without the leader.
+type Config struct {
 	// Slots is how many sessions may be open.
 	Slots int `json:"slots,omitzero"`
 	// Digest is that of the artifact which Options and Plugin are for.
@@ -34,33 +34,37 @@ type PodConfig struct {
 	Installation bool `json:"installation,omitzero"`
 	Install      bool `json:"install,omitzero"`
 	Update       bool `json:"update,omitzero"`
+	// Trial is set while nothing has shown that these options can open a session.
+	Trial *Trial `json:"trial,omitzero"`
 	// MinFree is the room, in bytes, below which the volume counts as full.
 	MinFree int64 `json:"minFree,omitzero"`
 }
 
 // Configure gives what the Provider asks of the pod. No session opens before the first call. A pod that
 // drains on an earlier artifact keeps that artifact's settings.
-func (p *Pod) Configure(config PodConfig) {
-	outgoing := p.state.Run != "" && p.config.Digest == p.state.Digest && config.Digest != p.state.Digest
-	if encoded := encode(&config); config.Slots > 0 && !outgoing && !bytes.Equal(encoded, p.savedConfig) {
-		p.setConfig(config)
-		p.savedConfig, p.configChanged = encoded, true
+func (c *Claim) Configure(config Config) {
+	outgoing := c.state.Run != "" && c.config.Digest == c.state.Digest && config.Digest != c.state.Digest
+	if encoded := encode(&config); config.Slots > 0 && !outgoing && !bytes.Equal(encoded, c.savedConfig) {
+		c.setConfig(config)
+		c.savedConfig = encoded
+		c.configChanged = true
 	}
 }
 
-func (p *Pod) setConfig(config PodConfig) {
+func (c *Claim) setConfig(config Config) {
 	// The artifact's reconciler has compiled the same schemas.
-	p.checker, _ = ingest.New(config.Plugin)
-	p.config = config
+	c.checker, _ = ingest.New(config.Plugin)
+	c.config = config
 }
 
 var forksByReach = []string{protocol.ForkNone, protocol.ForkTip, protocol.ForkCheckpoint}
 
 // capabilities are the handshake's, narrowed to the declaration and to what the agent's version can do.
-func (p *Pod) capabilities() protocol.Capabilities {
-	can, config := p.state.Bridge.Capabilities, &p.config
+func (c *Claim) capabilities() protocol.Capabilities {
+	can := c.state.Bridge.Capabilities
+	config := &c.config
 	reach := min(max(0, slices.Index(forksByReach, can.Fork)), slices.Index(forksByReach, cmp.Or(config.MaxFork, protocol.ForkCheckpoint)))
-	if installed := p.state.Bridge.Installation; installed != nil && slices.Contains(installed.Unmet, requirementRewind) {
+	if installed := c.state.Bridge.Installation; installed != nil && slices.Contains(installed.Unmet, requirementRewind) {
 		reach = min(reach, 1)
 	}
 	can.Fork = forksByReach[max(0, reach)]

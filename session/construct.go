@@ -1,8 +1,6 @@
 package session
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -10,12 +8,15 @@ import (
 	"bobbin.dev/bobbin/assembler"
 	"bobbin.dev/bobbin/assembler/event"
 	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/conversation"
 	"bobbin.dev/bobbin/protocol"
 )
 
 // prepare takes the thread's slot, and has the pod check its workspace.
 func (t *Thread) prepare() {
 	t.state.Session = &liveSession{}
+	t.found = findings{}
+	t.saveTerms()
 	if t.state.Cwd == "" && t.state.Fork == nil {
 		t.state.Git = t.spec.Git
 	}
@@ -32,7 +33,7 @@ func (t *Thread) prepare() {
 func (t *Thread) prepared(result stream.TaskResult) {
 	if result.Error != "" {
 		t.detach()
-		t.failNext(Problem{ReasonWorkspaceFailed, result.Error})
+		t.failNext(because(conversation.ReasonWorkspaceFailed, result.Error))
 		return
 	}
 	if result.Created && t.state.Cwd != "" {
@@ -41,31 +42,35 @@ func (t *Thread) prepared(result stream.TaskResult) {
 		t.notify(true, "WorkspaceLost", message)
 	}
 	t.listCommands(result.Commands)
-	t.state.Cwd, t.state.Session.tools = result.Path, append(jsontext.Value{}, result.Tools...)
+	t.state.Cwd = result.Path
+	t.found.tools = append(jsontext.Value{}, result.Tools...)
 }
 
 // construct starts, resumes or forks the session.
 func (t *Thread) construct() {
 	s, fork := t.state.Session, t.state.Fork
-	var entry *Entry
-	if next := t.firstOpen(Queued); next != nil {
+	var entry *conversation.Entry
+	if next := t.queue.first(conversation.Queued); next != nil {
 		entry = t.entries[next.Name]
 	}
 	if fork.pending() {
-		if problem := fork.Unsupported(t.pod.capabilities().Fork); problem.Reason != "" {
+		if obstacle := fork.Unsupported(t.claim.capabilities().Fork); obstacle.Reason != "" {
 			t.detach()
-			t.failNext(problem)
+			t.failNext(obstacle.Problem)
 			return
 		}
 	}
-	s.Authority, s.Instructions = t.specAuthority(), hashText(t.spec.Instructions)
+	s.Authority = t.specAuthority()
+	s.Instructions = hashText(t.spec.Instructions)
 	build := protocol.Build{ThreadID: t.id, Cwd: t.state.Cwd, InstructionMode: protocol.InstructionsAppend, Options: t.options(entry, s.Authority)}
 	// The list is the pod's own encoding; without one there are no tools.
-	_ = protocol.Unmarshal(s.tools, &build.DynamicTools)
+	_ = protocol.Unmarshal(t.found.tools, &build.DynamicTools)
 
 	// The bridge may speak for the thread before it answers.
 	t.state.Sessions++
-	s.Fold, s.tools, t.state.Spent.SessionTokens = true, nil, Usage{}
+	s.Fold = true
+	t.found.tools = nil
+	t.state.Spent.SessionTokens = conversation.Usage{}
 	t.fold = assembler.NewThread(t.foldConfig())
 	t.fold.SetProviderThreadID(t.state.ProviderThreadID)
 	switch {
@@ -82,8 +87,8 @@ func (t *Thread) construct() {
 
 func (t *Thread) foldConfig() assembler.Config {
 	return assembler.Config{
-		ThreadID: t.id, ProviderID: t.pod.provider, Prefix: "s" + strconv.Itoa(t.state.Sessions),
-		Masker: t.pod.masker,
+		ThreadID: t.id, ProviderID: t.claim.provider, Prefix: "s" + strconv.Itoa(t.state.Sessions),
+		Masker: t.claim.masker,
 	}
 }
 
@@ -92,7 +97,7 @@ func (t *Thread) constructed(method string, result jsontext.Value, rejection *pr
 	if rejection == nil {
 		if err := protocol.Unmarshal(result, &identity); err != nil || identity.ProviderThreadID == "" {
 			rejection = protocol.Errorf(protocol.CodeBridgeError, "the result of %s has no providerThreadId", method)
-		} else if other := t.pod.byProviderID(identity.ProviderThreadID); other != nil && other != t && other.state.Session.Open && method != protocol.MethodThreadStart {
+		} else if other := t.claim.byProviderID(identity.ProviderThreadID); other != nil && other != t && other.state.Session.Open && method != protocol.MethodThreadStart {
 			rejection = protocol.Errorf(protocol.CodeBridgeError, "%s gave the session that thread %s has open", method, other.id)
 		}
 	}
@@ -100,18 +105,25 @@ func (t *Thread) constructed(method string, result jsontext.Value, rejection *pr
 		t.constructionFailed(method, rejection)
 		return
 	}
-	s, capabilities := t.state.Session, t.pod.capabilities()
-	s.Open, s.IdleSince, s.Restorable = true, t.pod.now, capabilities.SessionRestore
+	s := t.state.Session
+	capabilities := t.claim.capabilities()
+	s.Open = true
+	s.IdleSince = t.claim.now
+	s.Restorable = capabilities.SessionRestore
 	if identity.SessionRestorable != nil {
 		s.Restorable = *identity.SessionRestorable
 	}
 	t.setProviderThreadID(identity.ProviderThreadID)
-	t.state.CanArchive, t.state.Archived = capabilities.ThreadArchive, false
+	t.claim.sessionOpened()
+	t.state.CanArchive = capabilities.ThreadArchive
+	t.state.Archived = false
 	change := map[string]string{
 		protocol.MethodThreadStart: event.SessionStarted, protocol.MethodThreadResume: event.SessionResumed, protocol.MethodThreadFork: event.SessionForked,
 	}[method]
 	if method == protocol.MethodThreadFork {
-		t.state.Fork.Done, t.state.Fork.Failure, t.state.Used = true, Problem{}, true
+		t.state.Fork.Done = true
+		t.state.Fork.Failure = conversation.Problem{}
+		t.state.Used = true
 	}
 	t.emit(event.TypeSession, "", event.Session{Change: change})
 }
@@ -123,10 +135,10 @@ func (t *Thread) constructionFailed(method string, rejection *protocol.Error) {
 		if t.announcedID != "" {
 			ref.ProviderThreadID = t.announcedID
 		}
-		t.pod.request(protocol.MethodThreadStop, protocol.NewThreadStopParams(ref, ""))
+		t.claim.request(protocol.MethodThreadStop, protocol.NewThreadStopParams(ref, ""))
 	}
 	t.detach()
-	problem, again := t.recoverFrom(method, rejection, ReasonSessionFailed)
+	problem, again := t.recoverFrom(method, rejection, conversation.ReasonSessionFailed)
 	switch {
 	case again:
 	case method == protocol.MethodThreadResume && rejection.Hint() == nil && rejection.Code != codeTimeout &&
@@ -142,7 +154,10 @@ func (t *Thread) forgetSession(why string) {
 	if t.state.Used {
 		t.replaced(why, true)
 	}
-	t.state.ProviderThreadID, t.state.Used, t.state.Title, t.state.Archived = "", false, "", false
+	t.state.ProviderThreadID = ""
+	t.state.Used = false
+	t.state.Title = ""
+	t.state.Archived = false
 }
 
 func (t *Thread) replaced(why string, contextLost bool) {
@@ -151,32 +166,25 @@ func (t *Thread) replaced(why string, contextLost bool) {
 		t.state.Summary.ContextLost = headline(why)
 		t.notify(true, "ContextLost", why)
 	}
-	t.touch()
 }
 
 // failNext fails what a session was wanted for.
-func (t *Thread) failNext(problem Problem) {
+func (t *Thread) failNext(problem conversation.Problem) {
 	if t.state.Fork.pending() {
-		t.state.Fork.Failure = Problem{problem.Reason, Clip(problem.Message, maxMessage)}
+		t.state.Fork.Failure = because(problem.Reason, conversation.Clip(problem.Message, maxMessage))
 	}
 	t.state.Retry = retry{}
-	if next := t.firstOpen(Queued); next != nil {
-		t.end(next, Outcome{Failed, problem})
+	if next := t.queue.first(conversation.Queued); next != nil {
+		t.end(next, failedBy(problem))
 	}
-	t.touch()
 }
 
 func (t *Thread) setProviderThreadID(id string) {
-	t.state.ProviderThreadID, t.announcedID = id, ""
+	t.state.ProviderThreadID = id
+	t.announcedID = ""
 	t.fold.SetProviderThreadID(id)
-	t.touch()
 }
 
 func (t *Thread) ref() protocol.Ref {
 	return protocol.Ref{ThreadID: t.id, ProviderThreadID: t.state.ProviderThreadID}
-}
-
-func hashText(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:8])
 }

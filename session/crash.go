@@ -6,6 +6,7 @@ import (
 
 	"bobbin.dev/bobbin/assembler/event"
 	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/conversation"
 	"bobbin.dev/bobbin/protocol"
 )
 
@@ -40,12 +41,14 @@ func (t *Thread) runEnded(exit stream.RunExited, journalWhole bool) {
 			t.requeue(turn)
 		}
 	}
-	cut, working, activeTurn := t.delivered(), t.working(), ""
+	cut := t.delivered()
+	working := t.working()
+	activeTurn := ""
 	if t.state.Session != nil {
 		activeTurn = t.state.Session.ActiveTurn
 	}
 	if t.state.Stop == nil {
-		outcome := failure(ReasonOutcomeUnknown, withStderr(exit))
+		outcome := failure(conversation.ReasonOutcomeUnknown, withStderr(exit))
 		t.state.Stop = &outcome
 	}
 	outcome := *t.state.Stop
@@ -59,15 +62,16 @@ func (t *Thread) runEnded(exit stream.RunExited, journalWhole bool) {
 	t.conclude(t.delivered(), outcome)
 	t.detach()
 
-	if len(cut) > 0 && outcome.Reason == ReasonOutcomeUnknown {
-		t.state.Crash = &crash{Pod: t.pod.state.UID, At: t.pod.journalNow, Noticed: t.pod.now}
+	if len(cut) > 0 && outcome.Reason == conversation.ReasonOutcomeUnknown {
+		t.state.Crash = &crash{Pod: t.claim.state.UID, At: t.claim.journalNow, Noticed: t.claim.now}
 		for _, turn := range cut {
 			t.state.Crash.Turns = append(t.state.Crash.Turns, turn.Name)
 		}
 	}
 	if step != nil && step.Written && !exit.Requested && len(cut) == 0 && t.state.Ending == nil {
-		if t.state.Retry.Crashes++; t.state.Retry.Crashes >= maxCrashes {
-			t.failNext(Problem{ReasonSessionFailed, "the bridge keeps ending during " + step.Method + ": " + withStderr(exit)})
+		t.state.Retry.Crashes++
+		if t.state.Retry.Crashes >= maxCrashes {
+			t.failNext(because(conversation.ReasonSessionFailed, "the bridge keeps ending during "+step.Method+": "+withStderr(exit)))
 		}
 	}
 }
@@ -82,21 +86,20 @@ func withStderr(exit stream.RunExited) string {
 
 // explainCrash adds the cluster's account, such as OOMKilled, which the pod itself cannot give.
 func (t *Thread) explainCrash() {
-	c, why := t.state.Crash, t.pod.explanation
+	last, why := t.state.Crash, t.claim.explanation
 	switch {
-	case c == nil:
+	case last == nil:
 		return
-	case why.Pod == c.Pod && (why.At.IsZero() || why.At.Sub(c.At).Abs() < clockSlack):
-		for _, name := range c.Turns {
-			if turn := t.turns[name]; !strings.Contains(turn.Message, why.Cause) {
-				turn.Message = Clip(why.Cause+": "+turn.Message, maxMessage)
-				t.save(turn)
+	case why.Pod == last.Pod && (why.At.IsZero() || why.At.Sub(last.At).Abs() < clockSlack):
+		for _, name := range last.Turns {
+			if turn := t.queue.named(name); !strings.Contains(turn.Message, why.Cause) {
+				turn.Message = conversation.Clip(why.Cause+": "+turn.Message, maxMessage)
+				t.queue.save(turn)
 				t.announce(turn)
 			}
 		}
-	case !t.passed(c.Noticed, explanationWindow):
+	case !t.passed(last.Noticed, explanationWindow):
 		return
 	}
 	t.state.Crash = nil
-	t.touch()
 }

@@ -6,15 +6,15 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"bobbin.dev/bobbin/conversation"
 	"bobbin.dev/bobbin/protocol"
-	"bobbin.dev/bobbin/session"
 )
 
 var _ = Describe("The watchdog, with a limit of ten minutes", func() {
 	var w *world
 	BeforeEach(func() {
 		w = newWorld(2, "a", "b")
-		w.add("a", session.Prompt)
+		w.add("a", conversation.Prompt)
 		w.runBut("")
 	})
 	// withhold lets time pass in which the journal shows none of the new commands.
@@ -33,10 +33,10 @@ var _ = Describe("The watchdog, with a limit of ten minutes", func() {
 
 	It("stands still while a command of the thread is on its way, and then goes on", func() {
 		w.pass(9 * time.Minute)
-		w.add("a", session.Steer)
+		w.add("a", conversation.Steer)
 		withhold(time.Hour)
 		Expect(reasonAfter(50 * time.Second)).To(BeEmpty())
-		Expect(reasonAfter(10 * time.Second)).To(Equal(session.ReasonAgentSilent))
+		Expect(reasonAfter(10 * time.Second)).To(Equal(conversation.ReasonAgentSilent))
 	})
 
 	DescribeTable("stands still while the agent waits for", func(tool string) {
@@ -49,15 +49,15 @@ var _ = Describe("The watchdog, with a limit of ten minutes", func() {
 		}
 		withhold(time.Hour)
 		Expect(reasonAfter(9 * time.Minute)).To(BeEmpty())
-		Expect(reasonAfter(time.Minute)).To(Equal(session.ReasonAgentSilent))
+		Expect(reasonAfter(time.Minute)).To(Equal(conversation.ReasonAgentSilent))
 	},
 		Entry("a tool's result", "find"),
 		Entry("the rejection of a malformed request", ""),
 	)
 
 	It("does not wait for another thread's commands", func() {
-		w.add("b", session.Prompt)
+		w.add("b", conversation.Prompt)
 		withhold(9 * time.Minute)
-		Expect(reasonAfter(2 * time.Minute)).To(Equal(session.ReasonAgentSilent))
+		Expect(reasonAfter(2 * time.Minute)).To(Equal(conversation.ReasonAgentSilent))
 	})
 })

@@ -1,6 +1,10 @@
 package session
 
-import "time"
+import (
+	"time"
+
+	"bobbin.dev/bobbin/conversation"
+)
 
 // A thread on a shared pod may print floodBurst at once, and floodRate a second for ever. That is a
 // thousand times what a model produces.
@@ -18,11 +22,13 @@ type flood struct {
 // meterOutput stops a thread that keeps flooding the stdout and the journal that it shares with others.
 func (t *Thread) meterOutput(bytes int) {
 	f := &t.flood
-	if now := t.pod.journalNow; now != f.at {
-		f.level, f.at = max(0, f.level-max(0, now.Sub(f.at).Seconds())*floodRate), now
+	if now := t.claim.journalNow; now != f.at {
+		f.level = max(0, f.level-max(0, now.Sub(f.at).Seconds())*floodRate)
+		f.at = now
 	}
-	if f.level += float64(bytes); f.level > floodBurst && t.pod.config.Slots > 1 && t.state.Stop == nil && t.working() {
+	f.level += float64(bytes)
+	if f.level > floodBurst && t.claim.config.Slots > 1 && t.state.Stop == nil && t.working() {
 		f.level = 0
-		t.stopFor(codeFlooding, Problem{ReasonFlooding, "the agent printed 256 MiB beyond 1 MiB a second, on a pod that other threads share"})
+		t.stopFor(codeFlooding, because(conversation.ReasonFlooding, "the agent printed 256 MiB beyond 1 MiB a second, on a pod that other threads share"))
 	}
 }

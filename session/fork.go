@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/conversation"
 	"bobbin.dev/bobbin/protocol"
 )
 
@@ -25,42 +26,36 @@ type Fork struct {
 	// Version changes whenever the source takes a turn.
 	Version string `json:"version"`
 
-	Done    bool    `json:"done,omitzero"`
-	Failure Problem `json:"failure,omitzero"`
+	Done    bool                 `json:"done,omitzero"`
+	Failure conversation.Problem `json:"failure,omitzero"`
 }
 
 func (f *Fork) pending() bool { return f != nil && !f.Done }
 
 // Unsupported says why a bridge with this fork capability cannot make the fork, if it cannot.
-func (f *Fork) Unsupported(capability string) Problem {
+func (f *Fork) Unsupported(capability string) conversation.Obstacle {
 	switch {
 	case capability != protocol.ForkTip && capability != protocol.ForkCheckpoint:
-		return Problem{ReasonForkFailed, "the agent cannot fork a session"}
+		return conversation.Stalling(conversation.ReasonForkFailed, "the agent cannot fork a session")
 	case f.Checkpoint != "" && capability != protocol.ForkCheckpoint:
-		return Problem{ReasonForkFailed, "the agent can fork only from the latest turn, which is " + f.FilesAfter}
+		return conversation.Stalling(conversation.ReasonForkFailed, "the agent can fork only from the latest turn, which is "+f.FilesAfter)
 	}
-	return Problem{}
+	return conversation.Obstacle{}
 }
 
-// Why a fork cannot start.
-const (
-	WaitForkSource   = "WaitingForSource"
-	ReasonForkFailed = "ForkFailed"
-)
-
 // ForkPoint says how to fork the thread after one of its turns, or after the latest if none is named.
-func (t *Thread) ForkPoint(after string) (Fork, Problem) {
-	latest := t.turns[t.state.LastStarted]
-	named := cmp.Or(t.turns[after], latest)
+func (t *Thread) ForkPoint(after string) (Fork, conversation.Obstacle) {
+	latest := t.queue.named(t.state.LastStarted)
+	named := cmp.Or(t.queue.named(after), latest)
 	switch {
-	case t.firstOpen(Running) != nil || !t.state.WaitingSince.IsZero() || latest == nil:
-		return Fork{}, Problem{WaitForkSource, "the source has a turn to run, or has not run one yet"}
+	case t.queue.first(conversation.Running) != nil || !t.state.WaitingSince.IsZero() || latest == nil:
+		return Fork{}, conversation.Passing(conversation.WaitForkSource, "the source has a turn to run, or has not run one yet")
 	case t.state.Cwd == "":
-		return Fork{}, Problem{ReasonForkFailed, "the source's workspace has expired or was deleted, so there is nothing to copy"}
+		return Fork{}, conversation.Stalling(conversation.ReasonForkFailed, "the source's workspace has expired or was deleted, so there is nothing to copy")
 	case t.state.ProviderThreadID == "":
-		return Fork{}, Problem{ReasonForkFailed, "the source has lost its session, so there is no conversation to copy"}
-	case after != "" && (t.turns[after] == nil || named.StartedAt.IsZero()):
-		return Fork{}, Problem{ReasonForkFailed, fmt.Sprintf("the source has not run a turn named %q", after)}
+		return Fork{}, conversation.Stalling(conversation.ReasonForkFailed, "the source has lost its session, so there is no conversation to copy")
+	case after != "" && (t.queue.named(after) == nil || named.StartedAt.IsZero()):
+		return Fork{}, conversation.Stalling(conversation.ReasonForkFailed, fmt.Sprintf("the source has not run a turn named %q", after))
 	}
 	fork := Fork{
 		Source: t.id, ProviderThreadID: t.state.ProviderThreadID, Git: t.state.Git,
@@ -68,17 +63,18 @@ func (t *Thread) ForkPoint(after string) (Fork, Problem) {
 	}
 	if named.TurnID != latest.TurnID {
 		if named.Checkpoint == "" {
-			return Fork{}, Problem{ReasonForkFailed, fmt.Sprintf("the agent gave no checkpoint for turn %q, so only the latest turn can be forked", after)}
+			return Fork{}, conversation.Stalling(conversation.ReasonForkFailed, fmt.Sprintf("the agent gave no checkpoint for turn %q, so only the latest turn can be forked", after))
 		}
-		fork.ProviderThreadID, fork.Checkpoint = named.ProviderThreadID, named.Checkpoint
+		fork.ProviderThreadID = named.ProviderThreadID
+		fork.Checkpoint = named.Checkpoint
 	}
-	return fork, Problem{}
+	return fork, conversation.Obstacle{}
 }
 
 // BeginAsFork makes a thread that has had no session start as a copy.
 func (t *Thread) BeginAsFork(fork Fork) {
-	t.state.Fork, t.state.Git = &fork, fork.Git
-	t.touch()
+	t.state.Fork = &fork
+	t.state.Git = fork.Git
 }
 
 // Forking reports whether the thread has begun as a fork that is not made yet.
@@ -100,7 +96,6 @@ func (e *Export) pending() bool { return e != nil && !e.Done }
 func (t *Thread) RequestExport(transfer string) {
 	if e := t.state.Export; e == nil || e.Done && (e.Transfer != transfer || e.Error == "") {
 		t.state.Export = &Export{Transfer: transfer}
-		t.touch()
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/conversation"
 	"bobbin.dev/bobbin/protocol"
 	"bobbin.dev/bobbin/session"
 )
@@ -15,90 +16,77 @@ import (
 var _ = Describe("A store that is behind status", func() {
 	var w *world
 	BeforeEach(func() { w = newWorld(1, "a") })
-	states := func() (states []session.TurnState) {
+	states := func() (states []conversation.TurnState) {
 		for _, turn := range w.report("a").Turns {
 			states = append(states, turn.State)
 		}
 		return states
 	}
-	show := func(states map[string]session.TurnState) {
-		w.specs["a"].Shown = session.Shown{LastSequence: 50, States: states}
+	show := func(states map[string]conversation.TurnState) {
+		w.specs["a"].Shown = conversation.Shown{LastSequence: 50, States: states}
 		w.runBut("")
 	}
 
 	It("holds a turn that status has not shown, until a person lets it run", func() {
-		done := w.add("a", session.Prompt)
-		w.add("a", session.Prompt)
-		w.add("a", session.Interrupt)
-		show(map[string]session.TurnState{done: session.Completed})
-		Expect(states()).To(HaveExactElements(session.Completed, session.Held, session.Completed))
+		done := w.add("a", conversation.Prompt)
+		w.add("a", conversation.Prompt)
+		w.add("a", conversation.Interrupt)
+		show(map[string]conversation.TurnState{done: conversation.Completed})
+		Expect(states()).To(HaveExactElements(conversation.Completed, conversation.Held, conversation.Completed))
 		Expect(w.methods()).To(BeEmpty())
-		w.add("a", session.Continue)
+		w.add("a", conversation.Continue)
 		w.runBut("")
-		Expect(states()[1]).To(Equal(session.Running))
+		Expect(states()[1]).To(Equal(conversation.Running))
 	})
 
-	DescribeTable("sends no turn that was withdrawn once, and may have run since", func(shown, state session.TurnState) {
+	DescribeTable("sends no turn that was withdrawn once, and may have run since", func(shown, state conversation.TurnState) {
 		spec := w.specs["a"]
-		name := w.add("a", session.Prompt)
+		name := w.add("a", conversation.Prompt)
 		entries := spec.Entries
 		w.cycle()
 		spec.Entries = nil
 		w.cycle()
 		spec.Entries = entries
-		show(map[string]session.TurnState{name: shown})
+		show(map[string]conversation.TurnState{name: shown})
 		Expect(states()).To(HaveExactElements(state))
 		Expect(w.methods()).To(BeEmpty())
 	},
-		Entry(nil, session.Completed, session.Completed),
-		Entry(nil, session.Withdrawn, session.Held),
+		Entry(nil, conversation.Completed, conversation.Completed),
+		Entry(nil, conversation.Withdrawn, conversation.Held),
 	)
-
-	It("holds a turn that was saved with no state", func() {
-		for i, action := range []session.Action{session.Prompt, session.Interrupt} {
-			name := w.add("a", action)
-			w.saved["a"].turns[name] = must(protocol.Marshal(session.Turn{Name: name, Hash: name, Action: action, Ordinal: i + 1, EndedAt: w.now}))
-		}
-		w.restartManager()
-		w.runBut("")
-		Expect(states()).To(HaveExactElements(session.Held, session.Completed))
-		w.add("a", session.Continue)
-		w.runBut("")
-		Expect(w.report("a").Turns[0]).To(And(HaveField("State", session.Running), HaveField("EndedAt", BeZero())))
-	})
 })
 
 var _ = DescribeTable("A store that is behind only the pod holds a turn whose start it has lost", func(specFirst, acknowledgedMore bool) {
 	w := newWorld(1, "a")
-	w.add("a", session.Prompt)
+	w.add("a", conversation.Prompt)
 	w.runBut("")
 	w.deltas("a", `{"kind":"turn.boundary","status":"completed"}`)
 	w.runBut("")
-	standbyPod, standby := w.savedPod, *w.saved["a"]
+	standbyClaim, standby := w.savedClaim, *w.saved["a"]
 	standby.turns = maps.Clone(standby.turns)
-	w.add("a", session.Prompt)
+	w.add("a", conversation.Prompt)
 	w.runBut("")
 
-	hello := stream.Hello{Run: w.run, Acknowledged: w.savedPod.Cursor}
+	hello := stream.Hello{Run: w.run, Acknowledged: w.savedClaim.Cursor}
 	if !acknowledgedMore {
-		hello.Acknowledged, hello.LastCommand = standbyPod.Cursor, w.lastTaken
+		hello.Acknowledged, hello.LastCommand = standbyClaim.Cursor, w.lastTaken
 	}
-	w.savedPod, w.saved["a"] = standbyPod, &standby
+	w.savedClaim, w.saved["a"] = standbyClaim, &standby
 	if w.restartManager(); specFirst {
-		w.pod.Thread("a").Sync(*w.specs["a"])
+		w.claim.Thread("a").Sync(*w.specs["a"])
 	}
-	w.pod.Connect(session.Identity{UID: "pod1"}, hello)
+	w.claim.Connect(session.Identity{UID: "pod1"}, hello)
 	w.commit()
-	// A driver drops a thread that has nothing going on, and loads it again for its spec.
-	w.host("a")
+	// The doubt outlasts the manager that met the gap.
+	w.restartManager()
 	w.cycle()
 	w.runBut("")
 	Expect(w.methods()).To(HaveExactElements(protocol.MethodThreadStart, protocol.MethodTurnStart, protocol.MethodTurnStart))
-	Expect(w.report("a").Turns[1].State).To(Equal(session.Held))
+	Expect(w.report("a").Turns[1].State).To(Equal(conversation.Held))
 
-	w.add("a", session.Continue)
+	w.add("a", conversation.Continue)
 	w.runBut("")
-	Expect(w.report("a").Turns[1].State).To(Equal(session.Running))
+	Expect(w.report("a").Turns[1].State).To(Equal(conversation.Running))
 },
 	Entry("if the spec comes before the pod", true, true),
 	Entry("if the pod comes before the spec", false, true),
@@ -107,7 +95,7 @@ var _ = DescribeTable("A store that is behind only the pod holds a turn whose st
 
 var _ = DescribeTable("A journal that has lost the record of a prompt fails its turn, and does not send it again", func(afterwards func(*world)) {
 	w := newWorld(1, "a")
-	w.add("a", session.Prompt)
+	w.add("a", conversation.Prompt)
 	for !slices.Contains(w.methods(), protocol.MethodTurnStart) {
 		if len(w.inbox) > 0 {
 			w.oblige(w.take(0))
@@ -119,7 +107,7 @@ var _ = DescribeTable("A journal that has lost the record of a prompt fails its 
 	afterwards(w)
 	w.endRun(stream.RunExited{Cause: "the bridge exited"})
 	w.runBut("")
-	Expect(w.report("a").Turns).To(HaveExactElements(HaveField("Reason", session.ReasonOutcomeUnknown)))
+	Expect(w.report("a").Turns).To(HaveExactElements(HaveField("Reason", conversation.ReasonOutcomeUnknown)))
 	Expect(w.methods()).To(HaveExactElements(protocol.MethodThreadStart, protocol.MethodTurnStart))
 },
 	Entry("if the run's end comes next", func(*world) {}),

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/conversation"
 	"bobbin.dev/bobbin/protocol"
 )
 
@@ -20,11 +21,11 @@ type located struct {
 }
 
 // input builds an entry's input, or asks the pod for what is missing.
-func (t *Thread) input(entry *Entry) (input []protocol.Input, ready bool) {
+func (t *Thread) input(entry *conversation.Entry) (input []protocol.Input, ready bool) {
 	if t.inputs == nil || t.inputs.entry != entry.Name {
 		t.inputs = &located{entry: entry.Name}
 	}
-	if entry.Action == Compact {
+	if entry.Action == conversation.Compact {
 		return protocol.CompactInput(), true
 	}
 	if entry.Audio != nil && t.inputs.text == "" {
@@ -47,13 +48,16 @@ func (t *Thread) input(entry *Entry) (input []protocol.Input, ready bool) {
 		return nil, false
 	}
 	input = protocol.TextInput(cmp.Or(entry.Prompt, t.inputs.text))
-	paths, written := t.inputs.paths, t.inputs.written
+	paths := t.inputs.paths
+	written := t.inputs.written
 	for _, attachment := range entry.Attachments {
 		switch {
 		case attachment.Path != "":
-			input, paths = append(input, localInput(paths[0], attachment.name())), paths[1:]
+			input = append(input, localInput(paths[0], attachment.Name()))
+			paths = paths[1:]
 		case attachment.File != nil:
-			input, written = append(input, localInput(written[0], attachment.name())), written[1:]
+			input = append(input, localInput(written[0], attachment.Name()))
+			written = written[1:]
 		default:
 			input = append(input, protocol.Input{Type: protocol.InputImage, URL: attachment.ImageURL})
 		}
@@ -61,9 +65,9 @@ func (t *Thread) input(entry *Entry) (input []protocol.Input, ready bool) {
 	return input, true
 }
 
-func (t *Thread) attached(turn *Turn, result stream.TaskResult) {
+func (t *Thread) attached(turn *conversation.Turn, result stream.TaskResult) {
 	entry := t.entries[turn.Name]
-	if turn.State != Queued || t.inputs == nil || entry == nil {
+	if turn.State != conversation.Queued || t.inputs == nil || entry == nil {
 		return
 	}
 	var paths, files int
@@ -80,15 +84,8 @@ func (t *Thread) attached(turn *Turn, result stream.TaskResult) {
 	case result.Error == "" && !locating && len(result.Paths) == files:
 		t.inputs.written = result.Paths
 	default:
-		t.end(turn, failure(ReasonInvalidInput, cmp.Or(result.Error, "an attachment's path is outside the workspace")))
+		t.end(turn, failure(conversation.ReasonInvalidInput, cmp.Or(result.Error, "an attachment's path is outside the workspace")))
 	}
-}
-
-func (a Attachment) name() string {
-	if a.File != nil {
-		return a.File.Name
-	}
-	return cmp.Or(a.Path, a.ImageURL)
 }
 
 func localInput(file, name string) protocol.Input {

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/mod/semver"
 
 	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/conversation"
 	"bobbin.dev/bobbin/protocol"
 )
 
@@ -37,48 +38,50 @@ type installing struct {
 	Verification protocol.InstallVerification `json:"verification,omitzero"`
 }
 
-func (p *Pod) askInstallation(why string) {
-	params := protocol.InstallationStatusParams{MaintenanceParams: p.maintenanceParams(), CheckUpdates: new(p.config.Update && why != requirementRewind)}
+func (c *Claim) askInstallation(why string) {
+	params := protocol.InstallationStatusParams{MaintenanceParams: c.maintenanceParams(), CheckUpdates: new(c.config.Update && why != requirementRewind)}
 	if why == requirementRewind {
 		params.Requirement = why
 	}
-	p.ask(protocol.MethodInstallationStatus, why, params)
+	c.ask(protocol.MethodInstallationStatus, why, params)
 }
 
-func (p *Pod) installAnswered(c *call, result jsontext.Value, rejection *protocol.Error) {
-	if c.Method == protocol.MethodInstallationRun {
-		p.runInstaller(result, rejection)
+func (c *Claim) installAnswered(pending *call, result jsontext.Value, rejection *protocol.Error) {
+	if pending.Method == protocol.MethodInstallationRun {
+		c.runInstaller(result, rejection)
 		return
 	}
 	status, err := decode[protocol.InstallationStatusResult](result, rejection)
 	if err == nil {
-		p.noteInstallation(status, c.Subject == requirementRewind)
+		c.noteInstallation(status, pending.Subject == requirementRewind)
 	}
 	needed := err != nil || !status.Installed || status.VersionUnsupported
 	switch {
-	case c.Subject == checkAfter && err == nil:
-		if failed := unverified(p.state.Installing.Verification, status); failed != "" {
-			p.installFailed(failed)
+	case pending.Subject == checkAfter && err == nil:
+		if failed := unverified(c.state.Installing.Verification, status); failed != "" {
+			c.installFailed(failed)
 			return
 		}
-		p.state.Stage, p.state.ProbedAt = stageSkills, p.now.Add(-probeEvery)
-	case c.Subject != checkBefore && c.Subject != checkAfter:
+		c.state.Stage = stageSkills
+		c.state.ProbedAt = c.now.Add(-probeEvery)
+	case pending.Subject != checkBefore && pending.Subject != checkAfter:
 	case err != nil:
-		p.state.Installing.Needed = true
-		p.installFailed("the bridge did not say how its agent is installed: " + err.Error())
-	case status.InstallAction != nil && (needed || p.config.Update && status.NeedsUpdate):
-		p.state.Installing.Needed = needed
-		p.ask(protocol.MethodInstallationRun, "", protocol.InstallationRunParams{MaintenanceParams: p.maintenanceParams(), Action: status.InstallAction.Kind})
+		c.state.Installing.Needed = true
+		c.installFailed("the bridge did not say how its agent is installed: " + err.Error())
+	case status.InstallAction != nil && (needed || c.config.Update && status.NeedsUpdate):
+		c.state.Installing.Needed = needed
+		c.ask(protocol.MethodInstallationRun, "", protocol.InstallationRunParams{MaintenanceParams: c.maintenanceParams(), Action: status.InstallAction.Kind})
 	default:
-		p.state.Stage = stageSkills
+		c.state.Stage = stageSkills
 	}
 }
 
-func (p *Pod) noteInstallation(status protocol.InstallationStatusResult, ofRequirement bool) {
+func (c *Claim) noteInstallation(status protocol.InstallationStatusResult, ofRequirement bool) {
 	// A Load shares the old value.
-	installed := *cmp.Or(p.state.Bridge.Installation, &Installation{})
+	installed := *cmp.Or(c.state.Bridge.Installation, &Installation{})
 	if ofRequirement {
-		if installed.Unmet = nil; status.VersionUnsupported {
+		installed.Unmet = nil
+		if status.VersionUnsupported {
 			installed.Unmet = []string{requirementRewind}
 		}
 	} else {
@@ -90,25 +93,26 @@ func (p *Pod) noteInstallation(status protocol.InstallationStatusResult, ofRequi
 			installed.Action = headline(status.InstallAction.Command)
 		}
 	}
-	p.state.Bridge.Installation = &installed
+	c.state.Bridge.Installation = &installed
 }
 
-func (p *Pod) runInstaller(result jsontext.Value, rejection *protocol.Error) {
+func (c *Claim) runInstaller(result jsontext.Value, rejection *protocol.Error) {
 	switch run, err := decode[protocol.InstallationRunResult](result, rejection); {
 	case err != nil:
-		p.installFailed(err.Error())
+		c.installFailed(err.Error())
 	case !run.Available || run.Command == nil || run.Verification == nil:
-		p.installFailed(cmp.Or(run.Message, "the bridge gave no command"))
+		c.installFailed(cmp.Or(run.Message, "the bridge gave no command"))
 	default:
-		p.state.Installing.Verification = *run.Verification
-		p.runOwnTask(taskInstall, stream.Task{Install: append([]string{run.Command.Command}, run.Command.Args...)})
+		c.state.Installing.Verification = *run.Verification
+		c.runOwnTask(taskInstall, stream.Task{Install: append([]string{run.Command.Command}, run.Command.Args...)})
 	}
 }
 
 // installFailed lets an agent that only missed an update go on as it is.
-func (p *Pod) installFailed(cause string) {
-	if p.state.Stage = stageSkills; p.state.Installing.Needed {
-		p.refuse(ReasonInstallFailed, "installing the agent: "+cause)
+func (c *Claim) installFailed(cause string) {
+	c.state.Stage = stageSkills
+	if c.state.Installing.Needed {
+		c.refuse(conversation.ReasonInstallFailed, "installing the agent: "+cause)
 	}
 }
 

@@ -6,14 +6,15 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"bobbin.dev/bobbin/assembler/event"
+	"bobbin.dev/bobbin/conversation"
 	"bobbin.dev/bobbin/protocol"
 )
 
 // applyLine takes one line of a bridge's stdout. A process speaks only for the threads that it hosts.
-func (p *Pod) applyLine(line []byte) {
+func (c *Claim) applyLine(line []byte) {
 	line = bytes.TrimSpace(line)
-	if threadID, deltas, ok := p.decoder.Decode(line); ok {
-		if t := p.live(threadID); t != nil {
+	if threadID, deltas, ok := c.decoder.Decode(line); ok {
+		if t := c.live(threadID); t != nil {
 			t.foldDeltas(deltas)
 			t.meterOutput(len(line))
 		}
@@ -24,51 +25,53 @@ func (p *Pod) applyLine(line []byte) {
 		return
 	}
 	// All that is kept of any other message comes from these, so nothing below masks again.
-	message.Params, message.Result = p.masker.JSON(message.Params), p.masker.JSON(message.Result)
+	message.Params = c.masker.JSON(message.Params)
+	message.Result = c.masker.JSON(message.Result)
 	if failed := message.Error; failed != nil {
-		failed.Message, failed.Data = p.masker.String(failed.Message), p.masker.JSON(failed.Data)
+		failed.Message = c.masker.String(failed.Message)
+		failed.Data = c.masker.JSON(failed.Data)
 	}
 	switch {
 	case message.IsRequest():
-		if rejection := p.applyRequest(message); rejection != nil {
-			p.rejectUntraced(message.ID, rejection)
+		if rejection := c.applyRequest(message); rejection != nil {
+			c.rejectUntraced(message.ID, rejection)
 		}
 	case message.IsResponse():
-		p.applyResponse(message)
+		c.applyResponse(message)
 	default:
-		p.applyNotification(message)
+		c.applyNotification(message)
 	}
 }
 
-func (p *Pod) live(threadID string) *Thread {
-	if t := p.threads[threadID]; t != nil && t.fold != nil {
+func (c *Claim) live(threadID string) *Thread {
+	if t := c.threads[threadID]; t != nil && t.fold != nil {
 		return t
 	}
 	return nil
 }
 
-func (p *Pod) applyResponse(message protocol.Message) {
+func (c *Claim) applyResponse(message protocol.Message) {
 	number, _ := message.IntID()
-	switch t, c := p.findCall(uint64(number)); {
-	case c == nil || !c.Written || c.isTask():
+	switch t, pending := c.findCall(uint64(number)); {
+	case pending == nil || !pending.Written || pending.isTask():
 	case t == nil:
-		p.answered(c, message.Result, message.Error)
+		c.answered(pending, message.Result, message.Error)
 	default:
-		t.answered(c, message.Result, message.Error)
+		t.answered(pending, message.Result, message.Error)
 	}
 }
 
 // rejectUntraced turns down a request that any of the working agents may have made.
-func (p *Pod) rejectUntraced(request jsontext.Value, rejection *protocol.Error) {
-	p.reject(request, rejection)
-	for _, t := range p.threads {
+func (c *Claim) rejectUntraced(request jsontext.Value, rejection *protocol.Error) {
+	c.reject(request, rejection)
+	for _, t := range c.threads {
 		if t.working() {
 			t.noteReply()
 		}
 	}
 }
 
-func (p *Pod) applyRequest(message protocol.Message) *protocol.Error {
+func (c *Claim) applyRequest(message protocol.Message) *protocol.Error {
 	var interaction protocol.InteractionParams
 	var tool protocol.ToolCallParams
 	var origin *protocol.Origin
@@ -94,11 +97,11 @@ func (p *Pod) applyRequest(message protocol.Message) *protocol.Error {
 		}
 		origin = &tool.Origin
 	default:
-		return protocol.Errorf(protocol.CodeMethodNotFound, "unknown method %s", Clip(message.Method, maxHeadline))
+		return protocol.Errorf(protocol.CodeMethodNotFound, "unknown method %s", conversation.Clip(message.Method, maxHeadline))
 	}
-	t := p.live(origin.ThreadID)
+	t := c.live(origin.ThreadID)
 	if origin.ThreadID == "" {
-		t = p.byProviderID(origin.ProviderThreadID)
+		t = c.byProviderID(origin.ProviderThreadID)
 	}
 	if t == nil || t.state.ProviderThreadID != origin.ProviderThreadID && t.announcedID != origin.ProviderThreadID {
 		return protocol.Errorf(protocol.CodeBridgeError, "this process does not host that session")
@@ -116,32 +119,32 @@ func (p *Pod) applyRequest(message protocol.Message) *protocol.Error {
 	return nil
 }
 
-func (p *Pod) applyNotification(message protocol.Message) {
+func (c *Claim) applyNotification(message protocol.Message) {
 	switch message.Method {
 	case protocol.MethodThreadIdentity:
-		notify(p, message, func(t *Thread, params protocol.ThreadIdentityParams) {
+		notify(c, message, func(t *Thread, params protocol.ThreadIdentityParams) {
 			if params.ProviderThreadID != "" {
 				t.identified(params.ProviderThreadID)
 				t.emit(event.TypeThreadIdentity, "", nil)
 			}
 		})
 	case protocol.MethodSessionReplaced:
-		notify(p, message, func(t *Thread, params protocol.SessionReplacedParams) {
+		notify(c, message, func(t *Thread, params protocol.SessionReplacedParams) {
 			if params.ProviderThreadID != "" {
 				t.identified(string(params.ProviderThreadID))
 			}
 			t.replaced(params.Reason, params.ContextLost)
 		})
 	case protocol.MethodError:
-		notify(p, message, func(t *Thread, params protocol.ErrorParams) {
+		notify(c, message, func(t *Thread, params protocol.ErrorParams) {
 			t.emit(event.TypeWarning, "", event.Warning{Category: event.WarningGeneral, Summary: params.Message})
 		})
 	case protocol.MethodProviderRecovery:
-		p.applyHint(message)
+		c.applyHint(message)
 	case protocol.MethodCancelled:
 		var params protocol.CancelledParams
 		if protocol.Unmarshal(message.Params, &params) == nil && len(params.RequestID) > 0 {
-			for _, t := range p.threads {
+			for _, t := range c.threads {
 				t.withdrawn(params.RequestID)
 			}
 		}
@@ -149,29 +152,29 @@ func (p *Pod) applyNotification(message protocol.Message) {
 }
 
 // notify hands a notification to the thread that it names, and drops one that is malformed.
-func notify[T any](p *Pod, message protocol.Message, handle func(*Thread, T)) {
+func notify[T any](c *Claim, message protocol.Message, handle func(*Thread, T)) {
 	var about protocol.Ref
 	var params T
 	if protocol.Unmarshal(message.Params, &about) != nil || protocol.Unmarshal(message.Params, &params) != nil {
 		return
 	}
-	if t := p.live(about.ThreadID); t != nil {
+	if t := c.live(about.ThreadID); t != nil {
 		handle(t, params)
 	}
 }
 
-func (p *Pod) applyHint(message protocol.Message) {
+func (c *Claim) applyHint(message protocol.Message) {
 	var params protocol.ProviderRecoveryParams
 	if protocol.Unmarshal(message.Params, &params) != nil || !params.Known() {
 		return
 	}
-	switch t := p.live(params.ThreadID); {
+	switch t := c.live(params.ThreadID); {
 	case t != nil:
 		t.unsolicitedHint(params.Hint)
 	case params.ThreadID != "":
 	case params.Kind == protocol.HintRestartRecommended:
-		p.state.RestartWanted = true
+		c.state.RestartWanted = true
 	case params.Kind == protocol.HintAuthRequired:
-		p.checkHealth()
+		c.checkHealth()
 	}
 }

@@ -4,19 +4,20 @@ import (
 	"cmp"
 
 	"bobbin.dev/bobbin/assembler/event"
+	"bobbin.dev/bobbin/conversation"
 	"bobbin.dev/bobbin/protocol"
 )
 
 // foldDeltas turns one thread/delta notification into events, and follows what they say of the turns.
 func (t *Thread) foldDeltas(deltas []protocol.Delta) {
-	t.state.Session.Silence, t.touched = 0, true
+	t.state.Session.Silence = 0
+	t.heard = true
 	for i := range deltas {
 		if deltas[i].Kind == protocol.KindSessionReset {
-			t.state.Spent.SessionTokens = Usage{}
-			t.touch()
+			t.state.Spent.SessionTokens = conversation.Usage{}
 		}
 	}
-	t.folded = t.fold.Fold(t.folded[:0], deltas, t.pod.journalNow)
+	t.folded = t.fold.Fold(t.folded[:0], deltas, t.claim.journalNow)
 	t.takeFolded(t.folded)
 	clear(t.folded)
 }
@@ -24,7 +25,7 @@ func (t *Thread) foldDeltas(deltas []protocol.Delta) {
 // takeFolded records all of the events before it acts on any, so that Bobbin's own come after them.
 func (t *Thread) takeFolded(events []event.Event) {
 	for i := range events {
-		t.record(t.pod.checker.Check(events[i], t.pod.provider), t.pod.journalNow)
+		t.record(t.claim.checker.Check(events[i], t.claim.provider), t.claim.journalNow)
 	}
 	for i := range events {
 		t.observe(&events[i])
@@ -51,17 +52,13 @@ func (t *Thread) observe(e *event.Event) {
 	case event.TypeContextWindow:
 		t.countCost(body[event.ContextWindow](e).Usage.Cost)
 	case event.TypeBackgroundTaskCompleted, event.TypeDelegationCompleted:
-		s.IdleSince = t.pod.now
+		s.IdleSince = t.claim.now
 	case event.TypeThreadName:
 		// The agent need not be told its own title.
 		if t.spec == nil || t.spec.Title == "" {
 			t.state.Title = t.state.Summary.Title
 		}
-	case event.TypeModelFallback, event.TypeRateLimits:
-	default:
-		return
 	}
-	t.touch()
 }
 
 // body decodes an event that the assembler encoded.
@@ -85,26 +82,30 @@ func (t *Thread) turnStarted(e *event.Event) {
 		return
 	}
 	s := t.state.Session
-	s.ActiveTurn, s.MainRunIdle, t.state.Used = e.TurnID, false, true
-	for _, turn := range t.allOpen(Running) {
-		if turn.awaitsOpening() {
+	s.ActiveTurn = e.TurnID
+	s.MainRunIdle = false
+	t.state.Used = true
+	for _, turn := range t.queue.all(conversation.Running) {
+		if awaitsOpening(turn) {
 			turn.TurnID = e.TurnID
-			t.save(turn)
+			t.queue.save(turn)
 		}
 	}
 }
 
 // awaitsOpening reports whether the bridge has the entry, but no turn has begun for it.
-func (turn *Turn) awaitsOpening() bool {
-	return turn.State == Running && turn.TurnID == "" && turn.Attempt == 0 && turn.Action != ClearGoal
+func awaitsOpening(turn *conversation.Turn) bool {
+	return turn.State == conversation.Running && turn.TurnID == "" && turn.Attempt == 0 && turn.Action != conversation.ClearGoal
 }
 
 func (t *Thread) inputAccepted(e *event.Event) {
 	id := body[event.InputAccepted](e).ClientRequestID
-	for _, turn := range t.allOpen(Running) {
+	for _, turn := range t.queue.all(conversation.Running) {
 		if turn.RequestID == id && !turn.Accepted {
-			turn.Accepted, turn.TurnID, t.state.Retry = true, e.TurnID, retry{}
-			t.save(turn)
+			turn.Accepted = true
+			turn.TurnID = e.TurnID
+			t.state.Retry = retry{}
+			t.queue.save(turn)
 		}
 	}
 }
@@ -113,69 +114,78 @@ func (t *Thread) providerError(failed event.ProviderError) {
 	if failed.Retrying() {
 		return
 	}
-	s, reason := t.state.Session, ReasonAgentFailed
+	s, reason := t.state.Session, conversation.ReasonAgentFailed
 	if failed.ErrorInfo != nil {
-		reason = cmp.Or(map[string]string{"unauthorized": ReasonAuthRequired, "rate-limit": ReasonRateLimited}[failed.ErrorInfo.Category], reason)
+		reason = cmp.Or(map[string]string{"unauthorized": conversation.ReasonAuthRequired, "rate-limit": conversation.ReasonRateLimited}[failed.ErrorInfo.Category], reason)
 	}
-	if reason == ReasonAgentFailed && s.Trouble.Reason != "" {
+	if reason == conversation.ReasonAgentFailed && s.Trouble.Reason != "" {
 		reason = s.Trouble.Reason
 	}
 	message := failed.Message
 	if failed.Detail != "" && failed.Detail != message {
 		message += ": " + failed.Detail
 	}
-	s.Trouble = Problem{reason, Clip(message, maxMessage)}
-	for _, turn := range t.allOpen(Running) {
-		if turn.awaitsOpening() && t.state.Stop == nil {
-			t.end(turn, Outcome{Failed, s.Trouble})
+	s.Trouble = because(reason, conversation.Clip(message, maxMessage))
+	for _, turn := range t.queue.all(conversation.Running) {
+		if awaitsOpening(turn) && t.state.Stop == nil {
+			t.end(turn, failedBy(s.Trouble))
 		}
 	}
 }
 
 func (t *Thread) turnCompleted(e *event.Event) {
-	s, completed := t.state.Session, body[event.TurnCompleted](e)
+	s := t.state.Session
+	completed := body[event.TurnCompleted](e)
 	outcome := t.outcomeOf(completed)
 	// The end of the run follows, and gives the entries its cause.
-	if t.pod.state.Terminating && outcome.State != Completed && t.state.Stop == nil {
+	if t.claim.state.Terminating && outcome.State != conversation.Completed && t.state.Stop == nil {
 		return
 	}
-	var ended []*Turn
+	var ended []*conversation.Turn
 	for _, turn := range t.delivered() {
 		if turn.TurnID != e.TurnID {
 			continue
 		}
 		// A steer that was not taken yet may still be refused, or begin a turn of its own.
-		if turn.Steered && !turn.Accepted && t.state.Stop == nil && (outcome.State == Completed || t.awaitsAnswer(turn)) {
-			turn.TurnID, s.Unopened = "", 0
-			t.save(turn)
+		if turn.Steered && !turn.Accepted && t.state.Stop == nil && (outcome.State == conversation.Completed || t.awaitsAnswer(turn)) {
+			turn.TurnID = ""
+			s.Unopened = 0
+			t.queue.save(turn)
 			continue
 		}
-		turn.Checkpoint, turn.ProviderThreadID = completed.ProviderCheckpointID, t.state.ProviderThreadID
+		turn.Checkpoint = completed.ProviderCheckpointID
+		turn.ProviderThreadID = t.state.ProviderThreadID
 		ended = append(ended, turn)
 	}
 	if s.ActiveTurn == e.TurnID {
-		s.ActiveTurn, s.MainRunIdle, s.IdleSince = "", false, t.pod.now
-		t.closeAsks("the turn ended")
+		s.ActiveTurn = ""
+		s.MainRunIdle = false
+		s.IdleSince = t.claim.now
+		t.closeRequests("the turn ended")
 	}
 	t.conclude(ended, outcome)
 }
 
-func (t *Thread) awaitsAnswer(turn *Turn) bool {
-	return t.findCall(func(c *call) bool { return c.Subject == turn.Name && c.Method == protocol.MethodTurnSteer }) != nil
+func (t *Thread) awaitsAnswer(turn *conversation.Turn) bool {
+	return t.findCall(func(pending *call) bool {
+		return pending.Subject == turn.Name && pending.Method == protocol.MethodTurnSteer
+	}) != nil
 }
 
-func (t *Thread) outcomeOf(completed event.TurnCompleted) Outcome {
-	stop, trouble := t.state.Stop, t.state.Session.Trouble
+func (t *Thread) outcomeOf(completed event.TurnCompleted) conversation.Outcome {
+	stop := t.state.Stop
+	trouble := t.state.Session.Trouble
 	switch {
-	// A turn that ends by itself just as a person interrupts it is complete. One past a limit is not.
-	case stop != nil && (stop.State == Failed || t.state.Session.Cut || completed.Status != protocol.StatusCompleted):
+	// A turn that ended before an interrupt could reach it is complete. One past a limit is not. Agents
+	// report a turn that they have given up as completed too, so their word alone proves nothing.
+	case stop != nil && (stop.State == conversation.Failed || t.stopMayHaveReachedAgent() || completed.Status != protocol.StatusCompleted):
 		return *stop
 	case completed.Status == protocol.StatusCompleted:
-		return Outcome{State: Completed}
+		return conversation.Outcome{State: conversation.Completed}
 	case completed.Status == protocol.StatusInterrupted:
-		return Outcome{Interrupted, Problem{ReasonInterrupted, "the agent stopped the turn"}}
+		return interruption("the agent stopped the turn")
 	case completed.Error != nil && completed.Error.Message != "":
 		trouble.Message = completed.Error.Message
 	}
-	return failure(cmp.Or(trouble.Reason, ReasonAgentFailed), cmp.Or(trouble.Message, "the agent gave no cause"))
+	return failure(cmp.Or(trouble.Reason, conversation.ReasonAgentFailed), cmp.Or(trouble.Message, "the agent gave no cause"))
 }

@@ -9,14 +9,17 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"bobbin.dev/bobbin/conversation"
 	"bobbin.dev/bobbin/protocol"
 )
 
 // choices gives what an entry runs with. The entry is nil for a fork that has no turn yet.
-func (t *Thread) choices(entry *Entry) Choices {
+func (t *Thread) choices(entry *conversation.Entry) conversation.Choices {
 	chosen := t.spec.Choices
 	if entry != nil {
-		chosen = Choices{cmp.Or(entry.Model, chosen.Model), cmp.Or(entry.ReasoningLevel, chosen.ReasoningLevel), cmp.Or(entry.ServiceTier, chosen.ServiceTier)}
+		chosen.Model = cmp.Or(entry.Model, chosen.Model)
+		chosen.ReasoningLevel = cmp.Or(entry.ReasoningLevel, chosen.ReasoningLevel)
+		chosen.ServiceTier = cmp.Or(entry.ServiceTier, chosen.ServiceTier)
 	}
 	chosen.Model = cmp.Or(chosen.Model, t.spec.DefaultModel)
 	return chosen
@@ -24,15 +27,15 @@ func (t *Thread) choices(entry *Entry) Choices {
 
 // awaitsCatalog reports whether the entry can be judged only once the bridge has listed its models. It
 // asks for those of the workspace, if they may differ from the pod's.
-func (t *Thread) awaitsCatalog(entry *Entry) bool {
+func (t *Thread) awaitsCatalog(entry *conversation.Entry) bool {
 	chosen, offers := t.choices(entry), t.spec.Offers
 	switch {
 	case (chosen.Model == t.spec.DefaultModel || len(offers.Models) > 0) && (chosen.ReasoningLevel == "" || len(offers.ReasoningLevels) > 0):
 		return false
-	case !t.pod.state.Bridge.Listed:
+	case !t.claim.state.Bridge.Listed:
 		return true
-	case t.pod.config.WorkspaceCatalog && t.state.Session.models == nil:
-		t.request(protocol.MethodModelList, "", t.pod.modelListParams(t.state.Cwd))
+	case t.claim.config.WorkspaceCatalog && t.found.models == nil:
+		t.request(protocol.MethodModelList, "", t.claim.modelListParams(t.state.Cwd))
 		return true
 	}
 	return false
@@ -40,42 +43,45 @@ func (t *Thread) awaitsCatalog(entry *Entry) bool {
 
 // listed falls back on the pod's models if the workspace's cannot be had.
 func (t *Thread) listed(result jsontext.Value, rejection *protocol.Error) {
-	models := t.pod.state.Bridge.Models
+	models := t.claim.state.Bridge.Models
 	if list, err := decode[protocol.ModelListResult](result, rejection); err == nil {
 		models = catalog(list)
 	}
-	t.state.Session.models = append([]Model{}, models...)
+	t.found.models = append([]Model{}, models...)
 }
 
 // refusal says why an entry must not be sent, if there is a reason.
-func (t *Thread) refusal(entry *Entry) Problem {
-	if message := t.overBudget(); message != "" && entry.Action != ClearGoal {
-		return Problem{ReasonBudgetExceeded, message}
+func (t *Thread) refusal(entry *conversation.Entry) conversation.Problem {
+	if message := t.state.Spent.over(t.spec.Budget); message != "" && entry.Action != conversation.ClearGoal {
+		return because(conversation.ReasonBudgetExceeded, message)
 	}
 	if message := t.notOffered(entry); message != "" {
-		return Problem{ReasonNotOffered, message}
+		return because(conversation.ReasonNotOffered, message)
 	}
-	return Problem{}
+	return conversation.Problem{}
 }
 
-func (t *Thread) notOffered(entry *Entry) string {
-	offers, chosen, catalog := t.spec.Offers, t.choices(entry), t.pod.state.Bridge.Models
-	if own := t.state.Session.models; own != nil {
+func (t *Thread) notOffered(entry *conversation.Entry) string {
+	offers := t.spec.Offers
+	chosen := t.choices(entry)
+	catalog := t.claim.state.Bridge.Models
+	if own := t.found.models; own != nil {
 		catalog = own
 	}
 	switch {
-	case entry.Audio != nil && !t.pod.config.Voice:
+	case entry.Audio != nil && !t.claim.config.Voice:
 		return "the Provider has no voice service"
 	case t.spec.ForbidSelfApproval && entry.By == "":
 		return `the Provider forbids self-approval, so each turn must name its author in "by"`
-	case entry.Action == Compact && !offers.Compaction:
+	case entry.Action == conversation.Compact && !offers.Compaction:
 		return "the Provider does not offer compaction"
-	case entry.Action == ClearGoal && !t.pod.capabilities().Allows(protocol.MethodThreadGoalClear):
+	case entry.Action == conversation.ClearGoal && !t.claim.capabilities().Allows(protocol.MethodThreadGoalClear):
 		return "the agent has no goal to clear"
 	case entry.Plan && !offers.PlanMode:
 		return "the Provider does not offer plan mode"
 	}
-	models, levels := offers.Models, offers.ReasoningLevels
+	models := offers.Models
+	levels := offers.ReasoningLevels
 	for _, model := range catalog {
 		if len(offers.Models) == 0 {
 			models = append(models, model.ID)
@@ -103,7 +109,7 @@ func outside(what, choice string, offered []string) string {
 }
 
 // options are sent in full with each construction and turn.
-func (t *Thread) options(entry *Entry, granted authority) protocol.Options {
+func (t *Thread) options(entry *conversation.Entry, granted authority) protocol.Options {
 	escalation := protocol.EscalationAsk
 	if granted.Unattended {
 		escalation = protocol.EscalationDeny
@@ -111,11 +117,14 @@ func (t *Thread) options(entry *Entry, granted authority) protocol.Options {
 	// The mode comes from the API's enum, so it is one of the three.
 	options, _ := protocol.NewOptions(granted.Mode, escalation)
 	chosen := t.choices(entry)
-	options.Model, options.ReasoningLevel, options.ServiceTier = chosen.Model, chosen.ReasoningLevel, chosen.ServiceTier
-	options.Instructions, options.EnvVars = t.spec.Instructions, t.spec.EnvVars
-	options.ProviderOptions = t.pod.config.Options
+	options.Model = chosen.Model
+	options.ReasoningLevel = chosen.ReasoningLevel
+	options.ServiceTier = chosen.ServiceTier
+	options.Instructions = t.spec.Instructions
+	options.EnvVars = t.spec.EnvVars
+	options.ProviderOptions = t.claim.config.Options
 	if len(t.spec.Options) > 0 {
-		options.ProviderOptions = maps.Collect(maps.All(t.pod.config.Options))
+		options.ProviderOptions = maps.Collect(maps.All(t.claim.config.Options))
 		maps.Copy(options.ProviderOptions, t.spec.Options)
 	}
 	if entry == nil {
@@ -126,7 +135,8 @@ func (t *Thread) options(entry *Entry, granted authority) protocol.Options {
 	}
 	options.SessionOptions = map[string]any{}
 	for id, value := range entry.SessionOptions {
-		if options.SessionOptions[id] = value; value == "true" || value == "false" {
+		options.SessionOptions[id] = value
+		if value == "true" || value == "false" {
 			options.SessionOptions[id] = value == "true"
 		}
 	}

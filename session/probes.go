@@ -6,6 +6,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/conversation"
 	"bobbin.dev/bobbin/protocol"
 )
 
@@ -44,46 +45,48 @@ type UsageWindow struct {
 	ResetsAt    time.Time `json:"resetsAt,omitzero"`
 }
 
-func (p *Pod) maintenanceParams() protocol.MaintenanceParams {
-	return protocol.MaintenanceParams{ProviderID: p.provider, ProviderOptions: p.config.Options}
+func (c *Claim) maintenanceParams() protocol.MaintenanceParams {
+	return protocol.MaintenanceParams{ProviderID: c.provider, ProviderOptions: c.config.Options}
 }
 
-func (p *Pod) modelListParams(cwd string) protocol.ModelListParams {
-	return protocol.ModelListParams{Cwd: cwd, ProviderOptions: p.config.Options, EnvVars: p.config.EnvVars}
+func (c *Claim) modelListParams(cwd string) protocol.ModelListParams {
+	return protocol.ModelListParams{Cwd: cwd, ProviderOptions: c.config.Options, EnvVars: c.config.EnvVars}
 }
 
 // probe asks a running bridge what may have changed.
-func (p *Pod) probe() {
-	state := &p.state
+func (c *Claim) probe() {
+	state := &c.state
 	// Only a shared volume takes further threads, and only threads change how full it is.
-	if p.config.Slots > 1 && p.unmeasured && p.now.Sub(p.measuredAt) >= measureEvery && !p.awaits(taskMeasure) {
-		p.unmeasured, p.measuredAt = false, p.now
-		p.runOwnTask(taskMeasure, stream.Task{Measure: true})
+	if c.config.Slots > 1 && c.unmeasured && c.now.Sub(c.measuredAt) >= measureEvery && !c.awaits(taskMeasure) {
+		c.unmeasured = false
+		c.measuredAt = c.now
+		c.runOwnTask(taskMeasure, stream.Task{Measure: true})
 	}
-	if p.now.Sub(state.ProbedAt) < probeEvery {
+	if c.now.Sub(state.ProbedAt) < probeEvery {
 		return
 	}
-	state.ProbedAt, p.unmeasured = p.now, true
-	p.ask(protocol.MethodModelList, "", p.modelListParams(""))
-	p.checkHealth()
-	if p.config.Usage {
-		p.ask(protocol.MethodProviderUsage, "", p.maintenanceParams())
+	state.ProbedAt = c.now
+	c.unmeasured = true
+	c.ask(protocol.MethodModelList, "", c.modelListParams(""))
+	c.checkHealth()
+	if c.config.Usage {
+		c.ask(protocol.MethodProviderUsage, "", c.maintenanceParams())
 	}
-	if p.config.Installation || p.config.Install {
-		p.askInstallation(checkOnly)
-		p.askInstallation(requirementRewind)
+	if c.config.Installation || c.config.Install {
+		c.askInstallation(checkOnly)
+		c.askInstallation(requirementRewind)
 	}
 }
 
-func (p *Pod) checkHealth() {
-	if !p.awaits(protocol.MethodProviderHealth) {
-		p.ask(protocol.MethodProviderHealth, "", p.maintenanceParams())
+func (c *Claim) checkHealth() {
+	if !c.awaits(protocol.MethodProviderHealth) {
+		c.ask(protocol.MethodProviderHealth, "", c.maintenanceParams())
 	}
 }
 
 // probeAnswered keeps the last good answer when a probe fails.
-func (p *Pod) probeAnswered(method string, result jsontext.Value, rejection *protocol.Error) {
-	switch bridge := &p.state.Bridge; method {
+func (c *Claim) probeAnswered(method string, result jsontext.Value, rejection *protocol.Error) {
+	switch bridge := &c.state.Bridge; method {
 	case protocol.MethodModelList:
 		bridge.Listed = true
 		if list, err := decode[protocol.ModelListResult](result, rejection); err == nil {
@@ -93,7 +96,7 @@ func (p *Pod) probeAnswered(method string, result jsontext.Value, rejection *pro
 		bridge.Checked = true
 		if answer, _ := decode[protocol.HealthResult](result, rejection); answer.Health != nil {
 			health := answer.Health
-			bridge.Health = Health{headline(health.Status), Clip(string(health.StatusMessage), maxMessage), headline(string(health.InstalledVersion))}
+			bridge.Health = Health{headline(health.Status), conversation.Clip(string(health.StatusMessage), maxMessage), headline(string(health.InstalledVersion))}
 		}
 	case protocol.MethodProviderUsage:
 		if answer, _ := decode[protocol.UsageResult](result, rejection); answer.Usage != nil {
@@ -105,9 +108,9 @@ func (p *Pod) probeAnswered(method string, result jsontext.Value, rejection *pro
 func catalog(list protocol.ModelListResult) (models []Model) {
 	listed := append(list.Models, list.SelectedOnlyModels...)
 	for _, model := range listed[:min(len(listed), maxModels)] {
-		entry := Model{ID: Clip(model.ID, 256), DisplayName: headline(model.DisplayName), Default: model.IsDefault}
+		entry := Model{ID: conversation.Clip(model.ID, 256), DisplayName: headline(model.DisplayName), Default: model.IsDefault}
 		for _, effort := range model.SupportedReasoningEfforts[:min(len(model.SupportedReasoningEfforts), 16)] {
-			entry.ReasoningLevels = append(entry.ReasoningLevels, Clip(effort.ReasoningEffort, 64))
+			entry.ReasoningLevels = append(entry.ReasoningLevels, conversation.Clip(effort.ReasoningEffort, 64))
 		}
 		models = append(models, entry)
 	}
@@ -127,7 +130,8 @@ func accountUsage(reported *protocol.AccountUsage) *AccountUsage {
 // cannot be encoded again.
 func resetTime(text string) time.Time {
 	parsed, _ := time.Parse(time.RFC3339, text)
-	if parsed = parsed.UTC(); parsed.Year() < 1 || parsed.Year() > 9999 {
+	parsed = parsed.UTC()
+	if parsed.Year() < 1 || parsed.Year() > 9999 {
 		return time.Time{}
 	}
 	return parsed

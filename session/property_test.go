@@ -12,8 +12,8 @@ import (
 
 	"bobbin.dev/bobbin/assembler/event"
 	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/conversation"
 	"bobbin.dev/bobbin/protocol"
-	"bobbin.dev/bobbin/session"
 )
 
 // A storm does random things to a world, and counts the rejections, which alone permit a second delivery.
@@ -45,7 +45,7 @@ func (s *storm) editSpec() {
 	case 3:
 		spec.Instructions += "!"
 	default:
-		s.add(thread, pick(s, session.Prompt, session.Prompt, session.Prompt, session.Steer, session.Steer, session.Interrupt, session.Continue))
+		s.add(thread, pick(s, conversation.Prompt, conversation.Prompt, conversation.Prompt, conversation.Steer, conversation.Steer, conversation.Interrupt, conversation.Continue))
 	}
 }
 
@@ -128,9 +128,9 @@ func (s *storm) strike() {
 	case n < 62:
 		s.now = s.now.Add(pick(s, -2*time.Hour, 2*time.Hour))
 	case n < 64:
-		thread := s.pod.Thread(pick(s, s.threads...))
+		thread := s.claim.Thread(pick(s, s.threads...))
 		for _, ask := range thread.Report().Asks {
-			thread.Respond(ask.ID, session.Response{By: "someone", Decision: pick(s, "allow_once", "deny", "nonsense")})
+			thread.Respond(ask.ID, conversation.Response{By: "someone", Decision: pick(s, "allow_once", "deny", "nonsense")})
 		}
 	case n < 70:
 		s.fold()
@@ -159,7 +159,7 @@ var _ = It("delivers each turn at most once and loses none, whatever happens", f
 	for seed := range uint64(400) {
 		s := &storm{Rand: rand.New(rand.NewPCG(seed, 0)), threads: []string{"a", "b", "c"}, rejections: map[string]int{}}
 		s.world = newWorld(1+s.IntN(3), s.threads...)
-		s.specs["c"].Git, s.specs["c"].Push = &stream.Git{URL: "u"}, &session.Push{Branch: "b"}
+		s.specs["c"].Git, s.specs["c"].Push = &stream.Git{URL: "u"}, &conversation.Push{Branch: "b"}
 		for range 400 {
 			s.strike()
 		}
@@ -184,13 +184,13 @@ var _ = It("delivers each turn at most once and loses none, whatever happens", f
 				}
 			}
 			known := map[string]bool{}
-			for _, turn := range must(session.ParseTurns(slices.Collect(maps.Values(s.saved[thread].turns)))) {
+			for _, turn := range must(conversation.ParseTurns(slices.Collect(maps.Values(s.saved[thread].turns)))) {
 				known[turn.Name], outcomes[string(turn.State)+" "+turn.Reason] = true, true
 				taken := deliveries[turn.Name] - s.rejections[turn.Name]
 				Expect(taken).To(BeNumerically("<=", 1), "%s: %s reached the agent twice", where, turn.Name)
-				Expect(turn.State == session.Held || settled[turn.Name]).To(BeTrue(), "%s: %s ended unseen", where, turn.Name)
-				Expect(turn.State == session.Completed || turn.Reason != "").To(BeTrue(), "%s: %s has no reason", where, turn.Name)
-				if turn.State == session.Held || turn.State == session.Withdrawn {
+				Expect(turn.State == conversation.Held || settled[turn.Name]).To(BeTrue(), "%s: %s ended unseen", where, turn.Name)
+				Expect(turn.State == conversation.Completed || turn.Reason != "").To(BeTrue(), "%s: %s has no reason", where, turn.Name)
+				if turn.State == conversation.Held || turn.State == conversation.Withdrawn {
 					Expect(taken).To(BeZero(), "%s: %s is %s, but reached the agent", where, turn.Name, turn.State)
 				}
 			}

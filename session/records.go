@@ -21,101 +21,106 @@ const (
 )
 
 // Apply takes the next journal record. One at or before the cursor is ignored.
-func (p *Pod) Apply(record stream.Record) {
-	if record.Offset <= p.cursor {
+func (c *Claim) Apply(record stream.Record) {
+	if record.Offset <= c.cursor {
 		return
 	}
-	follows := record.Offset == p.cursor+1
-	p.cursor, p.journalNow = record.Offset, record.Time
+	follows := record.Offset == c.cursor+1
+	c.cursor = record.Offset
+	c.journalNow = record.Time
 	if !follows && record.Kind != stream.KindRunExited {
-		p.loseRecords()
+		c.loseRecords()
 	}
-	p.passTime(record.Time.Add(-record.Paused))
+	c.passTime(record.Time.Add(-record.Paused))
 	switch record.Kind {
 	case stream.KindOutput:
 		for line := range bytes.Lines(record.Data) {
-			p.applyLine(line)
+			c.applyLine(line)
 		}
 	case stream.KindCommand:
 		if len(record.Data) >= 8 {
-			p.written(binary.BigEndian.Uint64(record.Data))
+			c.written(binary.BigEndian.Uint64(record.Data))
 		}
 	case stream.KindTaskDone:
-		p.applyTaskResult(record.Data)
+		c.applyTaskResult(record.Data)
 	case stream.KindRunStarted:
 		var started stream.RunStarted
 		if protocol.Unmarshal(record.Data, &started) == nil {
-			p.startRun(started.Run)
+			c.startRun(started.Run)
 		}
 	case stream.KindRunExited:
 		exit := stream.RunExited{Cause: "the bridge ended"}
-		err := protocol.Unmarshal(p.masker.JSON(record.Data), &exit)
-		p.endRun(exit, err == nil && follows && !exit.Recovered)
+		err := protocol.Unmarshal(c.masker.JSON(record.Data), &exit)
+		c.endRun(exit, err == nil && follows && !exit.Recovered)
 	case stream.KindTerminating:
-		p.state.Stopping, p.state.Terminating = true, true
+		c.state.Stopping = true
+		c.state.Terminating = true
 	case stream.KindLineDropped:
-		p.tellWorking(event.TypeSystemError, event.SystemError{Code: codeLineDropped, Message: string(record.Data)})
+		c.tellWorking(event.TypeSystemError, event.SystemError{Code: codeLineDropped, Message: string(record.Data)})
 	}
 }
 
 // loseRecords deals with a hole in the journal. Only a restart of the sidecar leaves one, so the run is
 // over, and what survives of it can neither complete a turn nor prove that one was not delivered.
-func (p *Pod) loseRecords() {
-	if run := p.state.Run; run != "" {
-		p.endRun(stream.RunExited{Cause: "the pod's sidecar restarted, and lost part of its journal"}, false)
-		p.state.Run, p.state.Stopping = run, true
+func (c *Claim) loseRecords() {
+	if run := c.state.Run; run != "" {
+		c.endRun(stream.RunExited{Cause: "the pod's sidecar restarted, and lost part of its journal"}, false)
+		c.state.Run = run
+		c.state.Stopping = true
 	}
 }
 
-func (p *Pod) passTime(clock time.Time) {
-	if !p.clock.IsZero() {
-		p.elapsed += min(max(clock.Sub(p.clock), 0), maxStride)
+func (c *Claim) passTime(clock time.Time) {
+	if !c.clock.IsZero() {
+		c.elapsed += min(max(clock.Sub(c.clock), 0), maxStride)
 	}
-	if p.clock = clock; p.elapsed < deadlineStep {
+	c.clock = clock
+	if c.elapsed < deadlineStep {
 		return
 	}
-	elapsed := p.elapsed
-	p.elapsed = 0
-	for _, c := range slices.Clone(p.state.Calls) {
-		if c.Written {
-			c.Age.add(elapsed)
+	elapsed := c.elapsed
+	c.elapsed = 0
+	for _, pending := range slices.Clone(c.state.Calls) {
+		if pending.Written {
+			pending.Age.add(elapsed)
 		}
-		if c.Age.reached(c.timeout()) && c.isTask() {
-			p.cancelTask(c)
-			p.taskDone(c, stream.TaskResult{Error: c.late()})
-		} else if c.Age.reached(c.timeout()) {
-			p.answered(c, nil, &protocol.Error{Code: codeTimeout, Message: c.late()})
+		if pending.Age.reached(pending.timeout()) && pending.isTask() {
+			c.cancelTask(pending)
+			c.taskDone(pending, stream.TaskResult{Error: pending.late()})
+		} else if pending.Age.reached(pending.timeout()) {
+			c.answered(pending, nil, &protocol.Error{Code: codeTimeout, Message: pending.late()})
 		}
 	}
-	for _, t := range p.threads {
+	for _, t := range c.threads {
 		t.elapse(elapsed)
 	}
 }
 
-func (p *Pod) applyTaskResult(data []byte) {
+func (c *Claim) applyTaskResult(data []byte) {
 	var result stream.TaskResult
 	if err := protocol.Unmarshal(data, &result); err != nil {
-		result = p.unreadableResult(data, err)
+		result = c.unreadableResult(data, err)
 	}
-	result.Error, result.Output = p.masker.String(result.Error), p.masker.JSON(result.Output)
+	result.Error = c.masker.String(result.Error)
+	result.Output = c.masker.JSON(result.Output)
 	number, _ := strconv.ParseUint(result.ID, 10, 64)
-	switch t, c := p.findCall(number); {
-	case c == nil || !c.isTask():
+	switch t, pending := c.findCall(number); {
+	case pending == nil || !pending.isTask():
 	case t == nil:
-		p.taskDone(c, result)
+		c.taskDone(pending, result)
 	default:
-		t.taskDone(c, result)
+		t.taskDone(pending, result)
 	}
 }
 
 // unreadableResult fails the task that a result names. If it names none, that task is left to time out.
-func (p *Pod) unreadableResult(data []byte, cause error) stream.TaskResult {
+func (c *Claim) unreadableResult(data []byte, cause error) stream.TaskResult {
 	const summary = "a result from the pod could not be read"
 	var named struct {
 		ID string `json:"id"`
 	}
 	_ = protocol.Unmarshal(data, &named) // The id may come before the damage.
-	for _, t := range p.threads {
+	for _, t := range c.threads {
 		if named.ID == "" && t.findCall((*call).isTask) != nil {
 			t.emit(event.TypeWarning, "", event.Warning{Category: event.WarningGeneral, Summary: summary, Details: cause.Error()})
 		}
@@ -124,8 +129,8 @@ func (p *Pod) unreadableResult(data []byte, cause error) stream.TaskResult {
 }
 
 // tellWorking reports what cannot be traced to one thread to all that it may concern.
-func (p *Pod) tellWorking(kind event.Type, body any) {
-	for _, t := range p.threads {
+func (c *Claim) tellWorking(kind event.Type, body any) {
+	for _, t := range c.threads {
 		if t.working() {
 			t.emit(kind, "", body)
 		}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"bobbin.dev/bobbin/assembler/event"
+	"bobbin.dev/bobbin/conversation"
 	"bobbin.dev/bobbin/protocol"
 )
 
@@ -11,11 +12,11 @@ var rateLimitWaits = []time.Duration{2 * time.Second, 8 * time.Second}
 
 // recoverFrom acts on a rejection's hint. It says whether the request may be made again, and
 // otherwise what to report.
-func (t *Thread) recoverFrom(method string, rejection *protocol.Error, reason string) (problem Problem, again bool) {
-	problem = Problem{reason, rejection.Message}
+func (t *Thread) recoverFrom(method string, rejection *protocol.Error, reason string) (problem conversation.Problem, again bool) {
+	problem = because(reason, rejection.Message)
 	hint := rejection.Hint()
 	if rejection.Code == codeTimeout {
-		problem.Reason = ReasonRequestTimeout
+		problem.Reason = conversation.ReasonRequestTimeout
 	}
 	if hint == nil {
 		return problem, false
@@ -27,11 +28,12 @@ func (t *Thread) recoverFrom(method string, rejection *protocol.Error, reason st
 	switch {
 	case !hint.Retryable || method == protocol.MethodThreadStart:
 	case hint.Kind == protocol.HintRateLimited && tried.RateLimited < len(rateLimitWaits):
-		tried.At = t.pod.now.Add(rateLimitWaits[tried.RateLimited])
+		tried.At = t.claim.now.Add(rateLimitWaits[tried.RateLimited])
 		tried.RateLimited++
 		again = true
-	case hint.Kind == protocol.HintSessionArchived && !tried.Unarchived && t.pod.capabilities().ThreadArchive:
-		tried.Unarchive, tried.Unarchived = rejection.Message+" ", true
+	case hint.Kind == protocol.HintSessionArchived && !tried.Unarchived && t.claim.capabilities().ThreadArchive:
+		tried.Unarchive = rejection.Message + " "
+		tried.Unarchived = true
 		again = true
 	}
 	return problem, again
@@ -40,15 +42,14 @@ func (t *Thread) recoverFrom(method string, rejection *protocol.Error, reason st
 // noteHint does what a hint asks on either carrier, and gives the reason for a turn that it fails.
 func (t *Thread) noteHint(hint protocol.Hint) (reason string) {
 	t.emit(event.TypeRecovery, "", event.Recovery(hint))
-	t.touch()
 	switch hint.Kind {
 	case protocol.HintRestartRecommended:
-		t.pod.state.RestartWanted = true
+		t.claim.state.RestartWanted = true
 	case protocol.HintAuthRequired:
-		t.pod.checkHealth()
-		return ReasonAuthRequired
+		t.claim.checkHealth()
+		return conversation.ReasonAuthRequired
 	case protocol.HintRateLimited:
-		return ReasonRateLimited
+		return conversation.ReasonRateLimited
 	}
 	return ""
 }
@@ -59,11 +60,11 @@ func (t *Thread) unsolicitedHint(hint protocol.Hint) {
 	if reason == "" {
 		return
 	}
-	t.state.Session.Trouble = Problem{reason, Clip(hint.Message, maxMessage)}
-	if ending := t.state.Ending; ending != nil && ending.Reason == ReasonAgentFailed {
+	t.state.Session.Trouble = because(reason, conversation.Clip(hint.Message, maxMessage))
+	if ending := t.state.Ending; ending != nil && ending.Reason == conversation.ReasonAgentFailed {
 		ending.Reason = reason
-	} else if last := t.turns[t.state.LastEnded]; last != nil && last.Reason == ReasonAgentFailed && !t.working() {
+	} else if last := t.queue.named(t.state.LastEnded); last != nil && last.Reason == conversation.ReasonAgentFailed && !t.working() {
 		last.Reason = reason
-		t.save(last)
+		t.queue.save(last)
 	}
 }

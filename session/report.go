@@ -4,13 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"bobbin.dev/bobbin/conversation"
 	"bobbin.dev/bobbin/protocol"
-)
-
-const (
-	reportedTurns = 20
-	// reportedAhead is how many of them may be entries that have not begun.
-	reportedAhead = 5
 )
 
 // Report is a copy of what a thread's status is built from.
@@ -22,15 +17,15 @@ type Report struct {
 	// Working says that the agent has a turn.
 	Working bool
 	// Wait says what an unsettled thread waits for, and Deadline until when, if it is by the clock.
-	Wait     Problem
+	Wait     conversation.Problem
 	Deadline time.Time
 	// Trouble is why the thread is not well: its last turn or its fork failed, or an entry was edited.
-	Trouble Problem
+	Trouble conversation.Problem
 
-	Turns        []Turn
+	Turns        []conversation.Turn
 	Asks         []Ask
 	LastSequence int64
-	Usage        Usage
+	Usage        conversation.Usage
 	Summary      Summary
 	Fork         *Fork
 	Export       Export
@@ -39,92 +34,77 @@ type Report struct {
 // Report describes the thread as it was last taken.
 func (t *Thread) Report() Report {
 	t.state.Summary.render()
-	r := Report{Freed: t.freed, LastSequence: t.lastSequence, Usage: t.state.Spent.Usage, Summary: t.state.Summary, Working: t.firstOpen(Running) != nil || t.working()}
-	r.Summary.Recent, r.Summary.streamed = slices.Clone(r.Summary.Recent), nil
+	r := Report{Freed: t.freed, LastSequence: t.lastSequence, Usage: t.state.Spent.Usage, Summary: t.state.Summary, Working: t.queue.first(conversation.Running) != nil || t.working()}
+	r.Summary.Recent = slices.Clone(r.Summary.Recent)
+	r.Summary.streamed = nil
 	if fork := t.state.Fork; fork != nil {
 		r.Fork = new(*fork)
 	}
 	if export := t.state.Export; export != nil {
 		r.Export = *export
 	}
-	for _, ask := range t.state.Asks {
-		if !ask.AskedAt.IsZero() {
-			r.Asks = append(r.Asks, *ask)
-		}
-	}
+	r.Asks = t.asks.forPeople()
 	forking := t.state.Fork.pending() && t.state.Fork.Failure.Reason == ""
-	r.Settled = t.firstOpen(Running) == nil && t.firstOpen(Queued) == nil && !forking && len(r.Asks) == 0
+	r.Settled = t.queue.first(conversation.Running) == nil && t.queue.first(conversation.Queued) == nil && !forking && len(r.Asks) == 0
 	if !r.Settled {
 		r.Wait, r.Deadline = t.wait(r.Asks)
 	}
-	r.Turns, r.Trouble = t.latestTurns(), t.trouble()
+	r.Turns = t.queue.latest()
+	r.Trouble = t.trouble()
 	return r
 }
 
-// latestTurns ends a little past the entry in progress, so that a long queue does not hide it.
-func (t *Thread) latestTurns() (turns []Turn) {
-	end := len(t.ordered)
-	for end > 0 && t.ordered[end-1].State == Queued {
-		end--
-	}
-	end = min(len(t.ordered), max(end+reportedAhead, reportedTurns))
-	for _, turn := range t.ordered[max(0, end-reportedTurns):end] {
-		turns = append(turns, *turn)
-	}
-	return turns
-}
-
-func (t *Thread) trouble() Problem {
-	last, held := t.turns[t.state.LastEnded], t.firstOpen(Held)
+func (t *Thread) trouble() conversation.Problem {
+	last := t.queue.named(t.state.LastEnded)
+	held := t.queue.first(conversation.Held)
 	switch {
 	case t.edited != "":
-		return Problem{ReasonEdited, "entry " + t.edited + " differs from the one that was delivered under that name; give it a new name"}
-	case last != nil && last.State == Failed:
-		return Problem{last.Reason, "turn " + last.Name + " failed: " + last.Message}
+		return because(conversation.ReasonEdited, "entry "+t.edited+" differs from the one that was delivered under that name; give it a new name")
+	case last != nil && last.State == conversation.Failed:
+		return because(last.Reason, "turn "+last.Name+" failed: "+last.Message)
 	case t.state.Fork.pending():
 		return t.state.Fork.Failure
-	case held != nil && held.Reason == ReasonHistoryLost && (last == nil || last.StartedAt.Before(held.QueuedAt)):
-		return Problem{held.Reason, "turn " + held.Name + ": " + held.Message}
+	case held != nil && held.Reason == conversation.ReasonHistoryLost && (last == nil || last.StartedAt.Before(held.QueuedAt)):
+		return because(held.Reason, "turn "+held.Name+": "+held.Message)
 	}
-	return Problem{}
+	return conversation.Problem{}
 }
 
-func (t *Thread) wait(asks []Ask) (Problem, time.Time) {
-	var timeouts Timeouts
-	if t.spec != nil {
-		timeouts = t.spec.Timeouts
-	}
-	step, next := t.currentStep(), t.firstOpen(Queued)
+func (t *Thread) wait(asks []Ask) (conversation.Problem, time.Time) {
+	terms, _ := t.terms()
+	timeouts := terms.Timeouts
+	step := t.currentStep()
+	next := t.queue.first(conversation.Queued)
 	switch {
 	case len(asks) > 0:
-		return Problem{WaitPerson, "interaction " + asks[0].ID + " needs an answer"}, asks[0].AskedAt.Add(timeouts.Interaction)
+		return because(conversation.WaitPerson, "interaction "+asks[0].ID+" needs an answer"), asks[0].AskedAt.Add(timeouts.Interaction)
 	case t.state.Stop != nil:
-		return Problem{WaitStop, t.state.Stop.Message}, time.Time{}
+		return because(conversation.WaitStop, t.state.Stop.Message), time.Time{}
 	case t.state.Ending != nil:
-		return Problem{WaitFinish, "the turn has ended; its changes are being listed or pushed"}, time.Time{}
+		return because(conversation.WaitFinish, "the turn has ended; its changes are being listed or pushed"), time.Time{}
 	case t.working():
-		return Problem{WaitAgent, "the agent is working; it may be silent for " + timeouts.Silence.String()}, time.Time{}
+		return because(conversation.WaitAgent, "the agent is working; it may be silent for "+timeouts.Silence.String()), time.Time{}
 	case t.spec == nil:
 	case t.spec.Archived:
-		return Problem{WaitArchived, "the Thread is archived"}, time.Time{}
+		return because(conversation.WaitArchived, "the Thread is archived"), time.Time{}
 	case t.spec.Suspend:
-		return Problem{WaitSuspended, "the Thread is suspended"}, time.Time{}
+		return because(conversation.WaitSuspended, "the Thread is suspended"), time.Time{}
 	case t.spec.Blocked.Reason != "":
-		return t.spec.Blocked, time.Time{}
+		return t.spec.Blocked.Problem, time.Time{}
 	case next != nil && t.entries[next.Name].Missing.Reason != "":
 		return t.entries[next.Name].Missing, time.Time{}
-	case t.pod.now.Before(t.state.Retry.At):
-		return Problem{WaitRateLimited, "the agent is rate limited, and will be asked again"}, t.state.Retry.At
+	case t.claim.now.Before(t.state.Retry.At):
+		return because(conversation.WaitRateLimited, "the agent is rate limited, and will be asked again"), t.state.Retry.At
 	case step != nil && (step.Method == taskPrepare || step.Method == taskAttach || step.Method == taskTranscribe):
-		return Problem{WaitWorkspace, "the workspace is being prepared"}, time.Time{}
+		return because(conversation.WaitWorkspace, "the workspace is being prepared"), time.Time{}
 	case step != nil && step.Method != protocol.MethodThreadStop:
-		return Problem{WaitSession, "the agent's session is being opened"}, time.Time{}
+		return because(conversation.WaitSession, "the agent's session is being opened"), time.Time{}
 	}
-	problem := Problem{WaitPod, "no pod is ready for it"}
+	problem := because(conversation.WaitPod, "no pod is ready for it")
 	if s := t.state.Session; s != nil && s.Wedged {
-		problem = Problem{WaitRestart, "the bridge restarts once its other threads are idle"}
-	} else if t.pod.ready() && !t.pod.state.Draining {
-		problem = Problem{WaitSlot, "its pod has no room for another session yet"}
+		problem = because(conversation.WaitRestart, "the bridge restarts once its other threads are idle")
+	} else if t.claim.ready() && !t.claim.state.Draining {
+		problem = because(conversation.WaitSlot, "its pod has no room for another session yet")
 	}
 	if t.state.WaitingSince.IsZero() || timeouts.Queue == 0 {
 		return problem, time.Time{}
@@ -137,20 +117,3 @@ func (t *Thread) LastSequence() int64 { return t.lastSequence }
 
 // WaitingSince is when the thread began to wait for a pod, or zero if it needs none.
 func (t *Thread) WaitingSince() time.Time { return t.state.WaitingSince }
-
-// Continues reports whether entries are those of this conversation: none differs from the one that was
-// delivered under its name, and at least one was delivered, unless the conversation has delivered none.
-func (t *Thread) Continues(entries []Entry) bool {
-	delivered := func(turn *Turn) bool {
-		return turn != nil && turn.State != Queued && turn.State != Held && turn.State != Withdrawn
-	}
-	shared := false
-	for _, entry := range entries {
-		if turn := t.turns[entry.Name]; delivered(turn) {
-			if shared = true; turn.Hash != entry.Hash {
-				return false
-			}
-		}
-	}
-	return shared || len(entries) == 0 || !slices.ContainsFunc(t.ordered, delivered)
-}

@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/conversation"
 	"bobbin.dev/bobbin/protocol"
 	"bobbin.dev/bobbin/session"
 )
@@ -16,9 +17,9 @@ var _ = Describe("The session machine", func() {
 	var w *world
 	BeforeEach(func() {
 		w = newWorld(2, "a", "b")
-		w.add("a", session.Prompt)
+		w.add("a", conversation.Prompt)
 	})
-	outcome := func() session.Outcome { return w.report("a").Turns[0].Outcome }
+	outcome := func() conversation.Outcome { return w.report("a").Turns[0].Outcome }
 	reject := func(kind string) {
 		w.print(protocol.EncodeError(w.take(0).ID, protocol.Errorf(protocol.CodeBridgeError, "no").WithHint(kind, true)))
 	}
@@ -38,7 +39,7 @@ var _ = Describe("The session machine", func() {
 		w.runBut(protocol.MethodTurnStart)
 		reject(protocol.HintRateLimited)
 		w.runBut("")
-		Expect(outcome()).To(And(HaveField("State", session.Failed), HaveField("Reason", "RateLimited")))
+		Expect(outcome()).To(And(HaveField("State", conversation.Failed), HaveField("Reason", "RateLimited")))
 	})
 
 	It("never retries thread/start", func() {
@@ -75,25 +76,25 @@ var _ = Describe("The session machine", func() {
 			w.journal[len(w.journal)-1].Paused = time.Duration(i) * time.Second
 		}
 		w.runBut("")
-		Expect(outcome().State).To(Equal(session.Running))
+		Expect(outcome().State).To(Equal(conversation.Running))
 	})
 
 	It("sends a turn again only if the journal proves that it never reached the bridge", func() {
 		for _, recovered := range []bool{false, true} {
 			w = newWorld(1, "a")
-			w.add("a", session.Prompt)
+			w.add("a", conversation.Prompt)
 			w.runBut(protocol.MethodThreadStart)
 			w.oblige(w.take(0))
 			w.fold()
 			w.commit()
 			w.endRun(stream.RunExited{Cause: "died", Recovered: recovered})
 			w.runBut("")
-			Expect(outcome().State).To(Equal(map[bool]session.TurnState{false: session.Running, true: session.Failed}[recovered]))
+			Expect(outcome().State).To(Equal(map[bool]conversation.TurnState{false: conversation.Running, true: conversation.Failed}[recovered]))
 		}
 	})
 
 	It("puts a restart off while another thread has a turn", func() {
-		w.add("b", session.Prompt)
+		w.add("b", conversation.Prompt)
 		w.runBut("")
 		w.print(protocol.EncodeNotification(protocol.MethodProviderRecovery,
 			protocol.ProviderRecoveryParams{ThreadID: "a", Hint: protocol.Hint{Kind: protocol.HintRestartRecommended, Message: "m"}}))
@@ -107,17 +108,17 @@ var _ = Describe("The session machine", func() {
 
 	It("ends the turn and restarts the bridge when a stop gets no answer", func() {
 		w.runBut("")
-		w.add("a", session.Interrupt)
+		w.add("a", conversation.Interrupt)
 		w.runBut(protocol.MethodThreadStop)
 		w.pass(31 * time.Second)
 		w.runBut(protocol.MethodThreadStop)
-		Expect(outcome().State).To(Equal(session.Interrupted))
+		Expect(outcome().State).To(Equal(conversation.Interrupted))
 		Expect(w.run).To(Equal("run2"))
 	})
 
 	It("steers the next prompt into a turn that is only held open for background work", func() {
 		w.runBut("")
-		w.add("a", session.Prompt)
+		w.add("a", conversation.Prompt)
 		w.runBut("")
 		Expect(w.methods()).NotTo(ContainElement("turn/steer"))
 		w.deltas("a", `{"kind":"turn.mainRun","state":"idle"}`)
@@ -125,37 +126,14 @@ var _ = Describe("The session machine", func() {
 		w.deltas("a", boundary)
 		w.runBut("")
 		Expect(w.methods()).To(Equal([]string{"thread/start", "turn/start", "turn/steer"}))
-		Expect(w.report("a").Turns).To(HaveEach(HaveField("State", session.Completed)))
+		Expect(w.report("a").Turns).To(HaveEach(HaveField("State", conversation.Completed)))
 	})
-
-	DescribeTable("ends a turn that the agent completes just after an interrupt", func(asking bool, state session.TurnState) {
-		w.runBut("")
-		if asking {
-			w.print(protocol.EncodeRequest(protocol.IntID(1), protocol.MethodInteractionRequest, protocol.InteractionParams{
-				Origin: protocol.Origin{ProviderThreadID: "of-a"},
-				Payload: protocol.InteractionPayload{
-					Kind: protocol.InteractionApproval, AvailableDecisions: []string{"allow_once", "deny"},
-					Subject: &protocol.Subject{Kind: protocol.SubjectFileChange, ItemID: "i"},
-				},
-			}))
-			w.cycle()
-			Expect(w.report("a").Asks).To(HaveLen(1))
-		}
-		w.add("a", session.Interrupt)
-		w.cycle()
-		w.deltas("a", boundary)
-		w.runBut("")
-		Expect(outcome().State).To(Equal(state))
-	},
-		Entry("as complete, if it ended by itself", false, session.Completed),
-		Entry("as interrupted, if that denied its request", true, session.Interrupted),
-	)
 
 	It("names the bridge's own turn id when it interrupts", func() {
 		w.runBut(protocol.MethodTurnStart)
 		w.deltas("a", `{"kind":"turn.open","providerTurnId":"theirs"}`)
 		w.cycle()
-		w.add("a", session.Interrupt)
+		w.add("a", conversation.Interrupt)
 		w.cycle()
 		Expect(string(w.inbox[1].Params)).To(ContainSubstring(`"activeTurnId":"theirs"`))
 	})
@@ -176,7 +154,7 @@ var _ = Describe("The session machine", func() {
 		w.deltas("a", usage, usage, boundary)
 		w.deltas("a", `{"kind":"session.reset"}`, `{"kind":"turn.open"}`, usage)
 		w.cycle()
-		Expect(w.report("a").Usage).To(Equal(session.Usage{InputTokens: 220, CachedInputTokens: 200, OutputTokens: 40}))
+		Expect(w.report("a").Usage).To(Equal(conversation.Usage{InputTokens: 220, CachedInputTokens: 200, OutputTokens: 40}))
 	})
 
 	It("takes nothing off the cost for a negative report, and counts nothing twice after it", func() {
@@ -187,15 +165,6 @@ var _ = Describe("The session machine", func() {
 			Expect(w.report("a").Usage.Cost).To(Equal(report.total))
 		}
 	})
-
-	DescribeTable("clamps the permission mode", func(wanted, ceiling string, offered []string, effective string) {
-		Expect(session.EffectiveMode(wanted, ceiling, offered)).To(Equal(effective))
-	},
-		Entry(nil, "full", "auto", nil, "auto"),
-		Entry(nil, "accept-edits", "full", nil, "accept-edits"),
-		Entry(nil, "auto", "full", []string{"accept-edits", "full"}, "accept-edits"),
-		Entry(nil, "auto", "auto", []string{"full"}, ""),
-	)
 })
 
 var _ = It("lists the models again every ten minutes", func() {
@@ -218,12 +187,12 @@ var _ = It("lists the models again every ten minutes", func() {
 
 var _ = DescribeTable("The time at which an allowance resets", func(reported string, want time.Time) {
 	w := newWorld(1, "a")
-	w.pod.Configure(session.PodConfig{Slots: 1, Usage: true})
+	w.claim.Configure(session.Config{Slots: 1, Usage: true})
 	w.runBut(protocol.MethodProviderUsage)
 	windows := []protocol.UsageWindow{{Label: "week", ResetsAt: protocol.NullString(reported)}}
 	w.print(protocol.EncodeResult(w.take(0).ID, protocol.UsageResult{Usage: &protocol.AccountUsage{Status: "ok", Windows: windows}}))
 	w.cycle()
-	Expect(w.pod.Load().Bridge.Usage.Windows).To(ConsistOf(HaveField("ResetsAt", BeTemporally("==", want))))
+	Expect(w.claim.Load().Bridge.Usage.Windows).To(ConsistOf(HaveField("ResetsAt", BeTemporally("==", want))))
 },
 	Entry("is kept", "2030-01-02T03:00:00+01:00", time.Date(2030, 1, 2, 2, 0, 0, 0, time.UTC)),
 	Entry("can be saved whatever its zone", "2030-01-02T03:00:00+24:00", time.Date(2030, 1, 1, 3, 0, 0, 0, time.UTC)),
@@ -233,11 +202,11 @@ var _ = DescribeTable("The time at which an allowance resets", func(reported str
 
 var _ = It("takes nothing more from a pod that was replaced (F3)", func() {
 	w := newWorld(1, "a")
-	w.add("a", session.Prompt)
+	w.add("a", conversation.Prompt)
 	w.runBut("")
-	w.pod.Lose("pod1", "its node died")
+	w.claim.Lose("pod1", "its node died")
 	w.commit()
 	Expect(w.report("a").Turns[0].Outcome).To(And(HaveField("Reason", "OutcomeUnknown"), HaveField("Message", "its node died")))
-	_, admitted := w.pod.Connect(session.Identity{UID: "pod1"}, stream.Hello{})
+	_, admitted := w.claim.Connect(session.Identity{UID: "pod1"}, stream.Hello{})
 	Expect(admitted).To(BeFalse())
 })

@@ -6,24 +6,25 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"bobbin.dev/bobbin/assembler/event"
+	"bobbin.dev/bobbin/conversation"
 	"bobbin.dev/bobbin/protocol"
 )
 
 // steer sends the next entry that may join the running turn.
 func (t *Thread) steer() (again bool) {
 	s := t.state.Session
-	if t.paused() || s == nil || s.ActiveTurn == "" || t.pod.now.Before(t.state.Retry.At) ||
-		t.findCall(func(c *call) bool { return c.Method == protocol.MethodTurnSteer }) != nil {
+	if t.paused() || s == nil || s.ActiveTurn == "" || t.claim.now.Before(t.state.Retry.At) ||
+		t.findCall(func(pending *call) bool { return pending.Method == protocol.MethodTurnSteer }) != nil {
 		return false
 	}
 	if t.state.Retry.Unarchive != "" {
 		t.unarchive()
 		return false
 	}
-	head := t.firstOpen(Queued)
-	for _, turn := range t.allOpen(Queued) {
+	head := t.queue.first(conversation.Queued)
+	for _, turn := range t.queue.all(conversation.Queued) {
 		// A turn that is only held open for background work takes the next prompt too.
-		if turn.Action != Steer && (turn.Action != Prompt || turn != head || !s.MainRunIdle) {
+		if turn.Action != conversation.Steer && (turn.Action != conversation.Prompt || turn != head || !s.MainRunIdle) {
 			continue
 		}
 		entry := t.entries[turn.Name]
@@ -31,7 +32,7 @@ func (t *Thread) steer() (again bool) {
 			return false
 		}
 		if problem := t.refusal(entry); problem.Reason != "" {
-			t.end(turn, Outcome{Failed, problem})
+			t.end(turn, failedBy(problem))
 			return true
 		}
 		t.send(turn, true)
@@ -41,37 +42,46 @@ func (t *Thread) steer() (again bool) {
 }
 
 // send hands an entry to the agent, after the pod has found its attachments.
-func (t *Thread) send(turn *Turn, asSteer bool) {
+func (t *Thread) send(turn *conversation.Turn, asSteer bool) {
 	s, entry := t.state.Session, t.entries[turn.Name]
 	input, ready := t.input(entry)
 	if !ready {
 		return
 	}
-	if !asSteer && entry.Action != ClearGoal {
-		s.Authority, s.Trouble, s.Unopened, s.Silence = t.specAuthority(), Problem{}, 0, 0
-		t.state.LastStarted, t.state.Summary.FallbackModel = turn.Name, ""
+	if !asSteer && entry.Action != conversation.ClearGoal {
+		s.Authority = t.specAuthority()
+		s.Trouble = conversation.Problem{}
+		s.Unopened = 0
+		s.Silence = 0
+		t.state.LastStarted = turn.Name
+		t.state.Summary.FallbackModel = ""
 	}
 	prompt := cmp.Or(entry.Prompt, t.inputs.text)
 	params := protocol.TurnStartParams{
 		Ref: t.ref(), Input: input, Options: t.options(entry, s.Authority),
-		ClientRequestID: protocol.ClientRequestID(t.pod.uniqueNumber()),
+		ClientRequestID: protocol.ClientRequestID(t.claim.uniqueNumber()),
 	}
-	turn.Outcome, turn.StartedAt, turn.Steered = Outcome{State: Running}, t.pod.now, asSteer
-	turn.RequestID, turn.Model, turn.Mode, turn.Digest = params.ClientRequestID, params.Options.Model, s.Authority.Mode, t.pod.state.Digest
+	turn.Outcome = conversation.Outcome{State: conversation.Running}
+	turn.StartedAt = t.claim.now
+	turn.Steered = asSteer
+	turn.RequestID = params.ClientRequestID
+	turn.Model = params.Options.Model
+	turn.Mode = s.Authority.Mode
+	turn.Digest = t.claim.state.Digest
 	if since := t.state.WaitingSince; !since.IsZero() {
-		turn.WaitedMs = t.pod.now.Sub(since).Milliseconds()
+		turn.WaitedMs = t.claim.now.Sub(since).Milliseconds()
 	}
-	turn.Headline = headline(t.pod.masker.String(prompt))
+	turn.Headline = headline(t.claim.masker.String(prompt))
 	requested := event.TurnRequested{
 		Name: turn.Name, Action: string(turn.Action), By: turn.By, ClientRequestID: turn.RequestID,
 		Prompt: prompt, Model: turn.Model, PermissionMode: turn.Mode,
 	}
 	for _, attachment := range entry.Attachments {
-		requested.Attachments = append(requested.Attachments, attachment.name())
+		requested.Attachments = append(requested.Attachments, attachment.Name())
 	}
 	var sent *call
 	switch {
-	case entry.Action == ClearGoal:
+	case entry.Action == conversation.ClearGoal:
 		sent = t.request(protocol.MethodThreadGoalClear, turn.Name, t.ref())
 	case asSteer:
 		turn.TurnID = s.ActiveTurn
@@ -79,9 +89,11 @@ func (t *Thread) send(turn *Turn, asSteer bool) {
 	default:
 		sent = t.request(protocol.MethodTurnStart, turn.Name, params)
 	}
-	turn.Attempt, t.inputs, t.displaced = sent.Number, nil, false
+	turn.Attempt = sent.Number
+	t.inputs = nil
+	t.displaced = false
 	t.emit(event.TypeTurnRequested, turn.TurnID, requested)
-	t.save(turn)
+	t.queue.save(turn)
 	t.askForTitle(prompt)
 }
 
@@ -94,8 +106,8 @@ func (t *Thread) providerTurnID() string {
 	return active
 }
 
-func (t *Thread) turnAnswered(turn *Turn, rejection *protocol.Error) {
-	if turn.State != Running || rejection == nil {
+func (t *Thread) turnAnswered(turn *conversation.Turn, rejection *protocol.Error) {
+	if turn.State != conversation.Running || rejection == nil {
 		return
 	}
 	// A bridge that took the input and rejects it too may have acted on it, so its turn decides.
@@ -107,32 +119,32 @@ func (t *Thread) turnAnswered(turn *Turn, rejection *protocol.Error) {
 	if turn.Steered {
 		method = protocol.MethodTurnSteer
 	}
-	problem, again := t.recoverFrom(method, rejection, ReasonRejected)
+	problem, again := t.recoverFrom(method, rejection, conversation.ReasonRejected)
 	switch {
 	case again:
 		t.requeue(turn)
-	case turn.Steered && problem.Reason == ReasonRejected:
+	case turn.Steered && problem.Reason == conversation.ReasonRejected:
 		// Bridges refuse a late steer in different ways, some with no code of its own.
 		turn.Late = true
 		t.requeue(turn)
-		if hint := rejection.Hint(); t.firstOpen(Running) == nil && (rejection.Code == protocol.CodeNoActiveTurn || hint != nil && hint.Kind == protocol.HintStaleTurn) {
+		if hint := rejection.Hint(); t.queue.first(conversation.Running) == nil && (rejection.Code == protocol.CodeNoActiveTurn || hint != nil && hint.Kind == protocol.HintStaleTurn) {
 			t.state.Session.ActiveTurn = ""
 		}
 	default:
-		t.end(turn, Outcome{Failed, problem})
+		t.end(turn, failedBy(problem))
 	}
 }
 
-func (t *Thread) goalCleared(turn *Turn, result jsontext.Value, rejection *protocol.Error) {
-	if turn.State != Running {
+func (t *Thread) goalCleared(turn *conversation.Turn, result jsontext.Value, rejection *protocol.Error) {
+	if turn.State != conversation.Running {
 		return
 	}
-	outcome := Outcome{State: Completed}
+	outcome := conversation.Outcome{State: conversation.Completed}
 	var answer protocol.ThreadGoalClearResult
 	if rejection != nil {
-		outcome = failure(ReasonRejected, rejection.Message)
+		outcome = failure(conversation.ReasonRejected, rejection.Message)
 	} else if protocol.Unmarshal(result, &answer) == nil && !answer.Cleared {
-		outcome.Problem = Problem{ReasonNothingToDo, "there was no goal"}
+		outcome.Problem = because(conversation.ReasonNothingToDo, "there was no goal")
 	}
 	t.end(turn, outcome)
 }

@@ -5,6 +5,7 @@ import (
 
 	"bobbin.dev/bobbin/assembler/event"
 	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/conversation"
 )
 
 // maxTitlePrompt is as much of a prompt as a title is made from.
@@ -15,9 +16,9 @@ func (t *Thread) title() string { return cmp.Or(t.spec.Title, t.state.Summary.Ti
 
 // askForTitle names a thread after its first prompt. Nothing waits for the answer.
 func (t *Thread) askForTitle(prompt string) {
-	if t.pod.config.Inference && !t.state.TitleAsked && t.title() == "" && prompt != "" {
+	if t.claim.config.Inference && !t.state.TitleAsked && t.title() == "" && prompt != "" {
 		t.state.TitleAsked = true
-		t.runTask(taskTitle, "", stream.Task{Title: t.pod.masker.String(Clip(prompt, maxTitlePrompt))})
+		t.runTask(taskTitle, "", stream.Task{Title: t.claim.masker.String(conversation.Clip(prompt, maxTitlePrompt))})
 	}
 }
 
@@ -30,11 +31,11 @@ func (t *Thread) titled(result stream.TaskResult) {
 }
 
 // transcribed gives an entry its text. A restart may have it transcribed again, but never sent again.
-func (t *Thread) transcribed(turn *Turn, result stream.TaskResult) {
+func (t *Thread) transcribed(turn *conversation.Turn, result stream.TaskResult) {
 	switch {
-	case turn.State != Queued || t.inputs == nil:
+	case turn.State != conversation.Queued || t.inputs == nil:
 	case result.Error != "" || headline(result.Text) == "":
-		t.end(turn, failure(ReasonInvalidInput, "transcribing the audio: "+cmp.Or(result.Error, "it has no words")))
+		t.end(turn, failure(conversation.ReasonInvalidInput, "transcribing the audio: "+cmp.Or(result.Error, "it has no words")))
 	default:
 		t.inputs.text = result.Text
 	}

@@ -6,10 +6,20 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/conversation"
 )
 
 // threadState is the saved part of a Thread, beside its turns and its assembler.
 type threadState struct {
+	standing
+	askState
+	Calls   []*call `json:"calls,omitzero"`
+	Spent   spent   `json:"spent,omitzero"`
+	Summary Summary `json:"summary,omitzero"`
+}
+
+// standing has the fields whose changes are found by comparing it with a copy, so it holds no slice or map.
+type standing struct {
 	// ProviderThreadID is the bridge's handle, once a session was built. Used says that the agent has
 	// taken a turn under it.
 	ProviderThreadID string `json:"providerThreadId,omitzero"`
@@ -17,14 +27,15 @@ type threadState struct {
 	// Sessions counts the attempts to build one, and so keeps the timeline's ids unique.
 	Sessions int          `json:"sessions,omitzero"`
 	Session  *liveSession `json:"session,omitzero"`
-	Calls    []*call      `json:"calls,omitzero"`
-	Asks     []*Ask       `json:"asks,omitzero"`
-	AskCount int          `json:"askCount,omitzero"`
 
 	Taken takenSpec `json:"taken,omitzero"`
+	// Terms are those of the latest spec that came while the thread had a session.
+	Terms *conversation.Terms `json:"terms,omitzero"`
+	// Doubted says that the thread met a gap before its spec came, whose entries may have run in that gap.
+	Doubted bool `json:"doubted,omitzero"`
 
 	// Stop is the outcome of what is running, once the bridge has stopped it.
-	Stop *Outcome `json:"stop,omitzero"`
+	Stop *conversation.Outcome `json:"stop,omitzero"`
 	// Ending is a turn that the agent has ended, and whose work is not saved yet.
 	Ending    *ending `json:"ending,omitzero"`
 	LastEnded string  `json:"lastEnded,omitzero"`
@@ -49,9 +60,6 @@ type threadState struct {
 	Commands   string `json:"commands,omitzero"`
 	CanArchive bool   `json:"canArchive,omitzero"`
 	Archived   bool   `json:"archived,omitzero"`
-
-	Spent   spent   `json:"spent,omitzero"`
-	Summary Summary `json:"summary,omitzero"`
 }
 
 // liveSession is a thread's place in the current run, from the preparing of its workspace to its stop.
@@ -70,18 +78,22 @@ type liveSession struct {
 	// Authority is that of the latest turn, which a later change of the spec does not widen.
 	Authority authority `json:"authority,omitzero"`
 	// Trouble is the latest error or hint, which explains a turn that then fails.
-	Trouble Problem `json:"trouble,omitzero"`
+	Trouble conversation.Problem `json:"trouble,omitzero"`
 	// Silence and Unopened are journal time: since the last output, and since a turn was sent.
 	Silence  journalTime `json:"silence,omitzero"`
 	Unopened journalTime `json:"unopened,omitzero"`
 	// LastReply is the latest command that answers a request of its agent.
 	LastReply uint64 `json:"lastReply,omitzero"`
 
-	// Cut says that a stop has denied what the agent was asking, which may be why its turn then ends.
+	// Cut says that a stop has refused a request or a tool call of the agent, which may be why its turn then ends.
 	Cut bool `json:"cut,omitzero"`
 	// Wedged says that a stop failed, so the agent may still be at work.
 	Wedged bool `json:"wedged,omitzero"`
+}
 
+// findings are what the pod and the bridge have said of a session's workspace. They are asked for again
+// after a restart.
+type findings struct {
 	// tools are kept only between the preparing and the building of the session.
 	tools jsontext.Value
 	// models are those of the workspace, once they were asked for.

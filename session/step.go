@@ -1,34 +1,41 @@
 package session
 
-import "time"
+import (
+	"time"
+
+	"bobbin.dev/bobbin/conversation"
+)
 
 // step sends whatever comes next for the thread, if anything does.
 func (t *Thread) step() {
 	t.explainCrash()
-	if t.spec != nil {
-		t.checkWallDeadlines()
+	if terms, known := t.terms(); known {
+		t.checkWallDeadlines(terms)
 	}
+	t.withdrawIfDeleted()
 	t.abandonUnwantedStep()
-	for t.pod.ready() && t.currentStep() == nil && t.advance() {
+	for t.claim.ready() && t.currentStep() == nil {
+		if again := t.advance(); !again {
+			break
+		}
 	}
 	t.trackWaiting()
 }
 
 // abandonUnwantedStep keeps a stop, a deletion or the next entry from waiting for a result that is of no use.
 func (t *Thread) abandonUnwantedStep() {
-	c := t.currentStep()
-	if c == nil {
+	pending := t.currentStep()
+	if pending == nil {
 		return
 	}
-	deleted := t.spec != nil && t.spec.Deleted
 	switch {
-	case c.Method == taskPrepare && deleted:
-		t.cancelTask(c)
-	case !c.readiesEntry():
-	case c.isTask() && (t.state.Stop != nil || t.turns[c.Subject].State != Queued):
-		t.cancelTask(c)
-	case t.state.Stop != nil || deleted:
-		t.dropCall(c)
+	case pending.Method == taskPrepare && t.deleted:
+		t.cancelTask(pending)
+	case !pending.readiesEntry():
+	case pending.isTask() && (t.state.Stop != nil || t.queue.named(pending.Subject).State != conversation.Queued):
+		t.cancelTask(pending)
+	case t.state.Stop != nil || t.deleted:
+		t.dropCall(pending)
 	}
 }
 
@@ -45,15 +52,17 @@ func (t *Thread) advance() (again bool) {
 		return t.steer()
 	case t.state.Export.pending():
 		t.export()
-	case t.spec == nil:
-		t.releaseIfUnwanted()
 	case t.needsCleanup():
 		t.cleanUp()
-	case s != nil && s.Wedged, t.pod.now.Before(t.state.Retry.At):
-	case t.pod.state.Draining && s == nil:
+	case t.spec == nil && s != nil && !s.Open:
+		t.detach()
+	case t.spec == nil:
+		t.releaseIfUnwanted()
+	case s != nil && s.Wedged, t.claim.now.Before(t.state.Retry.At):
+	case t.claim.state.Draining && s == nil:
 	case t.needsUnarchive():
 		t.unarchive()
-	case t.wantsSession() && !t.pod.state.Draining:
+	case t.wantsSession() && !t.claim.state.Draining:
 		return t.beginNext()
 	case s != nil && !s.Open:
 		t.detach()
@@ -69,8 +78,8 @@ func (t *Thread) advance() (again bool) {
 
 // beginNext moves the next entry, or a fork that is not made yet, one step towards the agent.
 func (t *Thread) beginNext() (again bool) {
-	s, next := t.state.Session, t.firstOpen(Queued)
-	if s == nil && t.pod.takeSlot() || s != nil && !s.Open && s.tools == nil {
+	s, next := t.state.Session, t.queue.first(conversation.Queued)
+	if s == nil && t.claim.takeSlot() || s != nil && !s.Open && t.found.tools == nil {
 		t.prepare()
 	}
 	if s == nil || t.currentStep() != nil || next != nil && t.awaitsCatalog(t.entries[next.Name]) {
@@ -78,14 +87,14 @@ func (t *Thread) beginNext() (again bool) {
 	}
 	if next != nil {
 		if problem := t.refusal(t.entries[next.Name]); problem.Reason != "" {
-			t.end(next, Outcome{Failed, problem})
+			t.end(next, failedBy(problem))
 			return true
 		}
 	}
 	switch {
 	case !s.Open:
 		t.construct()
-	case t.pod.forkPendingFrom(t.id):
+	case t.claim.forkPendingFrom(t.id):
 	case s.Restorable && s.Instructions != hashText(t.spec.Instructions) && !t.fold.HasOpenWork():
 		t.stopSession()
 	case t.needsRename():
@@ -103,7 +112,7 @@ func (t *Thread) working() bool {
 }
 
 func (t *Thread) paused() bool {
-	return t.spec == nil || t.spec.Suspend || t.spec.Archived || t.spec.Deleted || t.spec.Blocked.Reason != ""
+	return t.spec == nil || t.spec.Suspend || t.spec.Archived || t.spec.Blocked.Reason != ""
 }
 
 // wantsSession reports whether something is ready to be sent, given a pod and a session.
@@ -111,7 +120,7 @@ func (t *Thread) wantsSession() bool {
 	if t.paused() {
 		return false
 	}
-	if next := t.firstOpen(Queued); next != nil {
+	if next := t.queue.first(conversation.Queued); next != nil {
 		return t.entries[next.Name].Missing.Reason == ""
 	}
 	return t.state.Fork.pending() && t.state.Fork.Failure.Reason == ""
@@ -131,13 +140,13 @@ func (t *Thread) hasOpenWork() bool {
 	return t.fold != nil && t.fold.HasOpenWork() && !t.state.Session.Wedged
 }
 
+// trackWaiting keeps the thread's place in the queue for pods, also while its spec is on its way.
 func (t *Thread) trackWaiting() {
 	waiting := t.wantsSession() && !t.working() || t.state.Ending != nil
-	if waiting == t.state.WaitingSince.IsZero() && t.spec != nil {
+	switch {
+	case waiting && t.state.WaitingSince.IsZero():
+		t.state.WaitingSince = t.claim.now
+	case !waiting && (t.spec != nil || t.departed()):
 		t.state.WaitingSince = time.Time{}
-		if waiting {
-			t.state.WaitingSince = t.pod.now
-		}
-		t.touch()
 	}
 }

@@ -6,8 +6,28 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"bobbin.dev/bobbin/assembler/event"
+	"bobbin.dev/bobbin/conversation"
 	"bobbin.dev/bobbin/protocol"
 )
+
+// requestStop reports whether there is anything to stop. The first cause is the one that is kept.
+func (t *Thread) requestStop(outcome conversation.Outcome) bool {
+	s := t.state.Session
+	if s == nil || !s.Open || s.Wedged || !t.working() && !t.fold.HasOpenWork() {
+		return false
+	}
+	if t.state.Stop == nil {
+		t.state.Stop = &outcome
+		s.Cut = t.closeRequests("the turn was stopped")
+	}
+	return true
+}
+
+// stopMayHaveReachedAgent reports whether anything that the agent does now can be an effect of the stop.
+func (t *Thread) stopMayHaveReachedAgent() bool {
+	stopWritten := func(pending *call) bool { return pending.Method == protocol.MethodThreadStop && pending.Written }
+	return t.state.Session.Cut || t.findCall(stopWritten) != nil
+}
 
 // stopSession interrupts the active turn, or releases the session if there is none. Either ends it.
 func (t *Thread) stopSession() {
@@ -20,7 +40,10 @@ func (t *Thread) releaseIfUnwanted() {
 		return
 	}
 	s := t.state.Session
-	if t.displaced || t.spec != nil && (t.spec.Suspend || t.spec.Archived || s.Restorable && t.passed(s.IdleSince, t.spec.Timeouts.IdleSession)) {
+	terms, _ := t.terms()
+	// A session that cannot be resumed is kept for as long as a Thread could still use it.
+	idleTooLong := (s.Restorable || t.spec == nil) && t.passed(s.IdleSince, terms.Timeouts.IdleSession)
+	if t.displaced || t.orphaned || idleTooLong || t.spec != nil && (t.spec.Suspend || t.spec.Archived) {
 		t.stopSession()
 	}
 }
@@ -39,16 +62,17 @@ func (t *Thread) stopped(result jsontext.Value, rejection *protocol.Error) {
 	}
 	t.warnIfRejected("release the session", rejection)
 	var answer protocol.ThreadStopResult
-	if last := t.turns[t.state.LastStarted]; last != nil && protocol.Unmarshal(result, &answer) == nil && last.Checkpoint == "" && answer.ProviderCheckpointID != "" {
-		last.Checkpoint, last.ProviderThreadID = answer.ProviderCheckpointID, t.state.ProviderThreadID
-		t.save(last)
+	if last := t.queue.named(t.state.LastStarted); last != nil && protocol.Unmarshal(result, &answer) == nil && last.Checkpoint == "" && answer.ProviderCheckpointID != "" {
+		last.Checkpoint = answer.ProviderCheckpointID
+		last.ProviderThreadID = t.state.ProviderThreadID
+		t.queue.save(last)
 	}
 	why := "it was not needed"
 	if outcome != nil {
 		why = outcome.Message
 	}
 	t.settle(protocol.StatusInterrupted, why)
-	t.conclude(t.delivered(), *cmp.Or(outcome, &Outcome{Interrupted, Problem{ReasonInterrupted, "the session was released"}}))
+	t.conclude(t.delivered(), *cmp.Or(outcome, new(interruption("the session was released"))))
 	t.emit(event.TypeSession, "", event.Session{Change: event.SessionReleased, Reason: why})
 	t.detach()
 }
@@ -57,17 +81,19 @@ func (t *Thread) stopped(result jsontext.Value, rejection *protocol.Error) {
 // it asks is denied, and the bridge is restarted as soon as no other thread would suffer.
 func (t *Thread) stopFailed(rejection *protocol.Error) {
 	t.emit(event.TypeSystemError, "", event.SystemError{Code: codeStopFailed, Message: "the bridge did not stop the turn, and will be restarted", Detail: rejection.Message})
-	outcome := cmp.Or(t.state.Stop, &Outcome{Interrupted, Problem{ReasonInterrupted, "the session was released"}})
+	outcome := cmp.Or(t.state.Stop, new(interruption("the session was released")))
 	for _, turn := range t.delivered() {
 		t.end(turn, *outcome)
 	}
-	t.closeAsks("the turn was stopped")
-	t.state.Stop, t.state.Session.Wedged, t.pod.state.RestartWanted = nil, true, true
+	t.closeRequests("the turn was stopped")
+	t.state.Stop = nil
+	t.state.Session.Wedged = true
+	t.claim.state.RestartWanted = true
 }
 
 // settle completes, in the timeline, whatever the bridge left open.
 func (t *Thread) settle(status, message string) {
-	t.closeAsks(message)
+	t.closeRequests(message)
 	if t.fold != nil {
 		t.takeFolded(t.fold.Settle(nil, status, message))
 	}
@@ -76,12 +102,17 @@ func (t *Thread) settle(status, message string) {
 // detach forgets the session, and frees its slot.
 func (t *Thread) detach() {
 	t.flush()
-	for _, c := range append([]*call{}, t.state.Calls...) {
-		if c.concurrent() {
-			t.dropCall(c)
+	for _, pending := range append([]*call{}, t.state.Calls...) {
+		if pending.concurrent() {
+			t.dropCall(pending)
 		}
 	}
 	t.foldDropped = t.foldDropped || t.fold != nil
-	t.state.Session, t.state.Stop, t.fold, t.inputs, t.displaced, t.announcedID = nil, nil, nil, nil, false, ""
-	t.touch()
+	t.state.Session = nil
+	t.state.Stop = nil
+	t.fold = nil
+	t.inputs = nil
+	t.displaced = false
+	t.announcedID = ""
+	t.found = findings{}
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"bobbin.dev/bobbin/assembler/event"
+	"bobbin.dev/bobbin/conversation"
 )
 
 const (
@@ -25,9 +26,16 @@ type Summary struct {
 	Through     int64    `json:"through,omitzero"`
 	Recent      []Recent `json:"recent,omitzero"`
 	LastMessage string   `json:"lastMessage,omitzero"`
-	Title       string   `json:"title,omitzero"`
 	MessageID   string   `json:"messageId,omitzero"`
+	summaryFacts
 
+	// streamed spares each token a copy of the message so far.
+	streamed *strings.Builder
+}
+
+// summaryFacts are the parts of a summary that change seldom, and that status shows at once.
+type summaryFacts struct {
+	Title          string    `json:"title,omitzero"`
 	ContextUsed    int64     `json:"contextUsed,omitzero"`
 	ContextSize    int64     `json:"contextSize,omitzero"`
 	RateLimit      string    `json:"rateLimit,omitzero"`
@@ -36,9 +44,6 @@ type Summary struct {
 	ContextLost    string    `json:"contextLost,omitzero"`
 	// Workspace has no diff, and only its first changes.
 	Workspace *event.Workspace `json:"workspace,omitzero"`
-
-	// streamed spares each token a copy of the message so far.
-	streamed *strings.Builder
 }
 
 // Recent is one line about an event.
@@ -63,7 +68,9 @@ func (s *Summary) observe(e *event.Event) {
 	case event.TypeItemCompleted:
 		if e.ItemType == event.ItemAgentMessage && e.Parent == "" {
 			if text := body[event.Item](e).Text; text != "" {
-				s.LastMessage, s.MessageID, s.streamed = Clip(text, MaxLastMessage), "", nil
+				s.LastMessage = conversation.Clip(text, MaxLastMessage)
+				s.MessageID = ""
+				s.streamed = nil
 			}
 		}
 	case event.TypeContextWindow:
@@ -81,7 +88,8 @@ func (s *Summary) observe(e *event.Event) {
 		s.FallbackModel = headline(body[event.ModelFallback](e).FallbackModel)
 	case event.TypeWorkspace:
 		workspace := body[event.Workspace](e)
-		workspace.Diff, workspace.Changes = "", slices.Clone(workspace.Changes[:min(len(workspace.Changes), maxFiles)])
+		workspace.Diff = ""
+		workspace.Changes = slices.Clone(workspace.Changes[:min(len(workspace.Changes), maxFiles)])
 		s.Workspace = &workspace
 	}
 }
@@ -89,7 +97,8 @@ func (s *Summary) observe(e *event.Event) {
 // extendMessage keeps a message's text as it streams, so that one that never completes still shows.
 func (s *Summary) extendMessage(e *event.Event) {
 	if s.MessageID != e.ItemID {
-		s.LastMessage, s.MessageID = "", e.ItemID
+		s.LastMessage = ""
+		s.MessageID = e.ItemID
 	}
 	// Clip leaves a cut text up to three bytes short of its limit.
 	if len(s.LastMessage) >= MaxLastMessage-3 {
@@ -99,13 +108,14 @@ func (s *Summary) extendMessage(e *event.Event) {
 		s.streamed = &strings.Builder{}
 		s.streamed.WriteString(s.LastMessage)
 	}
-	s.streamed.WriteString(Clip(e.Delta, MaxLastMessage+1))
-	s.LastMessage = Clip(s.streamed.String(), MaxLastMessage)
+	s.streamed.WriteString(conversation.Clip(e.Delta, MaxLastMessage+1))
+	s.LastMessage = conversation.Clip(s.streamed.String(), MaxLastMessage)
 }
 
 func (s *Summary) observeLimits(e event.RateLimits) {
 	limits := e.RateLimits
-	s.RateLimit, s.RateLimitReset = headline(limits.Status), time.Time{}
+	s.RateLimit = headline(limits.Status)
+	s.RateLimitReset = time.Time{}
 	for _, window := range limits.Windows {
 		const year9999 = 253402300799000
 		if window.ResetsAtMs != nil && window.Status == limits.Status {
@@ -150,7 +160,8 @@ func (s *Summary) catchUp(newestFirst iter.Seq[event.Event]) {
 
 func (r *Recent) render() {
 	if r.body != nil {
-		r.Text, r.body = headline(describe(&event.Event{Type: r.Type, Body: r.body})), nil
+		r.Text = headline(describe(&event.Event{Type: r.Type, Body: r.body}))
+		r.body = nil
 	}
 }
 

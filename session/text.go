@@ -1,8 +1,11 @@
 package session
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"strings"
-	"unicode/utf8"
+
+	"bobbin.dev/bobbin/conversation"
 )
 
 const (
@@ -10,20 +13,12 @@ const (
 	maxHeadline = 120
 )
 
-// Clip cuts text to at most limit bytes, at a character's edge, and marks the cut.
-func Clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	const mark = "…"
-	end := max(0, limit-len(mark))
-	for end > 0 && !utf8.RuneStart(text[end]) {
-		end--
-	}
-	return text[:end] + mark
-}
-
 // headline makes one short line of text.
 func headline(text string) string {
-	return Clip(strings.Join(strings.Fields(Clip(text, 4*maxHeadline)), " "), maxHeadline)
+	return conversation.Clip(strings.Join(strings.Fields(conversation.Clip(text, 4*maxHeadline)), " "), maxHeadline)
+}
+
+func hashText(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:8])
 }

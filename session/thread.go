@@ -1,39 +1,36 @@
 package session
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"iter"
-	"slices"
 	"time"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"bobbin.dev/bobbin/assembler"
 	"bobbin.dev/bobbin/assembler/event"
+	"bobbin.dev/bobbin/conversation"
 )
-
-// summaryEvery bounds how many events a restore reads to bring the summary up to date.
-const summaryEvery = 2000
 
 // Thread is the state machine of one conversation.
 type Thread struct {
 	id    string
-	pod   *Pod
-	spec  *Spec
+	claim *Claim
 	state threadState
+	queue *turnQueue
+	asks  asks
 	fold  *assembler.Thread
 
-	entries map[string]*Entry
-	turns   map[string]*Turn
-	// ordered has every turn by ordinal, and open those that have not ended.
-	ordered, open []*Turn
+	// spec is nil until the first Sync after hostedAt, and once the Thread is deleted or orphaned.
+	spec              *conversation.Spec
+	hostedAt          time.Time
+	deleted, orphaned bool
+	entries           map[string]*conversation.Entry
 	// edited names an entry that differs from the one that was delivered under its name.
 	edited string
+
 	// inputs are the attachments of the next entry, once the pod has found them.
 	inputs *located
+	found  findings
 	// announcedID is the id that the bridge gave a session that it has not finished building.
 	announcedID string
 	flood       flood
@@ -42,16 +39,23 @@ type Thread struct {
 
 	lastSequence, loadedSequence, savedSequence int64
 	savedState                                  []byte
+	savedFingerprint                            fingerprint
 	// lastTaken is how many events the last Take had, which is the best guess for the next.
 	lastTaken int
+	// folded is a buffer that foldDeltas reuses.
+	folded []event.Event
+	untaken
+}
 
-	// What the next Take returns.
-	touched, stateTouched, foldDropped bool
-	events, folded                     []event.Event
-	changedTurns                       map[string]*Turn
-	notices                            []Notice
-	newUsage                           Usage
-	ended                              []Turn
+// untaken is what the next Take returns, beside the state and the turns.
+type untaken struct {
+	events   []event.Event
+	notices  []Notice
+	newUsage conversation.Usage
+	ended    []conversation.Turn
+	// heard says that the assembler was given deltas, which may have changed it and made no event.
+	heard       bool
+	foldDropped bool
 }
 
 // Saved is what earlier commits hold for a thread. Its zero value is a new thread.
@@ -66,20 +70,21 @@ type Saved struct {
 // Notice is something that a person would want to know without reading the timeline.
 type Notice struct {
 	Warning bool
-	Problem
+	conversation.Problem
 }
 
 // Host restores a thread onto the pod.
-func (p *Pod) Host(id string, saved Saved) (*Thread, error) {
+func (c *Claim) Host(id string, saved Saved) (*Thread, error) {
 	t := &Thread{
-		id: id, pod: p, savedState: saved.State,
-		turns: map[string]*Turn{}, changedTurns: map[string]*Turn{},
+		id: id, claim: c, hostedAt: c.now, savedState: saved.State,
 		lastSequence: saved.LastSequence, loadedSequence: saved.LastSequence, savedSequence: saved.LastSequence,
 	}
+	t.asks = asks{state: &t.state.askState, thread: t}
 	if err := t.restore(saved); err != nil {
 		return nil, fmt.Errorf("restoring thread %s: %w", id, err)
 	}
-	p.threads[id] = t
+	t.savedFingerprint = t.state.fingerprint()
+	c.threads[id] = t
 	return t, nil
 }
 
@@ -87,20 +92,16 @@ func (t *Thread) restore(saved Saved) (err error) {
 	if err := decodeSaved(saved.State, &t.state); err != nil {
 		return err
 	}
-	if t.ordered, err = ParseTurns(saved.Turns); err != nil {
+	t.queue, err = restoreQueue(saved.Turns)
+	if err != nil {
 		return err
-	}
-	for _, turn := range t.ordered {
-		t.turns[turn.Name] = turn
-		if !turn.State.Ended() {
-			t.open = append(t.open, turn)
-		}
 	}
 	if t.state.Summary.Through < saved.LastSequence {
 		t.state.Summary.catchUp(saved.NewestFirst)
 	}
 	if s := t.state.Session; s != nil && s.Fold {
-		if t.fold, err = assembler.Restore(t.foldConfig(), saved.Fold, saved.NewestFirst); err != nil {
+		t.fold, err = assembler.Restore(t.foldConfig(), saved.Fold, saved.NewestFirst)
+		if err != nil {
 			return err
 		}
 		t.fold.SetProviderThreadID(t.state.ProviderThreadID)
@@ -108,118 +109,39 @@ func (t *Thread) restore(saved Saved) (err error) {
 	return nil
 }
 
-// ParseTurns decodes saved turns, in the order they were first seen.
-func ParseTurns(saved [][]byte) ([]*Turn, error) {
-	turns := make([]*Turn, len(saved))
-	for i, data := range saved {
-		if err := json.Unmarshal(data, &turns[i]); err != nil {
-			return nil, err
-		}
-		turns[i].repairStateless()
-	}
-	slices.SortFunc(turns, func(a, b *Turn) int { return cmp.Compare(a.Ordinal, b.Ordinal) })
-	return turns, nil
-}
-
-// touch says that the saved state may have changed.
-func (t *Thread) touch() { t.touched, t.stateTouched = true, true }
-
 // emit adds an event of Bobbin's own, after any text that the assembler holds.
 func (t *Thread) emit(kind event.Type, turnID string, body any) {
 	t.flush()
 	e := event.New(kind, turnID, body)
-	e.ThreadID, e.ProviderThreadID = t.id, cmp.Or(t.announcedID, t.state.ProviderThreadID)
+	e.ThreadID = t.id
+	e.ProviderThreadID = cmp.Or(t.announcedID, t.state.ProviderThreadID)
 	if e.Body != nil {
-		e.Body = t.pod.masker.JSON(e.Body)
+		e.Body = t.claim.masker.JSON(e.Body)
 	}
-	t.record(e, t.pod.now)
+	t.record(e, t.claim.now)
 }
 
 func (t *Thread) flush() {
 	if t.fold != nil {
 		for _, e := range t.fold.Flush(nil) {
-			t.record(e, t.pod.journalNow)
+			t.record(e, t.claim.journalNow)
 		}
 	}
 }
 
 func (t *Thread) record(e event.Event, at time.Time) {
 	t.lastSequence++
-	e.Sequence, e.Time = t.lastSequence, at
+	e.Sequence = t.lastSequence
+	e.Time = at
 	if t.events == nil {
 		t.events = make([]event.Event, 0, t.lastTaken)
 	}
 	t.events = append(t.events, e)
 	t.state.Summary.observe(&e)
-	t.touched = true
 }
 
 func (t *Thread) notify(warning bool, reason, message string) {
-	t.notices = append(t.notices, Notice{warning, Problem{reason, message}})
-}
-
-// ThreadChange is what must be committed for a thread.
-type ThreadChange struct {
-	Thread *Thread
-	Events []event.Event
-	// State is nil if it is as it was saved.
-	State []byte
-	Turns map[string][]byte
-	// Fold is a piece to add, after removing the earlier ones if ResetFold is set.
-	Fold      []byte
-	ResetFold bool
-	// Freed says that the workspace is gone, and the thread no longer needs its claim.
-	Freed   bool
-	Notices []Notice
-	// Ended and Usage are for metrics: the entries that ended, and what was used, since the last Take.
-	Ended []Turn
-	Usage Usage
-	// Model is that of the latest turn.
-	Model string
-}
-
-// Empty reports whether there is nothing to commit.
-func (c *ThreadChange) Empty() bool {
-	return len(c.Events) == 0 && c.State == nil && len(c.Turns) == 0 && c.Fold == nil && !c.ResetFold && !c.Freed
-}
-
-func (t *Thread) take() ThreadChange {
-	t.flush()
-	change := ThreadChange{Thread: t, Events: t.events, ResetFold: t.foldDropped, Freed: t.freed, Notices: t.notices, Ended: t.ended, Usage: t.newUsage}
-	if latest := t.turns[t.state.LastStarted]; latest != nil {
-		change.Model = latest.Model
-	}
-	if t.fold != nil {
-		var full bool
-		change.Fold, full = t.fold.Checkpoint()
-		change.ResetFold = change.ResetFold || full
-	}
-	if t.stateTouched || t.lastSequence-t.savedSequence >= summaryEvery {
-		t.state.Summary.render()
-		if state := encode(&t.state); !bytes.Equal(state, t.savedState) {
-			change.State, t.savedState = state, state
-		}
-		t.savedSequence = t.lastSequence
-	}
-	if len(t.changedTurns) > 0 {
-		change.Turns = make(map[string][]byte, len(t.changedTurns))
-		for name, turn := range t.changedTurns {
-			change.Turns[name] = encode(turn)
-		}
-		clear(t.changedTurns)
-	}
-	t.events, t.notices, t.touched, t.stateTouched, t.foldDropped = nil, nil, false, false, false
-	t.ended, t.newUsage, t.lastTaken = nil, Usage{}, len(change.Events)
-	return change
-}
-
-// encode is for this package's own types, which always have an encoding.
-func encode(value any) []byte {
-	data, err := json.Marshal(value, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.Deterministic(true))
-	if err != nil {
-		panic(fmt.Sprintf("encoding %T: %v", value, err))
-	}
-	return data
+	t.notices = append(t.notices, Notice{warning, because(reason, message)})
 }
 
 // ID is the thread's id on the wire and in events.

@@ -11,18 +11,23 @@ import (
 const maxCalls = 64
 
 func (t *Thread) toolCalled(request jsontext.Value, params protocol.ToolCallParams) {
-	if t.state.Stop != nil || t.state.Session.Wedged || len(t.state.Calls) >= maxCalls {
-		t.reply(request, protocol.TextToolResult(false, "the turn was stopped, or has too many tool calls running"))
+	if t.state.Stop != nil || t.state.Session.Wedged {
+		t.state.Session.Cut = true
+		t.reply(request, protocol.TextToolResult(false, "the turn was stopped"))
+		return
+	}
+	if len(t.state.Calls) >= maxCalls {
+		t.reply(request, protocol.TextToolResult(false, "the turn has too many tool calls running"))
 		return
 	}
 	task := stream.Task{Call: &stream.ToolCall{Tool: params.Tool, Arguments: params.Arguments}}
 	t.runTask(taskTool, "", task).Request = request
 }
 
-func (t *Thread) toolDone(c *call, result stream.TaskResult) {
+func (t *Thread) toolDone(pending *call, result stream.TaskResult) {
 	if result.Error != "" {
-		t.reply(c.Request, protocol.TextToolResult(false, result.Error))
+		t.reply(pending.Request, protocol.TextToolResult(false, result.Error))
 		return
 	}
-	t.reply(c.Request, result.Output)
+	t.reply(pending.Request, result.Output)
 }

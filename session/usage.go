@@ -4,40 +4,16 @@ import (
 	"fmt"
 	"math"
 
+	"bobbin.dev/bobbin/conversation"
 	"bobbin.dev/bobbin/protocol"
 )
 
-// Usage counts tokens in the same way for every agent: input includes what was cached, and output
-// includes reasoning.
-type Usage struct {
-	InputTokens       int64 `json:"inputTokens,omitzero"`
-	CachedInputTokens int64 `json:"cachedInputTokens,omitzero"`
-	OutputTokens      int64 `json:"outputTokens,omitzero"`
-	// Cost is what the agent reported.
-	Cost     float64 `json:"cost,omitzero"`
-	Currency string  `json:"currency,omitzero"`
-}
-
-// TotalTokens is input and output together.
-func (u Usage) TotalTokens() int64 { return u.InputTokens + u.OutputTokens }
-
-// Add adds other to u.
-func (u *Usage) Add(other Usage) {
-	u.InputTokens += other.InputTokens
-	u.CachedInputTokens += other.CachedInputTokens
-	u.OutputTokens += other.OutputTokens
-	u.Cost += other.Cost
-	if other.Currency != "" {
-		u.Currency = other.Currency
-	}
-}
-
 // spent is what the thread has used. Bridges report running totals, which start over with a session.
 type spent struct {
-	Usage         Usage       `json:"usage,omitzero"`
-	Time          journalTime `json:"time,omitzero"`
-	SessionTokens Usage       `json:"sessionTokens,omitzero"`
-	SessionCost   float64     `json:"sessionCost,omitzero"`
+	Usage         conversation.Usage `json:"usage,omitzero"`
+	Time          journalTime        `json:"time,omitzero"`
+	SessionTokens conversation.Usage `json:"sessionTokens,omitzero"`
+	SessionCost   float64            `json:"sessionCost,omitzero"`
 }
 
 // count bounds a bridge's number, so that no sum overflows.
@@ -45,16 +21,16 @@ func count(n float64) int64 { return int64(math.Min(math.Max(n, 0), 1e15)) }
 
 func (t *Thread) countTokens(total protocol.Tokens) {
 	// Some agents count cached tokens as input and some do not, but all have them in the total.
-	now := Usage{
+	now := conversation.Usage{
 		InputTokens:       count(math.Max(total.InputTokens, total.TotalTokens-total.OutputTokens)),
 		CachedInputTokens: count(total.CachedInputTokens), OutputTokens: count(total.OutputTokens),
 	}
 	before := t.state.Spent.SessionTokens
 	if now.TotalTokens() < before.TotalTokens() {
-		before = Usage{}
+		before = conversation.Usage{}
 	}
 	t.state.Spent.SessionTokens = now
-	t.spend(Usage{
+	t.spend(conversation.Usage{
 		InputTokens:       max(0, now.InputTokens-before.InputTokens),
 		CachedInputTokens: max(0, now.CachedInputTokens-before.CachedInputTokens),
 		OutputTokens:      max(0, now.OutputTokens-before.OutputTokens),
@@ -66,26 +42,26 @@ func (t *Thread) countCost(total *protocol.Cost) {
 	if total == nil || total.Amount < 0 {
 		return
 	}
-	now, before := math.Min(total.Amount, 1e12), t.state.Spent.SessionCost
+	now := math.Min(total.Amount, 1e12)
+	before := t.state.Spent.SessionCost
 	if now < before {
 		before = 0
 	}
 	t.state.Spent.SessionCost = now
-	t.spend(Usage{Cost: now - before, Currency: Clip(total.Currency, 16)})
+	t.spend(conversation.Usage{Cost: now - before, Currency: conversation.Clip(total.Currency, 16)})
 }
 
-func (t *Thread) spend(usage Usage) {
+func (t *Thread) spend(usage conversation.Usage) {
 	t.state.Spent.Usage.Add(usage)
 	t.newUsage.Add(usage)
-	if turn := t.turns[t.state.LastStarted]; turn != nil {
+	if turn := t.queue.named(t.state.LastStarted); turn != nil {
 		turn.Usage.Add(usage)
-		t.save(turn)
+		t.queue.save(turn)
 	}
 }
 
-// overBudget says which bound the thread has reached, if any.
-func (t *Thread) overBudget() string {
-	budget, used := t.spec.Budget, t.state.Spent
+// over says which bound the thread has reached, if any.
+func (used *spent) over(budget conversation.Budget) string {
 	switch {
 	case budget.Tokens > 0 && used.Usage.TotalTokens() >= budget.Tokens:
 		return fmt.Sprintf("the thread has used %d tokens of its budget of %d", used.Usage.TotalTokens(), budget.Tokens)

@@ -6,16 +6,16 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"bobbin.dev/bobbin/session"
+	"bobbin.dev/bobbin/conversation"
 )
 
 var _ = DescribeTable("After generation 3 and a change of manager, a spec", func(uid string, generation int, later time.Duration, outdated bool) {
 	w := newWorld(1, "a")
-	w.specs["a"].Version = session.Version{UID: "first", Generation: 3}
+	w.specs["a"].Version = conversation.Version{UID: "first", Generation: 3}
 	w.cycle()
 	w.now = w.now.Add(later)
 	w.restartManager()
-	Expect(w.pod.Thread("a").Outdated(&session.Spec{Version: session.Version{UID: uid, Generation: int64(generation)}})).To(Equal(outdated))
+	Expect(w.claim.Thread("a").Outdated(&conversation.Spec{Version: conversation.Version{UID: uid, Generation: int64(generation)}})).To(Equal(outdated))
 },
 	Entry("of generation 2 is outdated", "first", 2, time.Second, true),
 	Entry("of generation 3 is not", "first", 3, time.Second, false),

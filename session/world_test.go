@@ -10,6 +10,7 @@ import (
 
 	"bobbin.dev/bobbin/assembler/event"
 	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/conversation"
 	"bobbin.dev/bobbin/protocol"
 	"bobbin.dev/bobbin/session"
 )
@@ -19,12 +20,13 @@ import (
 type world struct {
 	now   time.Time
 	slots int
-	specs map[string]*session.Spec
-	pod   *session.Pod
+	// specs lacks a thread whose object is gone.
+	specs map[string]*conversation.Spec
+	claim *session.Claim
 
-	savedPod session.SavedPod
-	saved    map[string]*savedThread
-	outbox   []stream.Command
+	savedClaim session.SavedClaim
+	saved      map[string]*savedThread
+	outbox     []stream.Command
 
 	podNumber, runNumber int
 	run                  string
@@ -57,12 +59,13 @@ func must[T any](value T, err error) T {
 }
 
 func newWorld(slots int, threads ...string) *world {
-	w := &world{now: time.Unix(1e9, 0), slots: slots, specs: map[string]*session.Spec{}, saved: map[string]*savedThread{}}
+	w := &world{now: time.Unix(1e9, 0), slots: slots, specs: map[string]*conversation.Spec{}, saved: map[string]*savedThread{}}
 	for _, id := range threads {
 		w.saved[id] = &savedThread{turns: map[string][]byte{}}
-		w.specs[id] = &session.Spec{Mode: protocol.PermissionAcceptEdits, Timeouts: session.Timeouts{
+		w.specs[id] = &conversation.Spec{Mode: protocol.PermissionAcceptEdits}
+		w.specs[id].Timeouts = conversation.Timeouts{
 			Queue: time.Hour, TurnStart: 2 * time.Minute, Silence: 10 * time.Minute, Interaction: 10 * time.Minute, IdleSession: 30 * time.Minute,
-		}}
+		}
 	}
 	w.restartManager()
 	w.replacePod()
@@ -71,11 +74,11 @@ func newWorld(slots int, threads ...string) *world {
 
 // restartManager forgets all that was not committed.
 func (w *world) restartManager() {
-	w.pod = must(session.RestorePod("p", w.savedPod, w.now))
+	w.claim = must(session.RestoreClaim("p", w.savedClaim, w.now))
 	for id := range w.saved {
 		w.host(id)
 	}
-	w.pod.Configure(session.PodConfig{Slots: w.slots})
+	w.claim.Configure(session.Config{Slots: w.slots})
 	if w.podNumber > 0 {
 		w.connect()
 	}
@@ -89,11 +92,11 @@ func (w *world) host(id string) {
 	for _, turn := range saved.turns {
 		restored.Turns = append(restored.Turns, turn)
 	}
-	must(w.pod.Host(id, restored))
+	must(w.claim.Host(id, restored))
 }
 
 func (w *world) connect() {
-	w.pod.Connect(session.Identity{UID: fmt.Sprint("pod", w.podNumber)}, stream.Hello{Run: w.run})
+	w.claim.Connect(session.Identity{UID: fmt.Sprint("pod", w.podNumber)}, stream.Hello{Run: w.run})
 }
 
 // replacePod loses the journal, with whatever the manager had not read.
@@ -128,22 +131,25 @@ func (w *world) pass(elapsed time.Duration) {
 
 // fold gives the machine the journal and the specs, and commits nothing.
 func (w *world) fold() {
-	w.pod.SetTime(w.now)
+	w.claim.SetTime(w.now)
 	for _, record := range w.journal {
-		w.pod.Apply(record)
+		w.claim.Apply(record)
 	}
-	for _, thread := range w.pod.Threads() {
+	for _, thread := range w.claim.Threads() {
+		if w.specs[thread.ID()] == nil {
+			continue
+		}
 		spec := *w.specs[thread.ID()]
 		spec.Entries = slices.Clone(spec.Entries)
 		thread.Sync(spec)
 	}
-	w.pod.Step()
+	w.claim.Step()
 }
 
 func (w *world) commit() {
-	changes := w.pod.Take()
-	if w.savedPod.Cursor = changes.Cursor; changes.State != nil {
-		w.savedPod.State = changes.State
+	changes := w.claim.Take()
+	if w.savedClaim.Cursor = changes.Cursor; changes.State != nil {
+		w.savedClaim.State = changes.State
 	}
 	w.outbox = slices.DeleteFunc(append(w.outbox, changes.Commands...), func(c stream.Command) bool { return c.Number <= changes.CommandsDone })
 	for _, change := range changes.Threads {
@@ -245,14 +251,14 @@ func (w *world) runHolding(held func(received) bool) {
 	}
 }
 
-func (w *world) add(thread string, action session.Action) string {
+func (w *world) add(thread string, action conversation.Action) string {
 	spec := w.specs[thread]
 	name := fmt.Sprint(thread, "-", len(w.seen), "-", len(w.journal), "-", len(spec.Entries), "-", w.now.Unix())
-	spec.Entries = append(spec.Entries, session.Entry{Name: name, Hash: name, Action: action, Prompt: name})
+	spec.Entries = append(spec.Entries, conversation.Entry{Name: name, Hash: name, Action: action, Prompt: name})
 	return name
 }
 
-func (w *world) report(thread string) session.Report { return w.pod.Thread(thread).Report() }
+func (w *world) report(thread string) session.Report { return w.claim.Thread(thread).Report() }
 
 func (w *world) methods() (methods []string) {
 	for _, got := range w.seen {

@@ -104,9 +104,9 @@ func (s *Store) ActiveRecords(ctx context.Context, claim Claim) ([]Record, error
 		selectRecords+`WHERE namespace = $1 AND claim = $2 AND (active OR deleted_at > 0)`, claim.Namespace, claim.Name)
 }
 
-// NamesOn lists the Threads that live on a claim.
-func (s *Store) NamesOn(ctx context.Context, claim Claim) ([]string, error) {
-	return query(ctx, s, column[string], `SELECT name FROM threads WHERE namespace = $1 AND claim = $2 AND deleted_at = 0`, claim.Namespace, claim.Name)
+// RecordsOn lists the threads that live on a claim, and are not deleted.
+func (s *Store) RecordsOn(ctx context.Context, claim Claim) ([]Record, error) {
+	return query(ctx, s, scanRecord, selectRecords+`WHERE namespace = $1 AND claim = $2 AND deleted_at = 0`, claim.Namespace, claim.Name)
 }
 
 // Adopt gives a conversation to a new Thread object, and lifts its tombstone.

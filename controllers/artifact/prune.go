@@ -13,13 +13,15 @@ import (
 
 // Prune removes the cached files that no BridgeArtifact names and no Provider runs.
 func (r *Reconciler) Prune(ctx context.Context) error {
-	artifacts, providers := &v1alpha1.BridgeArtifactList{}, &v1alpha1.ProviderList{}
+	artifacts := &v1alpha1.BridgeArtifactList{}
+	providers := &v1alpha1.ProviderList{}
 	if err := errors.Join(r.List(ctx, artifacts), r.List(ctx, providers)); err != nil {
 		return err
 	}
 	var keep []string
 	for _, object := range artifacts.Items {
-		if keep = append(keep, strings.ToLower(object.Spec.Digest)); object.Status.Verified != nil {
+		keep = append(keep, strings.ToLower(object.Spec.Digest))
+		if object.Status.Verified != nil {
 			keep = append(keep, object.Status.Verified.Digest)
 		}
 	}

@@ -23,7 +23,7 @@ import (
 	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/artifact"
 	"bobbin.dev/bobbin/controllers/conditions"
-	"bobbin.dev/bobbin/session"
+	"bobbin.dev/bobbin/conversation"
 	"bobbin.dev/bobbin/store"
 )
 
@@ -72,7 +72,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	switch {
 	case err == nil:
 		r.backoff.Forget(req)
-		status.Verified, why.Message = verified, fmt.Sprintf("%d bytes match %s", verified.ByteLength, verified.Digest)
+		status.Verified = verified
+		why.Message = fmt.Sprintf("%d bytes match %s", verified.ByteLength, verified.Digest)
 	case object.Spec.Source.ConfigMap != nil:
 		result.RequeueAfter = min(r.backoff.When(req), retryConfigMap)
 	case state == conditions.Stalled:
@@ -92,7 +93,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if err == nil {
 		kind = corev1.EventTypeNormal
 	}
-	r.Recorder.Eventf(object, nil, kind, why.Reason, "Fetch", "%s", session.Clip(why.Message, 1000))
+	r.Recorder.Eventf(object, nil, kind, why.Reason, "Fetch", "%s", conditions.Note(why.Message))
 	return result, conditions.PatchStatus(ctx, r.Client, "BridgeArtifact", object, status)
 }
 
@@ -123,7 +124,8 @@ func (r *Reconciler) fetch(ctx context.Context, object *v1alpha1.BridgeArtifact)
 	if err != nil {
 		return nil, err
 	}
-	if verified.ByteLength, err = r.Cache.Ensure(ctx, artifact.Want{Digest: digest, ByteLength: spec.ByteLength}, source); err != nil || stored {
+	verified.ByteLength, err = r.Cache.Ensure(ctx, artifact.Want{Digest: digest, ByteLength: spec.ByteLength}, source)
+	if err != nil || stored {
 		return verified, err
 	}
 	file, err := r.Cache.Open(digest)
@@ -134,11 +136,12 @@ func (r *Reconciler) fetch(ctx context.Context, object *v1alpha1.BridgeArtifact)
 	return verified, r.Store.PutBlob(ctx, digest, file)
 }
 
-func judge(err error) (conditions.State, session.Problem) {
+func judge(err error) (conditions.State, conversation.Problem) {
 	if err == nil {
-		return conditions.Ready, session.Problem{Reason: "Verified"}
+		return conditions.Ready, conversation.Problem{Reason: "Verified"}
 	}
-	state, why := conditions.Waiting, session.Problem{Reason: "FetchFailed", Message: err.Error()}
+	state := conditions.Waiting
+	why := conversation.Problem{Reason: "FetchFailed", Message: err.Error()}
 	if artifact.IsPermanent(err) {
 		state = conditions.Stalled
 	}
@@ -147,7 +150,8 @@ func judge(err error) (conditions.State, session.Problem) {
 	} else if ok {
 		why.Reason = "LengthMismatch"
 	} else if errors.Is(err, errInvalidDeclaration) {
-		state, why.Reason = conditions.Stalled, "InvalidDeclaration"
+		state = conditions.Stalled
+		why.Reason = "InvalidDeclaration"
 	} else if errors.Is(err, errSourceNotFound) {
 		why.Reason = "SourceNotFound"
 	}

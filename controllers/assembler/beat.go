@@ -3,7 +3,7 @@ package assembler
 import (
 	"time"
 
-	"bobbin.dev/bobbin/store"
+	"bobbin.dev/bobbin/session"
 )
 
 const (
@@ -16,17 +16,18 @@ const (
 // busy manager wakes 200 times a second instead of once a token. A change of state ends it.
 type rhythm struct{ streak int }
 
-// committed notes a batch. One that took long to fold says that the pod has a backlog, which must not wait.
-func (r *rhythm) committed(batch store.Batch, folding time.Duration) {
-	if r.streak++; batch.State != nil || len(batch.Commands) > 0 || folding > beat {
+// committing notes a commit. One that took long to fold says that the pod has a backlog, which must not wait.
+func (r *rhythm) committing(changes session.Changes, folding time.Duration) {
+	r.streak++
+	if changes.State != nil || len(changes.Commands) > 0 || folding > beat {
 		r.streak = 0
 	}
 }
 
-// wait is how long the next cycle is put off.
-func (r *rhythm) wait(now time.Time) time.Duration {
+// beat is what the next cycle waits for a multiple of, or zero.
+func (r *rhythm) beat() time.Duration {
 	if r.streak < streakToStream {
 		return 0
 	}
-	return now.Truncate(beat).Add(beat).Sub(now)
+	return beat
 }

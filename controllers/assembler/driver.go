@@ -2,11 +2,12 @@ package assembler
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"bobbin.dev/bobbin/bridgepod/stream"
 	"bobbin.dev/bobbin/controllers/metrics"
+	"bobbin.dev/bobbin/fleet"
+	"bobbin.dev/bobbin/fleet/podstream"
 	"bobbin.dev/bobbin/session"
 	"bobbin.dev/bobbin/store"
 )
@@ -14,111 +15,91 @@ import (
 // maxIdleTicks is how many ticks of an idle pod go by without a commit.
 const maxIdleTicks = 3600
 
-// A driver is a Host's state under one lease.
+// A driver has one claim under one lease. It implements fleet.Driver, and so belongs to one goroutine.
 type driver struct {
-	*Host
-	lease   store.Lease
-	pod     *session.Pod
+	assembler *Assembler
+	claim     store.Claim
+	capture   *podstream.Capture
+	machine   *session.Claim
+	ledger    ledger
+	// stream is nil while no pod is connected. arriving is one whose hello has no answer yet.
+	stream, arriving fleet.Stream
+
 	threads map[store.ThreadID]*hosted
-	// outbox has the frames of the commands that the journal has not shown.
-	outbox       []store.Command
-	commandsDone uint64
-	cursor       uint64
-	idleTicks    int
-	load         *session.Load
-	rhythm       rhythm
+	// intents has the latest of each active thread, and unapplied says which the machine has not had.
+	intents   map[store.ThreadID]*fleet.Intent
+	unapplied map[store.ThreadID]bool
+
+	cycles, idleTicks int
+	// load is the last that was reported, and nil if the next must be reported whatever it is.
+	load   *session.Load
+	rhythm rhythm
 }
 
-type hosted struct {
-	*session.Thread
-	// stale says that the thread has changed since its last View, and urgent that more than its text has.
-	stale, urgent bool
-	viewedAt      time.Time
-	notices       []session.Notice
-	base          store.Base
-}
+func (d *driver) Epoch() int64 { return d.ledger.lease.Epoch }
 
-func loadDriver(ctx context.Context, h *Host) (*driver, error) {
-	acquired, err := h.engine.Store.Acquire(ctx, h.claim)
-	if err != nil {
-		return nil, err
-	}
-	h.mu.Lock()
-	h.ownership = ownership{local: true, epoch: acquired.Epoch}
-	h.mu.Unlock()
-	d := &driver{Host: h, lease: acquired.Lease, cursor: acquired.Cursor, outbox: acquired.Commands, threads: map[store.ThreadID]*hosted{}}
-	if d.pod, err = session.RestorePod(h.claim.Provider, session.SavedPod(acquired.ClaimState), time.Now()); err != nil {
-		return nil, err
-	}
-	return d, nil
-}
-
-func (d *driver) restore(ctx context.Context, id store.ThreadID) error {
-	thread, err := restoreThread(ctx, d.engine.Store, d.pod, id)
-	if err == nil {
-		d.threads[id] = &hosted{Thread: thread}
-	}
-	return err
-}
-
-func (d *driver) hasThreads() bool { return len(d.threads) > 0 }
-
-func (d *driver) cycle(ctx context.Context, in inbox) error {
-	began := time.Now()
-	d.pod.SetTime(began)
-	lapsed := in.resync && d.load != nil
-	if in.resync {
-		if err := d.catchUp(ctx, &in); err != nil {
-			return err
+func (d *driver) Stop(why string) map[store.ThreadID]*fleet.Intent {
+	for _, open := range []fleet.Stream{d.stream, d.arriving} {
+		if open != nil {
+			open.Close(why)
 		}
 	}
-	ingested := d.ingest()
-	var cursor uint64
-	if in.conn != nil {
-		cursor = d.connect(in.conn, in.facts)
-	}
-	// Comparing settings costs more than a token does, and they cannot have changed without a reason.
-	if in.informed || in.resync || in.conn != nil {
-		d.pod.Configure(in.facts.Config)
-	}
-	d.applyFacts(in.facts)
-	synced, err := d.applyIntents(ctx, in)
-	if err != nil {
-		return err
-	}
-	for id, transfer := range in.exports {
-		if err := d.change(ctx, id, func(thread *session.Thread) { thread.RequestExport(transfer) }); err != nil {
-			return err
+	return d.intents
+}
+
+func (d *driver) Cycle(ctx context.Context, work fleet.Work) (fleet.Result, error) {
+	// These two come before anything that can fail, so that Stop finds them.
+	d.arriving = work.Stream
+	d.keepIntents(work)
+
+	clock := d.assembler.Clock
+	began := clock.Now()
+	d.machine.SetTime(began)
+	// After a lapse, only a commit shows whether the store still has the last one.
+	lapsed := work.Resync && d.cycles > 0
+	d.cycles++
+	if work.Resync || work.Retire {
+		if err := d.catchUp(ctx); err != nil {
+			return fleet.Result{}, err
 		}
 	}
-	if in.retired != nil {
-		d.freeDeleted()
+	took := d.ingest()
+	cursor, err := d.connect(ctx, work.Facts)
+	if err != nil {
+		return fleet.Result{}, err
 	}
-	d.pod.Step()
+	d.applyFacts(work)
+	synced, err := d.applyOrders(ctx, work)
+	if err != nil {
+		return fleet.Result{}, err
+	}
+	d.machine.Step()
 
-	changes := d.pod.Take()
-	d.idleTicks += ingested.ticks
-	// A pod that is shutting down waits for its last tick to be acknowledged too. After a lapse, only a
-	// commit shows whether the store still has the last one.
-	due := changes.Needed || in.conn != nil || lapsed || ingested.others > 0 || d.idleTicks > maxIdleTicks || ingested.ticks > 0 && (d.load == nil || !d.load.Ready)
+	changes := d.machine.Take()
 	var fresh []store.Command
+	due := changes.Needed || work.Stream != nil || lapsed || d.mustAcknowledge(took)
 	if due {
-		if fresh, err = d.commit(ctx, changes, time.Since(began)); err != nil {
-			return err
+		d.rhythm.committing(changes, clock.Since(began))
+		fresh, err = d.commit(ctx, changes)
+		if err != nil {
+			return fleet.Result{}, err
 		}
-		if ingested.others > 0 {
-			metrics.IngestLag.WithLabelValues(d.claim.Namespace, d.claim.Provider).Observe(time.Since(ingested.oldest).Seconds())
-		}
+		d.idleTicks = 0
+	}
+	if took.others > 0 {
+		metrics.IngestLag.WithLabelValues(d.claim.Namespace, d.claim.Provider).Observe(clock.Since(took.oldest).Seconds())
 	}
 	switch {
-	case d.conn == nil:
-	case d.conn == in.conn:
-		d.conn.welcome(cursor, d.outbox)
+	case d.stream == nil:
+	case d.stream == work.Stream:
+		d.stream.Welcome(cursor, d.ledger.outbox)
 	case due:
-		d.conn.confirm(changes.Cursor, fresh)
+		d.stream.Confirm(changes.Cursor, fresh)
 	}
-	d.report(changes.Threads, synced)
-	return nil
+	result := fleet.Result{State: d.report(changes.Threads, synced), Beat: d.rhythm.beat()}
+	result.Unfinished = len(d.unapplied) > 0
+	result.Timed = len(d.threads) > 0
+	return result, nil
 }
 
 type ingested struct {
@@ -126,91 +107,92 @@ type ingested struct {
 	oldest        time.Time
 }
 
+// mustAcknowledge lets ticks pile up, unless the pod is shutting down and waits for its last one.
+func (d *driver) mustAcknowledge(took ingested) bool {
+	return took.others > 0 || d.idleTicks > maxIdleTicks || took.ticks > 0 && (d.load == nil || !d.load.Ready)
+}
+
 // ingest applies what the stream has received, even if it has closed since.
 func (d *driver) ingest() (took ingested) {
-	if d.conn == nil {
+	if d.stream == nil {
 		return took
 	}
-	frames, open := d.conn.take()
+	frames, open := d.stream.Take()
 	for _, frame := range frames {
-		if frame.secrets != nil {
-			d.pod.SetSecrets(frame.secrets)
-			d.capture.setSecrets(frame.secrets, false)
+		if frame.Secrets != nil {
+			d.machine.SetSecrets(frame.Secrets)
+			d.capture.SetSecrets(frame.Secrets, false)
 		}
-		for _, record := range frame.records {
-			d.capture.add(record)
-			if d.pod.Apply(record); record.Kind == stream.KindTick {
-				took.ticks++
-			} else if took.others++; took.others == 1 {
-				took.oldest = record.Time
-			}
+		for _, record := range frame.Records {
+			d.capture.Add(record)
+			d.machine.Apply(record)
+			took.count(record)
 		}
 	}
 	if !open {
-		d.conn = nil
-		d.pod.Disconnect()
+		d.stream = nil
+		d.machine.Disconnect()
 	}
+	d.idleTicks += took.ticks
 	return took
 }
 
-func (d *driver) connect(conn *connection, facts PodFacts) uint64 {
-	cursor, ok := d.pod.Connect(conn.pod, conn.hello)
-	if !ok || conn.pod.UID == facts.LostUID {
-		conn.close("this pod was replaced")
-		return 0
+func (took *ingested) count(record stream.Record) {
+	if record.Kind == stream.KindTick {
+		took.ticks++
+		return
 	}
-	d.conn.close("the pod connected again")
-	d.conn = conn
-	d.capture.setSecrets(conn.hello.Secrets, cursor == 0)
-	return cursor
+	if took.others == 0 {
+		took.oldest = record.Time
+	}
+	took.others++
 }
 
-func (d *driver) applyFacts(facts PodFacts) {
-	d.pod.Drain(facts.DrainUID)
-	d.pod.Explain(facts.Explanation)
+// connect takes the arriving stream, if there is one, and gives the cursor that its records must follow.
+func (d *driver) connect(ctx context.Context, facts fleet.PodFacts) (uint64, error) {
+	if d.arriving == nil {
+		return 0, nil
+	}
+	pod, hello := d.arriving.Hello()
+	if d.machine.Behind(pod, hello) {
+		if err := d.hostAll(ctx); err != nil {
+			return 0, err
+		}
+	}
+	cursor, admitted := d.machine.Connect(pod, hello)
+	arrived := d.arriving
+	d.arriving = nil
+	if !admitted || pod.UID == facts.LostUID {
+		arrived.Close("this pod was replaced")
+		return 0, nil
+	}
+	if d.stream != nil {
+		d.stream.Close("the pod connected again")
+	}
+	d.stream = arrived
+	d.capture.SetSecrets(hello.Secrets, cursor == 0)
+	return cursor, nil
+}
+
+func (d *driver) applyFacts(work fleet.Work) {
+	facts := work.Facts
+	// Comparing settings costs more than a token does, and they cannot have changed without a reason.
+	if work.FactsChanged || work.Resync || work.Stream != nil {
+		d.machine.Configure(facts.Config)
+	}
+	if facts.DrainUID != "" {
+		d.machine.Drain(facts.DrainUID)
+	}
+	d.machine.Explain(facts.Explanation)
 	if facts.LostUID == "" {
 		return
 	}
-	d.pod.Lose(facts.LostUID, facts.LostCause)
-	if d.conn != nil && d.conn.pod.UID == facts.LostUID {
-		d.conn.close("this pod is gone")
-		d.conn = nil
+	d.machine.Lose(facts.LostUID, facts.LostCause)
+	if d.stream == nil {
+		return
 	}
-}
-
-// freeDeleted is for a claim that no thread needs, so all that it has are deleted.
-func (d *driver) freeDeleted() {
-	for _, thread := range d.threads {
-		thread.Sync(session.Spec{Deleted: true})
-		thread.Free()
+	if pod, _ := d.stream.Hello(); pod.UID == facts.LostUID {
+		d.stream.Close("this pod is gone")
+		d.stream = nil
 	}
-}
-
-// commit gives the commands that may now be sent.
-func (d *driver) commit(ctx context.Context, changes session.Changes, folding time.Duration) ([]store.Command, error) {
-	batch := store.Batch{ClaimState: store.ClaimState(changes.SavedPod), From: d.cursor, Threads: make([]store.ThreadChange, 0, len(changes.Threads))}
-	for _, command := range changes.Commands {
-		frame, err := stream.JSONFrame(stream.FrameCommand, command)
-		if err != nil {
-			return nil, err
-		}
-		batch.Commands = append(batch.Commands, store.Command{Number: command.Number, Data: frame})
-	}
-	if changes.CommandsDone != d.commandsDone {
-		batch.CommandsDone = changes.CommandsDone
-	}
-	for _, change := range changes.Threads {
-		if !change.Empty() {
-			stored := storeChange(change)
-			stored.Base = &d.threads[stored.ID].base
-			batch.Threads = append(batch.Threads, stored)
-		}
-	}
-	if err := d.engine.Store.Commit(ctx, d.lease, batch); err != nil {
-		return nil, err
-	}
-	d.rhythm.committed(batch, folding)
-	d.cursor, d.commandsDone, d.idleTicks = batch.Cursor, changes.CommandsDone, 0
-	d.outbox = slices.DeleteFunc(append(d.outbox, batch.Commands...), func(c store.Command) bool { return c.Number <= d.commandsDone })
-	return batch.Commands, nil
 }

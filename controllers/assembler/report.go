@@ -4,20 +4,15 @@ import (
 	"reflect"
 	"time"
 
+	"bobbin.dev/bobbin/fleet"
+	"bobbin.dev/bobbin/fleet/pool"
 	"bobbin.dev/bobbin/session"
 	"bobbin.dev/bobbin/store"
 )
 
-// report tells of state changes at once, and of streamed text once a pulse. It drops the threads that
-// have nothing going on.
-func (d *driver) report(changes []session.ThreadChange, synced []store.ThreadID) {
-	load := d.pod.Load()
-	loadChanged := d.load == nil || !reflect.DeepEqual(load, *d.load)
-	// What a thread waits for depends on whether its pod is ready.
-	readyChanged := d.load == nil || load.Ready != d.load.Ready
-	if d.load = &load; loadChanged || len(synced) > 0 {
-		d.reportState(ClaimState{Load: load, Synced: synced})
-	}
+// report follows a commit. It shows the threads that have changed, and gives the claim's state if the pool
+// has something to learn from it.
+func (d *driver) report(changes []session.ThreadChange, synced []store.ThreadID) *pool.ClaimState {
 	count(d.claim.Namespace, d.claim.Provider, changes...)
 	for _, change := range changes {
 		thread := d.threads[threadID(change.Thread)]
@@ -25,17 +20,38 @@ func (d *driver) report(changes []session.ThreadChange, synced []store.ThreadID)
 		thread.stale = thread.stale || !change.Empty()
 		thread.urgent = thread.urgent || change.State != nil
 	}
-	now := time.Now()
+	before, load := d.load, d.machine.Load()
+	d.load = &load
+	// What a thread waits for depends on whether its pod is ready.
+	d.show(before == nil || load.Ready != before.Ready)
+	if before != nil && len(synced) == 0 && reflect.DeepEqual(load, *before) {
+		return nil
+	}
+	return &pool.ClaimState{Load: load, Synced: synced}
+}
+
+// show tells of changes of state at once, and of streamed text once a pulse. It drops the threads that have
+// nothing going on.
+func (d *driver) show(all bool) {
+	now := d.assembler.Clock.Now()
 	for id, thread := range d.threads {
 		intent, active := d.intents[id], thread.Active()
-		if intent != nil && (readyChanged || thread.stale && (thread.urgent || !active || now.Sub(thread.viewedAt) >= pulse)) {
-			intent.show(View{ID: id, Claim: d.claim.Name, Report: thread.Report(), Notices: thread.notices})
-			thread.stale, thread.urgent, thread.viewedAt, thread.notices = false, false, now, nil
+		due := all || thread.stale && (thread.urgent || !active || now.Sub(thread.viewedAt) >= fleet.Pulse)
+		if intent != nil && due {
+			intent.Show(fleet.View{ID: id, Claim: d.claim.Name, Report: thread.Report(), Notices: thread.notices})
+			thread.shown(now)
 		}
 		if !active {
-			d.pod.Forget(thread.Thread)
+			d.machine.Forget(thread.Thread)
 			delete(d.threads, id)
-			delete(d.intents, id)
+			d.dropIntent(id)
 		}
 	}
+}
+
+func (h *hosted) shown(now time.Time) {
+	h.stale = false
+	h.urgent = false
+	h.viewedAt = now
+	h.notices = nil
 }

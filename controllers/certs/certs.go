@@ -53,7 +53,8 @@ func (k *Keeper) Refresh(ctx context.Context, now time.Time) error {
 	lostRace := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 	return retry.OnError(retry.DefaultRetry, lostRace, func() error {
 		secret := &corev1.Secret{}
-		secret.Namespace, secret.Name = k.Namespace, SecretName
+		secret.Namespace = k.Namespace
+		secret.Name = SecretName
 		if _, err := controllerutil.CreateOrUpdate(ctx, k.Client, secret, func() error { return rotate(secret, now) }); err != nil {
 			return err
 		}

@@ -6,7 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
-	"bobbin.dev/bobbin/session"
+	"bobbin.dev/bobbin/conversation"
 )
 
 const maxMessage = 1000
@@ -23,7 +23,7 @@ const (
 )
 
 // Summarise sets observedGeneration, Ready, Reconciling and Stalled.
-func Summarise(status *v1alpha1.CommonStatus, generation int64, state State, why session.Problem) {
+func Summarise(status *v1alpha1.CommonStatus, generation int64, state State, why conversation.Problem) {
 	status.ObservedGeneration = generation
 	Set(status, v1alpha1.ConditionReady, state == Ready || state == Updating, why)
 	SetWhile(status, v1alpha1.ConditionReconciling, state == Waiting || state == Updating, why)
@@ -31,10 +31,10 @@ func Summarise(status *v1alpha1.CommonStatus, generation int64, state State, why
 }
 
 // Set sets a condition that is always present.
-func Set(status *v1alpha1.CommonStatus, kind string, holds bool, why session.Problem) {
+func Set(status *v1alpha1.CommonStatus, kind string, holds bool, why conversation.Problem) {
 	condition := metav1.Condition{
 		Type: kind, Status: metav1.ConditionFalse, ObservedGeneration: status.ObservedGeneration,
-		Reason: why.Reason, Message: session.Clip(why.Message, maxMessage),
+		Reason: why.Reason, Message: conversation.Clip(why.Message, maxMessage),
 	}
 	if holds {
 		condition.Status = metav1.ConditionTrue
@@ -43,7 +43,7 @@ func Set(status *v1alpha1.CommonStatus, kind string, holds bool, why session.Pro
 }
 
 // SetWhile sets a condition that is present only while it holds.
-func SetWhile(status *v1alpha1.CommonStatus, kind string, holds bool, why session.Problem) {
+func SetWhile(status *v1alpha1.CommonStatus, kind string, holds bool, why conversation.Problem) {
 	if holds {
 		Set(status, kind, true, why)
 	} else {
@@ -57,4 +57,12 @@ func ReadyOf(status *v1alpha1.CommonStatus) metav1.Condition {
 		return *ready
 	}
 	return metav1.Condition{}
+}
+
+// Behind gives the state of an object that waits behind an obstacle.
+func Behind(obstacle conversation.Obstacle) State {
+	if obstacle.Stalls {
+		return Stalled
+	}
+	return Waiting
 }

@@ -3,6 +3,7 @@ package conditions
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -19,10 +20,13 @@ func PatchStatus(ctx context.Context, c client.Client, kind string, object metav
 		{"op": "add", "path": "/status", "value": status},
 	})
 	if err != nil {
-		return err
+		return fmt.Errorf("encoding the status of %s %s: %w", kind, object.GetName(), err)
 	}
 	// Asking for metadata alone spares both sides the encoding of the answer.
 	target := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: object.GetNamespace(), Name: object.GetName()}}
 	target.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind))
-	return client.IgnoreNotFound(c.Status().Patch(ctx, target, client.RawPatch(types.JSONPatchType, patch)))
+	if err := c.Status().Patch(ctx, target, client.RawPatch(types.JSONPatchType, patch)); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("writing the status of %s %s: %w", kind, object.GetName(), err)
+	}
+	return nil
 }

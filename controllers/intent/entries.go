@@ -13,7 +13,7 @@ import (
 	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/artifact/textfile"
 	"bobbin.dev/bobbin/bridgepod/stream"
-	"bobbin.dev/bobbin/session"
+	"bobbin.dev/bobbin/conversation"
 )
 
 // ReasonInputMissing is why an entry waits whose ConfigMap cannot be read.
@@ -21,15 +21,15 @@ const ReasonInputMissing = "InputMissing"
 
 // Entries gives a Thread's turns and then its follow-ups, with the input that they refer to. It reads
 // none for an entry that status shows as sent.
-func Entries(ctx context.Context, reader client.Reader, thread *v1alpha1.Thread, shown session.Shown) ([]session.Entry, error) {
-	var entries []session.Entry
+func Entries(ctx context.Context, reader client.Reader, thread *v1alpha1.Thread, shown conversation.Shown) ([]conversation.Entry, error) {
+	var entries []conversation.Entry
 	for _, turn := range slices.Concat(thread.Spec.Turns, thread.Spec.FollowUps) {
-		entry := session.Entry{
-			Name: turn.Name, Hash: hash(turn), Action: session.Action(turn.Action), By: turn.By,
-			Prompt: turn.Prompt, Choices: session.Choices(turn.Choices), Plan: turn.Plan, SessionOptions: sessionOptions(turn),
+		entry := conversation.Entry{
+			Name: turn.Name, Hash: hash(turn), Action: conversation.Action(turn.Action), By: turn.By,
+			Prompt: turn.Prompt, Inline: turn.Prompt != "", Choices: conversation.Choices(turn.Choices), Plan: turn.Plan, SessionOptions: sessionOptions(turn),
 		}
 		in := inputs{ctx: ctx, reader: reader, namespace: thread.Namespace}
-		if state := shown.States[turn.Name]; state.Ended() && state != session.Withdrawn && listed(thread, turn.Name) {
+		if state := shown.States[turn.Name]; state.Ended() && state != conversation.Withdrawn && listed(thread, turn.Name) {
 			in.reader = nil
 		}
 		if turn.PromptFrom != nil {
@@ -39,7 +39,7 @@ func Entries(ctx context.Context, reader client.Reader, thread *v1alpha1.Thread,
 			entry.Audio = &stream.File{Name: ref.Key, Content: in.read(*ref)}
 		}
 		for _, attachment := range turn.Attachments {
-			resolved := session.Attachment{Path: attachment.Path, ImageURL: attachment.ImageURL}
+			resolved := conversation.Attachment{Path: attachment.Path, ImageURL: attachment.ImageURL}
 			if ref := attachment.ConfigMap; ref != nil {
 				resolved.File = &stream.File{Name: ref.Key, Content: in.read(*ref)}
 			}
@@ -49,7 +49,7 @@ func Entries(ctx context.Context, reader client.Reader, thread *v1alpha1.Thread,
 			return nil, in.err
 		}
 		if in.missing != "" {
-			entry.Missing = session.Problem{Reason: ReasonInputMissing, Message: "turn " + turn.Name + ": " + in.missing}
+			entry.Missing = conversation.Problem{Reason: ReasonInputMissing, Message: "turn " + turn.Name + ": " + in.missing}
 		}
 		entries = append(entries, entry)
 	}

@@ -2,6 +2,7 @@ package intent
 
 import (
 	"context"
+	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/lru"
@@ -25,7 +26,7 @@ func (n *Namespaces) UID(ctx context.Context, object client.Object) (string, err
 	}
 	namespace := &corev1.Namespace{}
 	if err := n.reader.Get(ctx, client.ObjectKey{Name: object.GetNamespace()}, namespace); err != nil {
-		return "", err
+		return "", fmt.Errorf("reading namespace %s: %w", object.GetNamespace(), err)
 	}
 	n.known.Add(object.GetUID(), string(namespace.UID))
 	return string(namespace.UID), nil

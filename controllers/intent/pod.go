@@ -11,10 +11,10 @@ import (
 )
 
 // OfPod gives what a Provider asks of the pods of one claimant.
-func OfPod(provider *v1alpha1.Provider, claimant *v1alpha1.Claimant) session.PodConfig {
+func OfPod(provider *v1alpha1.Provider, claimant *v1alpha1.Claimant) session.Config {
 	spec := &provider.Spec
 	install := spec.Maintenance.Install
-	config := session.PodConfig{
+	config := session.Config{
 		Slots: int(spec.Pool.ThreadsPerPod), Digest: claimant.Artifact.Digest, Options: Options(claimant.BridgeOptions), Plugin: Plugin(&claimant.Artifact),
 		EnvVars: spec.EnvVars, MaxFork: spec.Capabilities.Fork, WorkspaceCatalog: spec.Catalog.Scope != "Host", Skills: len(spec.Skills) > 0,
 		Inference: spec.Services != nil && spec.Services.Inference != nil, Voice: spec.Services != nil && spec.Services.Voice != nil,
@@ -45,4 +45,19 @@ func Plugin(artifact *v1alpha1.VerifiedArtifact) ingest.Plugin {
 		plugin.Kinds[name] = ingest.Kind{Item: text(kind.Item), State: text(kind.State)}
 	}
 	return plugin
+}
+
+// TrialMode is the mode of a trial's sessions: the lowest that the Provider offers.
+func TrialMode(provider *v1alpha1.Provider) string {
+	for _, mode := range []v1alpha1.PermissionMode{v1alpha1.PermissionAcceptEdits, v1alpha1.PermissionAuto} {
+		if effective := OfProvider(provider, mode).Mode; effective != "" {
+			return effective
+		}
+	}
+	return string(provider.Spec.MaxPermissionMode)
+}
+
+// Trial gives the session that shows a Provider's options to work.
+func Trial(provider *v1alpha1.Provider) *session.Trial {
+	return &session.Trial{Mode: TrialMode(provider), Model: provider.Spec.DefaultModel}
 }

@@ -14,8 +14,9 @@ import (
 
 	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/conversation"
+	"bobbin.dev/bobbin/policy"
 	"bobbin.dev/bobbin/protocol"
-	"bobbin.dev/bobbin/session"
 )
 
 // Why no turn of a Thread can start.
@@ -27,41 +28,47 @@ const (
 const maxOptions = 64 << 10
 
 // OfProvider gives what a Provider says of every thread, with the mode that one which wants a mode gets.
-func OfProvider(provider *v1alpha1.Provider, wanted v1alpha1.PermissionMode) session.Spec {
+func OfProvider(provider *v1alpha1.Provider, wanted v1alpha1.PermissionMode) conversation.Spec {
 	p := &provider.Spec
 	var modes []string
 	for _, mode := range p.Offers.PermissionModes {
 		modes = append(modes, string(mode))
 	}
-	return session.Spec{
-		Mode: session.EffectiveMode(string(wanted), string(p.MaxPermissionMode), modes), ForbidSelfApproval: p.ForbidSelfApproval,
+	return conversation.Spec{
+		Mode: policy.EffectiveMode(string(wanted), string(p.MaxPermissionMode), modes), ForbidSelfApproval: p.ForbidSelfApproval,
 		DefaultModel: p.DefaultModel, Instructions: p.Instructions, EnvVars: p.EnvVars, Setup: p.Setup,
-		Offers: session.Offers{
+		Offers: conversation.Offers{
 			Models: p.Offers.Models, ReasoningLevels: p.Offers.ReasoningLevels, ServiceTiers: p.Offers.ServiceTiers,
 			SessionOptions: p.Offers.SessionOptions, PlanMode: p.Offers.PlanMode, Compaction: p.Offers.Compaction,
 		},
-		Budget: session.Budget{Tokens: p.MaxBudget.Tokens, Time: p.MaxBudget.Time.Value()},
-		Timeouts: session.Timeouts{
-			Queue: p.Timeouts.Queue.Value(), TurnStart: p.Timeouts.TurnStart.Value(), Silence: p.Timeouts.Silence.Value(),
-			Interaction: p.Timeouts.Interaction.Value(), IdleSession: p.Timeouts.IdleSession.Value(),
+		Terms: conversation.Terms{
+			Budget: conversation.Budget{Tokens: p.MaxBudget.Tokens, Time: p.MaxBudget.Time.Value()},
+			Timeouts: conversation.Timeouts{
+				Queue: p.Timeouts.Queue.Value(), TurnStart: p.Timeouts.TurnStart.Value(), Silence: p.Timeouts.Silence.Value(),
+				Interaction: p.Timeouts.Interaction.Value(), IdleSession: p.Timeouts.IdleSession.Value(),
+			},
 		},
 	}
 }
 
 // OfThread gives all of a Thread's spec but its entries. The Provider is nil if it does not exist.
-func OfThread(thread *v1alpha1.Thread, provider *v1alpha1.Provider) (spec session.Spec) {
+func OfThread(thread *v1alpha1.Thread, provider *v1alpha1.Provider) (spec conversation.Spec) {
 	t := &thread.Spec
 	if provider == nil {
-		spec.Blocked = session.Problem{Reason: ReasonProviderNotFound, Message: "Provider " + t.ProviderRef.Name + " does not exist"}
+		spec.Blocked = conversation.Passing(ReasonProviderNotFound, "Provider "+t.ProviderRef.Name+" does not exist")
 	} else {
 		spec = OfProvider(provider, t.PermissionMode)
 		if message := notAllowed(t, &provider.Spec, spec.Mode); message != "" {
-			spec.Blocked = session.Problem{Reason: ReasonNotAllowed, Message: message}
+			spec.Blocked = conversation.Stalling(ReasonNotAllowed, message)
 		}
 	}
-	spec.Version = session.Version{UID: string(thread.UID), Generation: thread.Generation}
-	spec.Title, spec.Suspend, spec.Archived, spec.Unattended = t.Title, t.Suspend, t.Archived, t.Unattended
-	spec.Choices, spec.Options = session.Choices(t.Choices), Options(t.BridgeOptions)
+	spec.Version = conversation.Version{UID: string(thread.UID), Generation: thread.Generation}
+	spec.Title = t.Title
+	spec.Suspend = t.Suspend
+	spec.Archived = t.Archived
+	spec.Unattended = t.Unattended
+	spec.Choices = conversation.Choices(t.Choices)
+	spec.Options = Options(t.BridgeOptions)
 	if t.Instructions != "" {
 		spec.Instructions = strings.TrimSpace(spec.Instructions + "\n\n" + t.Instructions)
 	}
@@ -69,12 +76,12 @@ func OfThread(thread *v1alpha1.Thread, provider *v1alpha1.Provider) (spec sessio
 		spec.EnvVars = maps.Collect(maps.All(spec.EnvVars))
 		maps.Copy(spec.EnvVars, t.EnvVars)
 	}
-	spec.Budget = session.Budget{Tokens: tighter(t.Budget.Tokens, spec.Budget.Tokens), Time: tighter(t.Budget.Time.Value(), spec.Budget.Time)}
+	spec.Budget = conversation.Budget{Tokens: tighter(t.Budget.Tokens, spec.Budget.Tokens), Time: tighter(t.Budget.Time.Value(), spec.Budget.Time)}
 	if git := t.Workspace.Git; git != nil {
 		spec.Git = &stream.Git{URL: git.URL, Ref: git.Ref}
 	}
 	if push := t.Workspace.Push; push != nil {
-		spec.Push = new(session.Push(*push))
+		spec.Push = new(conversation.Push(*push))
 	}
 	spec.Shown = shown(thread)
 	return spec
@@ -118,11 +125,11 @@ func notAllowed(t *v1alpha1.ThreadSpec, p *v1alpha1.ProviderSpec, mode string) s
 
 // shown reads what status has said. Status lists only the latest entries, so one that it leaves out
 // has ended if a later one of its list is there, or if the Thread was settled with it in the spec.
-func shown(thread *v1alpha1.Thread) session.Shown {
+func shown(thread *v1alpha1.Thread) conversation.Shown {
 	status := &thread.Status
-	result := session.Shown{LastSequence: status.LastSequence, States: map[string]session.TurnState{}}
+	result := conversation.Shown{LastSequence: status.LastSequence, States: map[string]conversation.TurnState{}}
 	for _, turn := range status.Turns {
-		result.States[turn.Name] = session.TurnState(turn.State)
+		result.States[turn.Name] = conversation.TurnState(turn.State)
 	}
 	settled := status.ObservedGeneration == thread.Generation && meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionSettled)
 	for _, list := range [][]v1alpha1.Turn{thread.Spec.Turns, thread.Spec.FollowUps} {
@@ -131,7 +138,7 @@ func shown(thread *v1alpha1.Thread) session.Shown {
 			if _, listed := result.States[entry.Name]; listed {
 				ended = true
 			} else if ended {
-				result.States[entry.Name] = session.Completed
+				result.States[entry.Name] = conversation.Completed
 			}
 		}
 	}

@@ -24,7 +24,8 @@ import (
 func connect(config *rest.Config, o Options) (ctrl.Manager, error) {
 	scheme := runtime.NewScheme()
 	ours, err := labels.Parse(v1alpha1.LabelProvider)
-	if err = errors.Join(err, clientscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
+	err = errors.Join(err, clientscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme))
+	if err != nil {
 		return nil, err
 	}
 	caching := cache.Options{

@@ -28,7 +28,8 @@ type waker struct {
 
 // Start implements source.Source.
 func (w *waker) Start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
-	if w.queue.Store(&queue); w.started != nil {
+	w.queue.Store(&queue)
+	if w.started != nil {
 		return w.started(ctx)
 	}
 	return nil

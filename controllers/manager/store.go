@@ -38,7 +38,8 @@ func openStore(ctx context.Context, dataDir string) (*store.Store, error) {
 
 // swapInRestored keeps the store that it replaces, with its log, as replaced.db.
 func swapInRestored(dataDir string) error {
-	restored, live := filepath.Join(dataDir, restoredFile), filepath.Join(dataDir, storeFile)
+	restored := filepath.Join(dataDir, restoredFile)
+	live := filepath.Join(dataDir, storeFile)
 	if _, err := os.Stat(restored); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -98,7 +99,8 @@ func restore(ctx context.Context, dataDir string, in io.Reader, out io.Writer) e
 	}
 	defer os.Remove(file.Name())
 	size, err := io.Copy(file, in)
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+	err = errors.Join(err, file.Sync(), file.Close())
+	if err != nil {
 		return err
 	}
 	if size == 0 {

@@ -40,7 +40,8 @@ func (p *parts) addTimeline(ctx context.Context) error {
 // publishAPI writes only if something has changed.
 func (p *parts) publishAPI(ctx context.Context) error {
 	published := &corev1.ConfigMap{}
-	published.Namespace, published.Name = p.Namespace, api.ConfigMapName
+	published.Namespace = p.Namespace
+	published.Name = api.ConfigMapName
 	_, err := controllerutil.CreateOrPatch(ctx, p.mgr.GetClient(), published, func() error {
 		published.Data = map[string]string{
 			api.KeyService: p.APIService, api.KeyURL: p.APIURL, api.KeyRoots: string(p.keeper.Bundle()), api.KeyServerName: certs.ServerName,
@@ -51,7 +52,7 @@ func (p *parts) publishAPI(ctx context.Context) error {
 }
 
 func (p *parts) capture(record store.Record) ([]stream.Record, *mask.Masker) {
-	if host := p.engine.Host(record.Namespace, record.Claim); host != nil {
+	if host := p.fleet.Host(record.Namespace, record.Claim); host != nil {
 		return host.Capture()
 	}
 	return nil, nil

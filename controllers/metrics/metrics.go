@@ -1,4 +1,4 @@
-// Package metrics holds the manager's Prometheus metrics. None is labelled by thread.
+// Package metrics holds the controllers' Prometheus metrics. None is labelled by thread.
 package metrics
 
 import (
@@ -30,9 +30,6 @@ var (
 		Name: "bobbin_ingest_lag_seconds", Help: "Time from a pod's journalling of a record to its commit, by two clocks.",
 		Buckets: prometheus.ExponentialBuckets(0.001, 3, 12),
 	}, labels())
-	JournalBacklog = factory.NewGaugeVec(prometheus.GaugeOpts{
-		Name: "bobbin_journal_backlog_bytes", Help: "Bytes that connected pods have journalled and the store does not have.",
-	}, labels())
 	PendingInteractions = factory.NewGaugeVec(prometheus.GaugeOpts{
 		Name: "bobbin_pending_interactions", Help: "Requests that wait for a person.",
 	}, labels())
@@ -42,9 +39,6 @@ var (
 	WaitingThreads = factory.NewGaugeVec(prometheus.GaugeOpts{
 		Name: "bobbin_waiting_threads", Help: "Threads that wait for their first pod.",
 	}, labels())
-	StoreErrors = factory.NewCounter(prometheus.CounterOpts{
-		Name: "bobbin_store_errors_total", Help: "Commits and loads that failed, and will be tried again.",
-	})
 )
 
 // ForgetProvider removes the gauges of a Provider that is gone.

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
+	"bobbin.dev/bobbin/conversation"
 	"bobbin.dev/bobbin/protocol"
 	"bobbin.dev/bobbin/session"
 )
@@ -17,8 +18,8 @@ const maxModels = 100
 func (p *pass) describeBridge(bridge session.Bridge) {
 	can := bridge.Capabilities
 	p.status.Handshake = &v1alpha1.Handshake{
-		ProtocolVersion: protocol.Version, SessionRestore: can.SessionRestore, Fork: session.Clip(can.Fork, 64),
-		ApprovalEnforcedBy: session.Clip(can.ApprovalEnforcedBy, 64), SteerMode: session.Clip(can.SteerMode, 64),
+		ProtocolVersion: protocol.Version, SessionRestore: can.SessionRestore, Fork: conversation.Clip(can.Fork, 64),
+		ApprovalEnforcedBy: conversation.Clip(can.ApprovalEnforcedBy, 64), SteerMode: conversation.Clip(can.SteerMode, 64),
 		ThreadArchive: can.ThreadArchive, ThreadRename: can.ThreadRename, ThreadGoalClear: can.ThreadGoalClear,
 	}
 	if len(bridge.Models) > 0 {
@@ -57,6 +58,6 @@ func (p *pass) sickness(health v1alpha1.Health) string {
 	if health.Status == protocol.HealthNotInstalled || health.Status == protocol.HealthUnsupportedVersion {
 		hint = display.InstallURL
 	}
-	parts := []string{"the agent is " + health.Status, session.Clip(health.Message, 500), hint}
+	parts := []string{"the agent is " + health.Status, conversation.Clip(health.Message, 500), hint}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; ")
 }

@@ -22,17 +22,20 @@ func (p *pass) guard(ctx context.Context) {
 		return
 	}
 	meta := podspec.OwnedMeta(p.provider, "bobbin-"+p.key.Name)
-	network, budget := &networkingv1.NetworkPolicy{ObjectMeta: *meta.DeepCopy()}, &policyv1.PodDisruptionBudget{ObjectMeta: *meta.DeepCopy()}
+	network := &networkingv1.NetworkPolicy{ObjectMeta: *meta.DeepCopy()}
+	budget := &policyv1.PodDisruptionBudget{ObjectMeta: *meta.DeepCopy()}
 	reader := &corev1.ServiceAccount{
 		ObjectMeta:                   metav1.ObjectMeta{Namespace: p.key.Namespace, Name: v1alpha1.ReaderServiceAccount},
 		AutomountServiceAccountToken: new(false),
 	}
 	err := errors.Join(
 		p.ensure(ctx, network, func() {
-			network.OwnerReferences, network.Spec = meta.OwnerReferences, podspec.NetworkPolicy(p.provider, p.Manager)
+			network.OwnerReferences = meta.OwnerReferences
+			network.Spec = podspec.NetworkPolicy(p.provider, p.Manager)
 		}),
 		p.ensure(ctx, budget, func() {
-			budget.OwnerReferences, budget.Spec = meta.OwnerReferences, podspec.DisruptionBudget(p.provider)
+			budget.OwnerReferences = meta.OwnerReferences
+			budget.Spec = podspec.DisruptionBudget(p.provider)
 		}),
 		// It has no owner, so that timelines stay readable after the last Provider is gone.
 		p.ensure(ctx, reader, func() {}),

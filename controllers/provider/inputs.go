@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
-	"bobbin.dev/bobbin/session"
+	"bobbin.dev/bobbin/conversation"
 )
 
 // The manager may not watch Secrets, so it asks for those that a Provider names.
@@ -31,7 +31,7 @@ type inputs struct {
 	validUntil time.Time
 	// digest changes with any value that a container reads only when it starts.
 	digest  string
-	missing session.Problem
+	missing conversation.Obstacle
 }
 
 type input struct {
@@ -106,9 +106,11 @@ func (p *pass) readInputs(ctx context.Context) error {
 			case err != nil:
 				return err
 			case missing != "" && !in.optional:
-				read.missing, read.validUntil = session.Problem{Reason: "InputMissing", Message: missing}, p.now.Add(missingRetry)
+				read.missing = conversation.Passing("InputMissing", missing)
+				read.validUntil = p.now.Add(missingRetry)
 			case missing == "" && unusable != "":
-				read.missing, read.validUntil = session.Problem{Reason: "InputInvalid", Message: unusable}, p.now.Add(missingRetry)
+				read.missing = conversation.Passing("InputInvalid", unusable)
+				read.validUntil = p.now.Add(missingRetry)
 			case missing == "" && !in.live:
 				// The UID keeps a reader of pods from testing guesses at a value.
 				mac := hmac.New(sha256.New, []byte(key))
@@ -130,15 +132,18 @@ func (p *pass) readInputs(ctx context.Context) error {
 
 // readInput gives an input's values and its object's UID, or else says what is missing.
 func (p *pass) readInput(ctx context.Context, in input) (data map[string][]byte, uid, missing string, err error) {
-	secret, configMap := &corev1.Secret{}, &corev1.ConfigMap{}
-	kind, object := "ConfigMap", client.Object(configMap)
+	secret := &corev1.Secret{}
+	configMap := &corev1.ConfigMap{}
+	kind := "ConfigMap"
+	object := client.Object(configMap)
 	if in.secret {
-		kind, object = "Secret", secret
+		kind = "Secret"
+		object = secret
 	}
 	if err := p.Get(ctx, client.ObjectKey{Namespace: p.key.Namespace, Name: in.name}, object); apierrors.IsNotFound(err) || in.name == "" {
 		return nil, "", fmt.Sprintf("%s %q does not exist", kind, in.name), nil
 	} else if err != nil {
-		return nil, "", "", err
+		return nil, "", "", fmt.Errorf("reading %s %q: %w", kind, in.name, err)
 	}
 	data = map[string][]byte{}
 	maps.Copy(data, secret.Data)

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
@@ -10,11 +11,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
-	"bobbin.dev/bobbin/controllers/assembler"
-	"bobbin.dev/bobbin/controllers/pool"
 	"bobbin.dev/bobbin/controllers/provider/podspec"
+	"bobbin.dev/bobbin/conversation"
+	"bobbin.dev/bobbin/fleet/pool"
 	"bobbin.dev/bobbin/session"
-	"bobbin.dev/bobbin/store"
 )
 
 // A pass is one reconcile of one Provider: what it saw, and what its steps have found.
@@ -32,11 +32,12 @@ type pass struct {
 	// serving is what the pool's pods should be, and nil while there is nothing to run.
 	serving *podspec.Template
 	// blocked says why no pod can be made, and degraded why the pods are not what the spec asks for.
-	blocked, degraded session.Problem
-	plan              pool.Plan
+	blocked  conversation.Obstacle
+	degraded conversation.Problem
+	plan     pool.Plan
 	// trial is the claim of a candidate's trial, and trialConfig what its bridge is given.
 	trial       string
-	trialConfig session.PodConfig
+	trialConfig session.Config
 	again       time.Time
 }
 
@@ -48,14 +49,11 @@ type memory struct {
 	inputs  inputs
 	// created are the pods that the cache may not show yet.
 	created map[string]*corev1.Pod
-	// drainingSince, by pod UID, is when a pod was first told to drain.
-	drainingSince map[types.UID]time.Time
-	// told is by the id of a claim, since one that the store has lost comes back under its name.
-	told map[int64]assembler.PodFacts
 	// refusal is why the API server last refused a pod or a claim, and retryAt when to ask again.
-	refusal session.Problem
+	refusal conversation.Obstacle
 	retryAt time.Time
-	smoke   store.Record
+	// smokeToldAt is when the smoke thread was last given its spec.
+	smokeToldAt time.Time
 }
 
 type memories struct {
@@ -70,7 +68,7 @@ func (m *memories) of(key types.NamespacedName) *memory {
 		m.byProvider = map[types.NamespacedName]*memory{}
 	}
 	if m.byProvider[key] == nil {
-		m.byProvider[key] = &memory{created: map[string]*corev1.Pod{}, drainingSince: map[types.UID]time.Time{}, told: map[int64]assembler.PodFacts{}}
+		m.byProvider[key] = &memory{created: map[string]*corev1.Pod{}}
 	}
 	return m.byProvider[key]
 }
@@ -85,22 +83,26 @@ func (m *memories) forget(key types.NamespacedName) {
 const cacheLag = 30 * time.Second
 
 func (r *Reconciler) observe(ctx context.Context, key types.NamespacedName) (p *pass, err error) {
-	p = &pass{Reconciler: r, memory: r.memories.of(key), key: key, now: time.Now(), pods: map[string]*corev1.Pod{}}
+	p = &pass{Reconciler: r, memory: r.memories.of(key), key: key, now: r.Clock.Now(), pods: map[string]*corev1.Pod{}}
 	provider := &v1alpha1.Provider{}
 	if err := r.Get(ctx, key, provider); client.IgnoreNotFound(err) != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading the Provider: %w", err)
 	} else if err == nil && provider.DeletionTimestamp.IsZero() {
 		if p.uid != provider.UID || p.written == nil {
-			p.uid, p.written, p.inputs = provider.UID, &provider.Status, inputs{}
+			p.uid = provider.UID
+			p.written = &provider.Status
+			p.inputs = inputs{}
 		}
-		p.provider, p.status = provider, p.written.DeepCopy()
+		p.provider = provider
+		p.status = p.written.DeepCopy()
 	}
 	// The pool is read before the pods. A pod that has connected was in the cache by then, so if the
 	// list lacks it, it is really gone.
-	p.pool = r.Pools.Snapshot(ctx, key)
+	r.Claims.Check(ctx, key)
+	p.pool = r.Pools.Snapshot(key)
 	pods := &corev1.PodList{}
 	if err := r.List(ctx, pods, client.InNamespace(key.Namespace), client.MatchingLabels{v1alpha1.LabelProvider: key.Name}, client.UnsafeDisableDeepCopy); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("listing the Provider's pods: %w", err)
 	}
 	for i := range pods.Items {
 		p.pods[pods.Items[i].Name] = &pods.Items[i]

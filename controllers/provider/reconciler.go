@@ -4,6 +4,7 @@ package provider
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,6 +12,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/events"
+	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -20,10 +22,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
+	"bobbin.dev/bobbin/controllers/assembler"
 	"bobbin.dev/bobbin/controllers/conditions"
 	"bobbin.dev/bobbin/controllers/intent"
-	"bobbin.dev/bobbin/controllers/pool"
 	"bobbin.dev/bobbin/controllers/provider/podspec"
+	"bobbin.dev/bobbin/fleet"
+	"bobbin.dev/bobbin/fleet/pool"
 )
 
 // +kubebuilder:rbac:groups=bobbin.dev,resources=providers,verbs=get;list;watch
@@ -39,7 +43,11 @@ import (
 type Reconciler struct {
 	client.Client
 	Recorder   events.EventRecorder
+	Assembler  *assembler.Assembler
+	Claims     *fleet.Claims
 	Pools      *pool.Pools
+	Troubles   *pool.Troubles
+	Clock      clock.PassiveClock
 	Manager    podspec.Manager
 	Namespaces *intent.Namespaces
 	// Wakes carries the pools' requests for a reconcile.
@@ -78,7 +86,7 @@ func (r *Reconciler) providersOf(ctx context.Context, artifact client.Object) (r
 
 // Reconcile brings a Provider's pods in line with its spec and with the work that waits.
 func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
-	if err := r.Pools.Load(ctx); err != nil {
+	if err := r.Claims.Load(ctx); err != nil {
 		return ctrl.Result{}, err
 	}
 	pass, err := r.observe(ctx, req.NamespacedName)
@@ -87,17 +95,20 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	}
 	if pass.provider != nil {
 		if err := errors.Join(pass.readInputs(ctx), pass.rollOut(ctx)); err != nil {
-			return ctrl.Result{}, err
+			return ctrl.Result{}, fmt.Errorf("deciding what the pool runs: %w", err)
 		}
 		pass.guard(ctx)
 	}
-	err = pass.scale(ctx)
+	// Drivers hear of a drain first, since its pod can be deleted only after their answer.
+	pass.makePlan()
 	pass.inform()
-	if err = errors.Join(err, pass.labelPods(ctx), pass.report(ctx)); err != nil {
+	err = pass.carryOut(ctx)
+	err = errors.Join(err, pass.labelPods(ctx), pass.report(ctx))
+	if err != nil {
 		return ctrl.Result{}, err
 	}
 	if pass.again.IsZero() {
 		return ctrl.Result{}, nil
 	}
-	return ctrl.Result{RequeueAfter: max(time.Until(pass.again), time.Millisecond)}, nil
+	return ctrl.Result{RequeueAfter: max(pass.again.Sub(r.Clock.Now()), time.Millisecond)}, nil
 }

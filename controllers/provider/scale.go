@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -13,123 +14,125 @@ import (
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
-	"bobbin.dev/bobbin/controllers/pool"
 	"bobbin.dev/bobbin/controllers/provider/podspec"
-	"bobbin.dev/bobbin/session"
+	"bobbin.dev/bobbin/conversation"
+	"bobbin.dev/bobbin/fleet/pool"
 	"bobbin.dev/bobbin/store"
 )
 
 // refusalWait is how long a refusal, such as a quota's, is taken as final.
 const refusalWait = 5 * time.Second
 
-func (p *pass) limits() pool.Limits {
+func (p *pass) limits() (limits pool.Limits) {
+	if p.provider == nil {
+		return limits
+	}
+	spec := &p.provider.Spec
+	limits.DrainFor = spec.Rollout.DrainTimeout.Value()
 	if p.serving == nil {
-		return pool.Limits{}
+		return limits
 	}
-	spec := p.provider.Spec
-	limits := pool.Limits{
-		Slots: int(spec.Pool.ThreadsPerPod), MinPods: int(ptr.Deref(spec.Pool.MinPods, 0)), MaxPods: int(spec.Pool.MaxPods),
-		IdleFor: spec.Timeouts.IdlePod.Value(),
-	}
-	// Only a pod can show that the Provider works.
-	if p.status.Active == nil || p.status.Handshake == nil {
-		limits.MinPods = max(limits.MinPods, 1)
-	}
+	limits.Slots = int(spec.Pool.ThreadsPerPod)
+	limits.MinPods = int(ptr.Deref(spec.Pool.MinPods, 0))
+	limits.MaxPods = int(spec.Pool.MaxPods)
+	limits.IdleFor = spec.Timeouts.IdlePod.Value()
+	limits.NeedsOne = p.status.Active == nil || p.status.Handshake == nil
 	return limits
 }
 
-func (p *pass) podState(m pool.Member) pool.PodState {
-	pod := p.pods[m.Name]
-	switch {
-	case pod == nil:
-		return pool.NoPod
-	case !pod.DeletionTimestamp.IsZero() || ended(pod) || !p.drainingSince[pod.UID].IsZero() || p.connected(m) && m.Draining:
-		return pool.Leaving
+func (p *pass) describe(pod *corev1.Pod) pool.Pod {
+	described := pool.Pod{UID: string(pod.UID), CreatedAt: pod.CreationTimestamp.Time, Ended: ended(pod)}
 	// While an input is missing no new pod could start, so the old ones stay.
-	case p.serving == nil || pod.Annotations[v1alpha1.AnnotationRevision] != p.serving.Revision && p.inputs.missing.Reason == "":
-		return pool.Outdated
+	described.Outdated = p.serving == nil || pod.Annotations[v1alpha1.AnnotationRevision] != p.serving.Revision && p.inputs.missing.Reason == ""
+	if pod.DeletionTimestamp != nil {
+		described.GoneBy = pod.DeletionTimestamp.Add(patience)
 	}
-	return pool.Current
+	return described
 }
 
 func ended(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded
 }
 
-// scale makes the pool's plan, and carries it out.
-func (p *pass) scale(ctx context.Context) (err error) {
-	planned, states, members := p.pool, map[string]pool.PodState{}, map[string]pool.Member{}
-	planned.Members = slices.DeleteFunc(slices.Clone(planned.Members), p.isTrial)
-	for _, m := range p.pool.Members {
-		states[m.Name], members[m.Name] = p.podState(m), m
+func (p *pass) makePlan() {
+	pods := make(map[string]pool.Pod, len(p.pods))
+	for name, pod := range p.pods {
+		pods[name] = p.describe(pod)
 	}
-	p.plan = pool.MakePlan(planned, states, p.limits(), p.now)
+	p.plan = p.Pools.Plan(p.key, pods, p.limits(), p.trialClaim())
 	p.lookAgain(p.plan.Again)
+}
+
+// carryOut deletes and starts what the plan says, and removes what belongs to no plan.
+func (p *pass) carryOut(ctx context.Context) (err error) {
+	members := map[string]pool.Member{}
+	for _, m := range p.pool.Members {
+		members[m.Name] = m
+	}
 	for name, pod := range p.pods {
 		m, known := members[name]
+		drain, draining := p.plan.Draining[name]
+		if draining && drain.UID != m.Drain.UID {
+			log.FromContext(ctx).Info("Draining a pod", "pod", name, "because", drain.Why)
+		}
 		switch {
 		case name == p.trial:
-		case !known && metav1.GetControllerOf(pod) == nil:
-		case !known || p.isTrial(m):
-			err = errors.Join(err, p.deletePod(ctx, pod))
-		case states[name] == pool.Leaving || slices.Contains(p.plan.Drain, name):
-			err = errors.Join(err, p.drain(ctx, m, pod))
+		case name == p.trialClaim() && known:
+			err = errors.Join(err, p.deletePod(ctx, pod, "its trial is over"))
+		case slices.Contains(p.plan.Delete, name):
+			err = errors.Join(err, p.deletePod(ctx, pod, drain.Why))
+		case !known && metav1.GetControllerOf(pod) != nil && !p.hasClaim(name):
+			err = errors.Join(err, p.deletePod(ctx, pod, "the store does not have its claim"))
 		}
 	}
-	if trial, ok := members[p.key.Name+trialSuffix]; ok && p.trial == "" && p.pods[trial.Name] == nil && trial.Known {
-		p.plan.Remove = append(p.plan.Remove, trial.Name)
+	if trial, ok := members[p.trialClaim()]; ok && p.trial == "" && p.pods[trial.Name] == nil && trial.Known {
+		err = errors.Join(err, p.burySmoke(ctx, trial.Claim), p.removeClaim(ctx, trial.Claim))
 	}
 	for _, name := range p.plan.Remove {
-		err = errors.Join(err, p.removeClaim(ctx, members[name].Claim))
+		if m, known := members[name]; known {
+			err = errors.Join(err, p.removeClaim(ctx, m.Claim))
+		}
 	}
 	return errors.Join(err, p.startPods(ctx))
 }
 
-func (p *pass) isTrial(m pool.Member) bool { return m.Name == p.key.Name+trialSuffix }
-
-// drain deletes a pod once the store says that it takes no new turn, and nothing is in flight on it.
-func (p *pass) drain(ctx context.Context, m pool.Member, pod *corev1.Pod) error {
-	if p.drainingSince[pod.UID].IsZero() {
-		p.drainingSince[pod.UID] = p.now
-	}
-	if !m.Known {
-		return nil
-	}
-	if p.connected(m) && !ended(pod) && p.provider != nil && (!m.Draining || m.InFlight) {
-		deadline := p.drainingSince[pod.UID].Add(p.provider.Spec.Rollout.DrainTimeout.Value())
-		if p.now.Before(deadline) {
-			p.lookAgain(deadline)
-			return nil
-		}
-	}
-	return p.deletePod(ctx, pod)
+// hasClaim asks the pool itself, which may have got the claim since this pass began.
+func (p *pass) hasClaim(name string) bool {
+	_, found := p.Pools.Find(store.Claim{Namespace: p.key.Namespace, Name: name, Provider: p.key.Name})
+	return found
 }
 
 // deletePod never forces: a pod on a node that is cut off may still be writing to its volume.
-func (p *pass) deletePod(ctx context.Context, pod *corev1.Pod) error {
+func (p *pass) deletePod(ctx context.Context, pod *corev1.Pod, why string) error {
 	if !pod.DeletionTimestamp.IsZero() {
 		return nil
 	}
 	delete(p.created, pod.Name)
 	target := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}}
-	if err := p.Delete(ctx, target, client.Preconditions{UID: &pod.UID}); !apierrors.IsConflict(err) {
-		return client.IgnoreNotFound(err)
+	err := p.Delete(ctx, target, client.Preconditions{UID: &pod.UID})
+	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+		return nil
 	}
+	if err != nil {
+		return fmt.Errorf("deleting pod %s: %w", pod.Name, err)
+	}
+	log.FromContext(ctx).Info("Deleted a pod", "pod", pod.Name, "because", why)
 	return nil
 }
 
 func (p *pass) removeClaim(ctx context.Context, claim store.Claim) error {
-	delete(p.told, claim.ID)
-	return p.Pools.Remove(ctx, claim, func() error {
+	return p.Claims.Remove(ctx, claim, func() error {
+		log.FromContext(ctx).Info("Deleting a volume that no thread needs", "claim", claim.Name)
 		return client.IgnoreNotFound(p.Delete(ctx, &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: claim.Namespace, Name: claim.Name}}))
 	})
 }
 
 func (p *pass) startPods(ctx context.Context) error {
 	if len(p.plan.Start)+p.plan.Create == 0 && p.trial == "" {
-		p.refusal = session.Problem{}
+		p.refusal = conversation.Obstacle{}
 	}
 	for _, name := range p.plan.Start {
 		p.startPod(ctx, name)
@@ -140,7 +143,7 @@ func (p *pass) startPods(ctx context.Context) error {
 		}
 		// The claim is in the store before the cluster has it, so a pass that repeats this one reuses the name.
 		claim := store.Claim{Namespace: p.key.Namespace, Name: p.key.Name + "-" + rand.String(5), Provider: p.key.Name, Exclusive: p.limits().Slots == 1}
-		if _, err := p.Pools.Ensure(ctx, claim); err != nil {
+		if _, err := p.Claims.Ensure(ctx, claim); err != nil {
 			return err
 		}
 		p.startPod(ctx, claim.Name)
@@ -171,8 +174,11 @@ func (p *pass) createPod(ctx context.Context, pod *corev1.Pod) {
 	if !p.mayCreate() || !p.create(ctx, pod) {
 		return
 	}
-	if p.refusal = (session.Problem{}); pod.UID != "" {
-		p.created[pod.Name], p.pods[pod.Name] = pod, pod
+	p.refusal = conversation.Obstacle{}
+	if pod.UID != "" {
+		log.FromContext(ctx).Info("Started a pod", "pod", pod.Name, "waitingThreads", len(p.pool.Waiting))
+		p.created[pod.Name] = pod
+		p.pods[pod.Name] = pod
 	}
 }
 
@@ -186,7 +192,8 @@ func (p *pass) create(ctx context.Context, object client.Object) bool {
 }
 
 func (p *pass) refuse(err error) {
-	p.refusal, p.retryAt = session.Problem{Reason: "PodRefused", Message: err.Error()}, p.now.Add(refusalWait)
+	p.refusal = conversation.Passing("PodRefused", err.Error())
+	p.retryAt = p.now.Add(refusalWait)
 	// The admission plugin gives no cause but its words: "exceeded quota: NAME" or "failed quota: NAME".
 	if apierrors.IsForbidden(err) && strings.Contains(err.Error(), " quota: ") {
 		p.refusal.Reason = "QuotaExceeded"

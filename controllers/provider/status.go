@@ -12,8 +12,8 @@ import (
 	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/controllers/conditions"
 	"bobbin.dev/bobbin/controllers/metrics"
-	"bobbin.dev/bobbin/controllers/pool"
-	"bobbin.dev/bobbin/session"
+	"bobbin.dev/bobbin/conversation"
+	"bobbin.dev/bobbin/fleet/pool"
 )
 
 // census counts a Provider's pods.
@@ -24,32 +24,36 @@ type census struct {
 	// full names the claims that have too little room.
 	full []string
 	// trouble is that of the first pod that has any.
-	trouble session.Problem
+	trouble conversation.Obstacle
+	// trialFailure is why a current pod could not open its trial session.
+	trialFailure string
 }
 
 // report tells the pool which claims take threads and why threads wait, and writes the status.
 func (p *pass) report(ctx context.Context) error {
-	trouble := pool.Trouble{Claims: map[string]session.Problem{}}
+	trouble := pool.Trouble{Claims: map[string]conversation.Problem{}}
 	var pods census
 	for _, m := range p.pool.Members {
 		if p.isTrial(m) {
 			continue
 		}
 		if problem := p.troubleOf(ctx, m); problem.Reason != "" {
-			trouble.Claims[m.Name], pods.trouble = problem, cmp.Or(pods.trouble, problem)
+			trouble.Claims[m.Name] = problem.Problem
+			pods.trouble = cmp.Or(pods.trouble, problem)
 		}
 		p.count(m, &pods)
 	}
 	cannotStart := cmp.Or(p.blocked, p.refusal, pods.trouble)
-	if trouble.Pool = cannotStart; p.plan.Full && cannotStart.Reason == "" {
-		trouble.Pool = session.Problem{Reason: "PoolFull", Message: fmt.Sprintf("all %d pods that the Provider allows are in use", p.limits().MaxPods)}
+	trouble.Pool = cannotStart.Problem
+	if p.plan.Full && cannotStart.Reason == "" {
+		trouble.Pool = conversation.Problem{Reason: "PoolFull", Message: fmt.Sprintf("all %d pods that the Provider allows are in use", p.limits().MaxPods)}
 	}
-	p.Pools.Accept(p.key, p.limits().Slots, p.plan.Accepting)
-	p.Pools.SetTrouble(p.key, trouble)
+	p.Troubles.Set(p.key, trouble)
 	if p.provider == nil {
 		metrics.ForgetProvider(p.key.Namespace, p.key.Name)
 		if len(p.pool.Members)+len(p.pods) == 0 {
 			p.memories.forget(p.key)
+			p.Troubles.Forget(p.key)
 		}
 		return nil
 	}
@@ -57,7 +61,8 @@ func (p *pass) report(ctx context.Context) error {
 	if pods.unsure && p.status.ObservedGeneration == p.provider.Generation && equality.Semantic.DeepEqual(p.status, p.written) && cannotStart.Reason == "" {
 		return nil
 	}
-	p.status.Pods, p.status.ReadyPods = int32(pods.ready+pods.unready), int32(pods.ready)
+	p.status.Pods = int32(pods.ready + pods.unready)
+	p.status.ReadyPods = int32(pods.ready)
 	if len(p.status.Models) == 0 {
 		p.status.Models = p.provider.Spec.Catalog.Fallback
 	}
@@ -79,19 +84,24 @@ func (p *pass) report(ctx context.Context) error {
 }
 
 func (p *pass) count(m pool.Member, pods *census) {
-	if pods.asks += m.Asks; m.Full && m.Needed {
+	pods.asks += m.Asks
+	if m.Full && m.Needed {
 		pods.full = append(pods.full, m.Name)
 	}
 	pod := p.pods[m.Name]
 	if pod == nil {
 		return
 	}
+	if p.connected(m) && p.serving != nil && m.Revision == p.serving.Revision {
+		pods.trialFailure = cmp.Or(pods.trialFailure, m.Bridge.TrialFailure)
+	}
 	if !m.Ready || !p.connected(m) {
 		pods.unready++
 		pods.unsure = pods.unsure || !m.Known || p.connected(m) && m.Bridge.Ready && !m.Draining
 		return
 	}
-	if pods.ready++; m.Busy > 0 {
+	pods.ready++
+	if m.Busy > 0 {
 		pods.busy++
 	}
 	if p.serving != nil && m.Revision == p.serving.Revision && !pods.described {
@@ -100,32 +110,37 @@ func (p *pass) count(m pool.Member, pods *census) {
 	}
 }
 
-func (p *pass) summarise(pods census, cannotStart session.Problem) {
+func (p *pass) summarise(pods census, cannotStart conversation.Obstacle) {
 	status := p.status
-	state, why := conditions.Ready, session.Problem{Reason: "Serving", Message: "the bridge has shaken hands"}
+	state := conditions.Ready
+	why := conversation.Problem{Reason: "Serving", Message: "the bridge has opened a session"}
 	switch candidate := status.Candidate; {
 	case pods.ready == 0 && cannotStart.Reason != "":
-		if state, why = conditions.Waiting, cannotStart; stalls(why.Reason) {
-			state = conditions.Stalled
-		}
+		state = conditions.Behind(cannotStart)
+		why = cannotStart.Problem
+	case status.Active == nil && pods.trialFailure != "":
+		state = conditions.Stalled
+		why = conversation.Problem{Reason: conversation.ReasonSessionFailed, Message: conditions.Printable(pods.trialFailure)}
 	case status.Active == nil:
-		state, why = conditions.Waiting, session.Problem{Reason: reasonStarting, Message: "the first pod is starting"}
+		state = conditions.Waiting
+		why = conversation.Problem{Reason: reasonStarting, Message: "the first pod is starting, and has yet to open a session"}
 	case candidate != nil && candidate.LastFailure == "":
-		state, why = conditions.Updating, session.Problem{Reason: "RollingOut", Message: "a candidate is on trial, while the active one serves"}
+		state = conditions.Updating
+		why = conversation.Problem{Reason: "RollingOut", Message: "a candidate is on trial, while the active one serves"}
 	}
 	conditions.Summarise(&status.CommonStatus, p.provider.Generation, state, why)
 
 	degraded := p.degraded
 	if candidate := status.Candidate; candidate != nil && candidate.LastFailure != "" {
-		degraded = session.Problem{Reason: reasonCandidateFailed, Message: candidate.LastFailure}
+		degraded = conversation.Problem{Reason: reasonCandidateFailed, Message: candidate.LastFailure}
 	}
 	if health := status.Health; health != nil && unhealthy(health.Status) {
-		degraded = cmp.Or(degraded, session.Problem{Reason: "AgentUnhealthy", Message: p.sickness(*health)})
+		degraded = cmp.Or(degraded, conversation.Problem{Reason: "AgentUnhealthy", Message: p.sickness(*health)})
 	}
 	if len(pods.full) > 0 {
-		degraded = cmp.Or(degraded, session.Problem{Reason: "VolumeNearlyFull", Message: "these claims have less room than storage.minFree, and take no new thread: " + strings.Join(pods.full, ", ")})
+		degraded = cmp.Or(degraded, conversation.Problem{Reason: "VolumeNearlyFull", Message: "these claims have less room than storage.minFree, and take no new thread: " + strings.Join(pods.full, ", ")})
 	}
-	degraded = cmp.Or(degraded, cannotStart)
+	degraded = cmp.Or(degraded, cannotStart.Problem)
 	conditions.SetWhile(&status.CommonStatus, v1alpha1.ConditionDegraded, degraded.Reason != "" && (state == conditions.Ready || state == conditions.Updating), degraded)
 }
 

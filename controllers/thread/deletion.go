@@ -3,17 +3,16 @@ package thread
 import (
 	"context"
 	"encoding/json"
-	"errors"
+	"fmt"
 	"slices"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
-	"bobbin.dev/bobbin/controllers/assembler"
 	"bobbin.dev/bobbin/session"
 	"bobbin.dev/bobbin/store"
 )
@@ -44,41 +43,50 @@ func (r *Reconciler) finalize(ctx context.Context, thread *v1alpha1.Thread) erro
 	if err == nil {
 		err = r.bury(ctx, record)
 	}
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
-		return err
+	if ignoreMissing(err) != nil {
+		return fmt.Errorf("deleting the conversation: %w", err)
 	}
-	return client.IgnoreNotFound(r.patchFinalizers(ctx, thread, controllerutil.RemoveFinalizer))
+	if err := r.patchFinalizers(ctx, thread, controllerutil.RemoveFinalizer); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("removing the finalizer: %w", err)
+	}
+	return nil
 }
 
 func (r *Reconciler) bury(ctx context.Context, record store.Record) error {
-	if err := r.Store.Tombstone(ctx, record.ID, time.Now()); err != nil {
+	log.FromContext(ctx).Info("Deleting the conversation", "threadID", record.ID.String(), "claim", record.Claim)
+	if err := r.Claims.Bury(ctx, record); err != nil || record.Claim != "" {
 		return err
 	}
-	deleted := &assembler.Intent{Spec: session.Spec{Deleted: true}}
-	if host := r.Engine.Host(record.Namespace, record.Claim); host != nil {
-		host.Sync(record.ID, deleted)
-		r.Pools.Recheck(types.NamespacedName{Namespace: record.Namespace, Name: record.Provider}, record.Claim)
+	return r.changeUnplaced(ctx, record, (*session.Thread).Delete)
+}
+
+// orphan deals with a Thread that is gone. If it skipped its finalizer, a restore may bring it back, so its
+// conversation and workspace stay, its running turn goes on to its end, and only its queue stops.
+func (r *Reconciler) orphan(ctx context.Context, key types.NamespacedName) error {
+	r.Pools.Withdraw(key)
+	r.Status.Forget(key)
+	record, err := r.Store.RecordByName(ctx, key.Namespace, key.Name)
+	if ignoreMissing(err) != nil {
+		return fmt.Errorf("reading the record of a Thread that is gone: %w", err)
+	}
+	if err != nil || record.Deleted() {
 		return nil
 	}
-	draft, err := r.Engine.Draft(ctx, record, false)
+	log.FromContext(ctx).Info("The Thread is gone without its finalizer; keeping its conversation", "threadID", record.ID.String(), "claim", record.Claim)
+	if record.Claim == "" {
+		return r.changeUnplaced(ctx, record, (*session.Thread).Orphan)
+	}
+	if host := r.Fleet.Host(record.Namespace, record.Claim); host != nil {
+		host.Orphan(record.ID)
+	}
+	return nil
+}
+
+func (r *Reconciler) changeUnplaced(ctx context.Context, record store.Record, change func(*session.Thread)) error {
+	draft, err := r.Assembler.Draft(ctx, record)
 	if err != nil {
 		return err
 	}
-	draft.Apply(deleted)
+	change(draft.Thread)
 	return draft.Commit(ctx, "")
-}
-
-// abandon deals with a Thread that is gone. If it skipped its finalizer, a restore may bring it back,
-// so its conversation and workspace stay, and only its queue stops.
-func (r *Reconciler) abandon(ctx context.Context, key types.NamespacedName) error {
-	r.Pools.Withdraw(key)
-	r.Status.forget(key)
-	record, err := r.Store.RecordByName(ctx, key.Namespace, key.Name)
-	if errors.Is(err, store.ErrNotFound) {
-		return nil
-	}
-	if host := r.Engine.Host(key.Namespace, record.Claim); host != nil && !record.Deleted() {
-		host.Sync(record.ID, &assembler.Intent{Spec: session.Spec{Suspend: true}})
-	}
-	return err
 }

@@ -2,6 +2,7 @@ package thread
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
 )
@@ -37,13 +39,13 @@ func settledAt(thread *v1alpha1.Thread) time.Time {
 	return at.Add(time.Second)
 }
 
-func due(thread *v1alpha1.Thread, after v1alpha1.Duration) bool {
+func (r *Reconciler) due(thread *v1alpha1.Thread, after v1alpha1.Duration) bool {
 	at := settledAt(thread)
-	return after != "" && !at.IsZero() && time.Since(at) >= after.Value()
+	return after != "" && !at.IsZero() && r.Clock.Since(at) >= after.Value()
 }
 
-func noLaterThan(result ctrl.Result, at time.Time) ctrl.Result {
-	if wait := max(time.Until(at), time.Millisecond); result.RequeueAfter == 0 || wait < result.RequeueAfter {
+func (r *Reconciler) noLaterThan(result ctrl.Result, at time.Time) ctrl.Result {
+	if wait := max(at.Sub(r.Clock.Now()), time.Millisecond); result.RequeueAfter == 0 || wait < result.RequeueAfter {
 		result.RequeueAfter = wait
 	}
 	return result
@@ -52,15 +54,15 @@ func noLaterThan(result ctrl.Result, at time.Time) ctrl.Result {
 // expire deletes a Thread whose TTL has passed, and has one looked at again when its time comes.
 func (r *Reconciler) expire(ctx context.Context, thread *v1alpha1.Thread, result ctrl.Result) (ctrl.Result, error) {
 	for _, after := range []v1alpha1.Duration{thread.Spec.TTL, thread.Spec.Workspace.ExpireAfter} {
-		if at := settledAt(thread); after != "" && !at.IsZero() && !due(thread, after) {
-			result = noLaterThan(result, at.Add(after.Value()))
+		if at := settledAt(thread); after != "" && !at.IsZero() && !r.due(thread, after) {
+			result = r.noLaterThan(result, at.Add(after.Value()))
 		}
 	}
-	if !due(thread, thread.Spec.TTL) {
+	if !r.due(thread, thread.Spec.TTL) {
 		return result, nil
 	}
 	live := &v1alpha1.Thread{}
-	if err := r.Uncached.Get(ctx, client.ObjectKeyFromObject(thread), live); err != nil || !due(live, live.Spec.TTL) {
+	if err := r.Uncached.Get(ctx, client.ObjectKeyFromObject(thread), live); err != nil || !r.due(live, live.Spec.TTL) {
 		return result, client.IgnoreNotFound(err)
 	}
 	if applied(live) {
@@ -72,7 +74,11 @@ func (r *Reconciler) expire(ctx context.Context, thread *v1alpha1.Thread, result
 	if apierrors.IsNotFound(err) {
 		return result, nil
 	}
-	return result, err
+	if err != nil {
+		return result, fmt.Errorf("deleting the Thread after its ttl: %w", err)
+	}
+	log.FromContext(ctx).Info("Deleted the Thread, since its ttl has passed")
+	return result, nil
 }
 
 // applied reports whether anything holds a manifest that it would make the Thread from again.

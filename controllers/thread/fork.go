@@ -11,15 +11,15 @@ import (
 
 	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/controllers/assembler"
-	"bobbin.dev/bobbin/controllers/podserver"
-	"bobbin.dev/bobbin/session"
+	"bobbin.dev/bobbin/conversation"
+	"bobbin.dev/bobbin/fleet/podserver"
 	"bobbin.dev/bobbin/store"
 )
 
 // copyRecheck is how often a fork looks for the copy of its source's volume, which no watch shows.
 const copyRecheck = 500 * time.Millisecond
 
-var beingCopied = session.Problem{Reason: session.WaitForkSource, Message: "the source's volume is being copied"}
+var beingCopied = conversation.Passing(conversation.WaitForkSource, "the source's volume is being copied")
 
 // awaitedSource indexes a fork that has no claim yet by its source, whose changes wake it.
 func awaitedSource(object client.Object) []string {
@@ -44,29 +44,31 @@ var forkReachChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) boo
 // shares its source's claim, which is returned, unless that claim is exclusive. Then the source's pod
 // uploads its volume first.
 func (r *Reconciler) prepareFork(ctx context.Context, p placement, draft *assembler.Draft) (claim string, err error) {
-	spec, from := &p.wanted.Spec, p.thread.Spec.ForkFrom
+	spec := &p.wanted.Spec
+	from := p.thread.Spec.ForkFrom
 	if spec.Blocked.Reason != "" || draft.Forking() {
 		return "", nil
 	}
 	record, err := r.Store.RecordByName(ctx, p.thread.Namespace, from.ThreadRef.Name)
 	if errors.Is(err, store.ErrNotFound) || err == nil && (record.Deleted() || record.NamespaceUID != p.record.NamespaceUID) {
-		spec.Blocked = session.Problem{Reason: session.WaitForkSource, Message: "Thread " + from.ThreadRef.Name + " does not exist"}
+		spec.Blocked = conversation.Passing(conversation.WaitForkSource, "Thread "+from.ThreadRef.Name+" does not exist")
 		return "", nil
 	} else if err != nil {
 		return "", err
 	}
-	source, err := r.Engine.Draft(ctx, record, false)
+	source, err := r.Assembler.Draft(ctx, record)
 	if err != nil {
 		return "", err
 	}
-	fork, problem := source.ForkPoint(from.Turn)
+	fork, obstacle := source.ForkPoint(from.Turn)
 	if record.Provider != p.record.Provider {
-		problem = session.Problem{Reason: session.ReasonForkFailed, Message: "a fork must have its source's Provider, " + record.Provider}
-	} else if handshake := p.provider.Status.Handshake; problem.Reason == "" && handshake != nil {
-		problem = fork.Unsupported(handshake.Fork)
+		obstacle = conversation.Stalling(conversation.ReasonForkFailed, "a fork must have its source's Provider, "+record.Provider)
+	} else if handshake := p.provider.Status.Handshake; obstacle.Reason == "" && handshake != nil {
+		obstacle = fork.Unsupported(handshake.Fork)
 	}
-	host := r.Engine.Host(record.Namespace, record.Claim)
-	if spec.Blocked = problem; problem.Reason != "" {
+	host := r.Fleet.Host(record.Namespace, record.Claim)
+	spec.Blocked = obstacle
+	if obstacle.Reason != "" {
 		return "", nil
 	} else if host == nil {
 		return "", errors.New("the source's claim is not open")
@@ -83,7 +85,7 @@ func (r *Reconciler) prepareFork(ctx context.Context, p placement, draft *assemb
 	case arrived:
 		draft.BeginAsFork(fork)
 	case export.Transfer == fork.Transfer && export.Error != "":
-		spec.Blocked = session.Problem{Reason: session.ReasonForkFailed, Message: "copying the source's volume: " + export.Error}
+		spec.Blocked = conversation.Stalling(conversation.ReasonForkFailed, "copying the source's volume: "+export.Error)
 	default:
 		spec.Blocked = beingCopied
 		host.Export(record.ID, fork.Transfer)
@@ -98,7 +100,7 @@ func (r *Reconciler) ExpireTransfers(ctx context.Context) error {
 		if err != nil || record.Deleted() {
 			return err != nil && !errors.Is(err, store.ErrNotFound)
 		}
-		draft, err := r.Engine.Draft(ctx, record, false)
+		draft, err := r.Assembler.Draft(ctx, record)
 		return err != nil || draft.Fresh() || draft.Forking()
 	})
 }

@@ -3,23 +3,25 @@ package thread
 import (
 	"context"
 	"fmt"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/controllers/assembler"
-	"bobbin.dev/bobbin/controllers/pool"
+	"bobbin.dev/bobbin/fleet"
+	"bobbin.dev/bobbin/fleet/pool"
 	"bobbin.dev/bobbin/store"
 )
 
+// A placement is a Thread with all that is known of it, on its way to its driver.
 type placement struct {
 	thread *v1alpha1.Thread
 	// provider is nil if it does not exist.
 	provider *v1alpha1.Provider
-	wanted   *assembler.Intent
+	wanted   *fleet.Intent
 	record   store.Record
 	isNew    bool
 }
@@ -28,38 +30,34 @@ type placement struct {
 // it has something to send.
 func (r *Reconciler) drive(ctx context.Context, p placement, result ctrl.Result) (ctrl.Result, error) {
 	if p.record.Claim != "" {
-		host := r.Engine.Host(p.record.Namespace, p.record.Claim)
-		if host == nil {
-			return result, fmt.Errorf("claim %s is not open", p.record.Claim)
-		}
-		host.Sync(p.record.ID, p.wanted)
-		return result, nil
+		return result, r.sync(p, p.record.Claim)
 	}
-	draft, err := r.Engine.Draft(ctx, p.record, p.isNew)
+	draft, err := r.draftOf(ctx, p)
 	if err != nil {
 		return result, err
 	}
 	if draft.Outdated(&p.wanted.Spec) {
-		return noLaterThan(result, time.Now().Add(recheck)), nil
+		return r.noLaterThan(result, r.Clock.Now().Add(recheck)), nil
 	}
 	claim, err := r.shownClaim(ctx, p, draft)
 	if err != nil {
-		return result, err
+		return result, fmt.Errorf("finding the volume that status names: %w", err)
 	}
 	if claim == "" && p.thread.Spec.ForkFrom != nil && draft.Fresh() {
-		if claim, err = r.prepareFork(ctx, p, draft); err != nil {
-			return result, err
+		claim, err = r.prepareFork(ctx, p, draft)
+		if err != nil {
+			return result, fmt.Errorf("preparing the fork: %w", err)
 		}
 		if p.wanted.Spec.Blocked == beingCopied {
-			result = noLaterThan(result, time.Now().Add(copyRecheck))
+			result = r.noLaterThan(result, r.Clock.Now().Add(copyRecheck))
 		}
 	}
 	p.wanted.Spec.Expired = false // It has no workspace.
 	draft.Apply(p.wanted)
-	key, since := client.ObjectKeyFromObject(p.thread), draft.WaitingSince()
-	if claim == "" && !since.IsZero() {
+	key := client.ObjectKeyFromObject(p.thread)
+	if since := draft.WaitingSince(); claim == "" && !since.IsZero() {
 		claim = r.Pools.Place(providerKey(p.thread), pool.Waiter{Thread: key, ID: p.record.ID, Since: since})
-		result = noLaterThan(result, since.Add(p.wanted.Spec.Timeouts.Queue))
+		result = r.noLaterThan(result, since.Add(p.wanted.Spec.Timeouts.Queue))
 	} else {
 		r.Pools.Withdraw(key)
 	}
@@ -67,11 +65,30 @@ func (r *Reconciler) drive(ctx context.Context, p placement, result ctrl.Result)
 		r.Pools.Withdraw(key)
 		return result, err
 	}
-	if claim != "" {
-		r.Pools.Placed(providerKey(p.thread), key)
-		r.Pools.Recheck(providerKey(p.thread), claim)
+	if claim == "" {
+		return result, nil
 	}
-	return result, nil
+	err = r.sync(p, claim)
+	r.Pools.Placed(providerKey(p.thread), key)
+	r.Pools.Recheck(providerKey(p.thread), claim)
+	log.FromContext(ctx).Info("Placed the thread", "threadID", p.record.ID.String(), "claim", claim)
+	return result, err
+}
+
+func (r *Reconciler) draftOf(ctx context.Context, p placement) (*assembler.Draft, error) {
+	if p.isNew {
+		return r.Assembler.NewDraft(p.record), nil
+	}
+	return r.Assembler.Draft(ctx, p.record)
+}
+
+func (r *Reconciler) sync(p placement, claim string) error {
+	host := r.Fleet.Host(p.record.Namespace, claim)
+	if host == nil {
+		return fmt.Errorf("claim %s is not open", claim)
+	}
+	host.Sync(p.record.ID, p.wanted)
+	return nil
 }
 
 // shownClaim finds the volume of a thread that the store has lost, or knows only from before its placement.
@@ -84,7 +101,7 @@ func (r *Reconciler) shownClaim(ctx context.Context, p placement, draft *assembl
 	if err := r.Get(ctx, client.ObjectKey{Namespace: p.thread.Namespace, Name: name}, volume); err != nil || volume.Labels[v1alpha1.LabelProvider] != p.record.Provider {
 		return "", client.IgnoreNotFound(err)
 	}
-	_, err := r.Pools.Ensure(ctx, store.Claim{
+	_, err := r.Claims.Ensure(ctx, store.Claim{
 		Namespace: p.thread.Namespace, Name: name, Provider: p.record.Provider, Used: true, Exclusive: p.provider == nil || p.provider.Spec.Pool.ThreadsPerPod == 1,
 	})
 	return name, err

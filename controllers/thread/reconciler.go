@@ -1,13 +1,16 @@
-// Package thread reconciles Threads: it finds each one's conversation, places it, hands its spec to the
-// assembler controller, and writes its status and Interactions.
+// Package thread reconciles Threads: it finds each one's conversation, places it, and hands its spec to the
+// driver of its claim. The assembler controller writes its status.
 package thread
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/clock"
 	"k8s.io/utils/keymutex"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -23,9 +26,11 @@ import (
 	"bobbin.dev/bobbin/controllers/assembler"
 	"bobbin.dev/bobbin/controllers/conditions"
 	"bobbin.dev/bobbin/controllers/intent"
-	"bobbin.dev/bobbin/controllers/podserver"
-	"bobbin.dev/bobbin/controllers/pool"
-	"bobbin.dev/bobbin/session"
+	"bobbin.dev/bobbin/controllers/interaction"
+	"bobbin.dev/bobbin/conversation"
+	"bobbin.dev/bobbin/fleet"
+	"bobbin.dev/bobbin/fleet/podserver"
+	"bobbin.dev/bobbin/fleet/pool"
 	"bobbin.dev/bobbin/store"
 )
 
@@ -37,7 +42,6 @@ import (
 const (
 	byProvider = "spec.providerRef.name"
 	bySource   = "spec.forkFrom.threadRef.name"
-	byThread   = "spec.threadRef.name"
 	// recheck is how often a thread looks again at something that the manager does not watch.
 	recheck = 2 * time.Second
 )
@@ -48,11 +52,14 @@ type Reconciler struct {
 	// Uncached reads the metadata that the cache drops.
 	Uncached   client.Reader
 	Store      *store.Store
-	Engine     *assembler.Engine
+	Assembler  *assembler.Assembler
+	Fleet      *fleet.Fleet
+	Claims     *fleet.Claims
 	Pools      *pool.Pools
-	Status     *StatusWriter
+	Status     *assembler.StatusWriter
 	Transfers  *podserver.Transfers
 	Namespaces *intent.Namespaces
+	Clock      clock.PassiveClock
 	// Wakes carries the pools' requests for a reconcile.
 	Wakes source.Source
 	// Leading reports whether this replica is the leader. The others only drive the claims whose pods they serve.
@@ -69,17 +76,16 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 			return []string{object.(*v1alpha1.Thread).Spec.ProviderRef.Name}
 		}),
 		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Thread{}, bySource, awaitedSource),
-		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Interaction{}, byThread, func(object client.Object) []string {
-			return []string{object.(*v1alpha1.Interaction).Spec.ThreadRef.Name}
-		}))
+		interaction.Index(ctx, mgr.GetFieldIndexer()))
 	if err != nil {
-		return err
+		return fmt.Errorf("indexing Threads and Interactions: %w", err)
 	}
 	noteworthy := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		before, now := e.ObjectOld.(*v1alpha1.Thread), e.ObjectNew.(*v1alpha1.Thread)
+		before := e.ObjectOld.(*v1alpha1.Thread)
+		now := e.ObjectNew.(*v1alpha1.Thread)
 		// A replica that had just lost the thread, or a person, has put an older status back.
 		if now.Status.ObservedGeneration < before.Status.ObservedGeneration {
-			r.Status.forget(client.ObjectKeyFromObject(now))
+			r.Status.Forget(client.ObjectKeyFromObject(now))
 			return true
 		}
 		// A thread whose workspace was freed is the leader's again, and one that has settled may expire.
@@ -117,20 +123,20 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if !r.Leading() {
 		return r.follow(ctx, req)
 	}
-	if err := r.Pools.Load(ctx); err != nil {
+	if err := r.Claims.Load(ctx); err != nil {
 		return ctrl.Result{}, err
 	}
 	thread := &v1alpha1.Thread{}
-	if err := r.Get(ctx, req.NamespacedName, thread); client.IgnoreNotFound(err) != nil {
-		return ctrl.Result{}, err
+	if err := r.Get(ctx, req.NamespacedName, thread); apierrors.IsNotFound(err) {
+		return ctrl.Result{}, r.orphan(ctx, req.NamespacedName)
 	} else if err != nil {
-		return ctrl.Result{}, r.abandon(ctx, req.NamespacedName)
+		return ctrl.Result{}, fmt.Errorf("reading the Thread: %w", err)
 	}
 	if !thread.DeletionTimestamp.IsZero() {
 		return ctrl.Result{}, r.finalize(ctx, thread)
 	}
 	if err := r.patchFinalizers(ctx, thread, controllerutil.AddFinalizer); err != nil {
-		return ctrl.Result{}, err
+		return ctrl.Result{}, fmt.Errorf("adding the finalizer: %w", err)
 	}
 	wanted, provider, err := r.intentOf(ctx, thread)
 	if err != nil {
@@ -140,27 +146,29 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if err != nil {
 		return result, err
 	}
-	record, err := r.Store.RecordByUID(ctx, string(thread.UID))
+	p := placement{thread: thread, provider: provider, wanted: wanted}
+	p.record, err = r.Store.RecordByUID(ctx, string(thread.UID))
 	if errors.Is(err, store.ErrNotFound) {
-		return r.begin(ctx, thread, provider, wanted, result)
-	} else if err != nil {
-		return result, err
+		return r.begin(ctx, p, result)
 	}
-	return r.drive(ctx, placement{thread, provider, wanted, record, false}, result)
+	if err != nil {
+		return result, fmt.Errorf("reading the Thread's record: %w", err)
+	}
+	return r.drive(ctx, p, result)
 }
 
 // follow gives a Thread's spec to its claim's driver, if this replica is that.
 func (r *Reconciler) follow(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	thread := &v1alpha1.Thread{}
 	if err := r.Get(ctx, req.NamespacedName, thread); err != nil || !thread.DeletionTimestamp.IsZero() {
-		r.Status.forget(req.NamespacedName)
+		r.Status.Forget(req.NamespacedName)
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	record, err := r.Store.RecordByUID(ctx, string(thread.UID))
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
-		return ctrl.Result{}, err
+	if ignoreMissing(err) != nil {
+		return ctrl.Result{}, fmt.Errorf("reading the Thread's record: %w", err)
 	}
-	host := r.Engine.Host(record.Namespace, record.Claim)
+	host := r.Fleet.Host(record.Namespace, record.Claim)
 	if host == nil || !host.Local() || record.Deleted() {
 		return ctrl.Result{}, nil
 	}
@@ -175,36 +183,38 @@ func (r *Reconciler) follow(ctx context.Context, req ctrl.Request) (ctrl.Result,
 // WakeAll reconciles every Thread, for a replica that has become the leader or found its store again.
 func (r *Reconciler) WakeAll(ctx context.Context) error {
 	threads := &v1alpha1.ThreadList{}
-	err := r.List(ctx, threads, client.UnsafeDisableDeepCopy)
+	if err := r.List(ctx, threads, client.UnsafeDisableDeepCopy); err != nil {
+		return fmt.Errorf("listing the Threads: %w", err)
+	}
 	for i := range threads.Items {
 		r.Pools.WakeThread(client.ObjectKeyFromObject(&threads.Items[i]))
 	}
-	return err
+	return nil
 }
 
 // retryInputs looks again soon if an entry that is still to be sent lacks its ConfigMap.
-func retryInputs(wanted *assembler.Intent) ctrl.Result {
+func retryInputs(wanted *fleet.Intent) ctrl.Result {
 	for _, entry := range wanted.Spec.Entries {
-		if state := wanted.Spec.Shown.States[entry.Name]; entry.Missing.Reason != "" && (state == session.Withdrawn || !state.Ended()) {
+		if state := wanted.Spec.Shown.States[entry.Name]; entry.Missing.Reason != "" && (state == conversation.Withdrawn || !state.Ended()) {
 			return ctrl.Result{RequeueAfter: recheck}
 		}
 	}
 	return ctrl.Result{}
 }
 
-func (r *Reconciler) intentOf(ctx context.Context, thread *v1alpha1.Thread) (*assembler.Intent, *v1alpha1.Provider, error) {
+func (r *Reconciler) intentOf(ctx context.Context, thread *v1alpha1.Thread) (*fleet.Intent, *v1alpha1.Provider, error) {
 	provider := &v1alpha1.Provider{}
 	if err := r.Get(ctx, providerKey(thread), provider, client.UnsafeDisableDeepCopy); client.IgnoreNotFound(err) != nil {
-		return nil, nil, err
+		return nil, nil, fmt.Errorf("reading Provider %s: %w", thread.Spec.ProviderRef.Name, err)
 	} else if err != nil || !provider.DeletionTimestamp.IsZero() {
 		provider = nil
 	}
-	wanted := &assembler.Intent{Name: thread.Name, Spec: intent.OfThread(thread, provider)}
-	wanted.Spec.Expired = due(thread, thread.Spec.Workspace.ExpireAfter)
-	wanted.Observe = r.Status.observer(thread, provider, wanted.Spec)
+	wanted := &fleet.Intent{Name: thread.Name, Spec: intent.OfThread(thread, provider)}
+	wanted.Spec.Expired = r.due(thread, thread.Spec.Workspace.ExpireAfter)
+	wanted.Observer = r.Status.Observer(thread, provider, wanted.Spec)
 	var entriesErr, responsesErr error
 	wanted.Spec.Entries, entriesErr = intent.Entries(ctx, r, thread, wanted.Spec.Shown)
-	wanted.Responses, responsesErr = r.responses(ctx, thread)
+	wanted.Responses, responsesErr = interaction.Responses(ctx, r, thread)
 	return wanted, provider, errors.Join(entriesErr, responsesErr)
 }
 

@@ -39,6 +39,8 @@ var _ = DescribeTable("A package links nothing of", func(tree, forbidden string)
 	Expect(list("-deps", module+tree)).NotTo(ContainElement(MatchRegexp(forbidden)))
 },
 	Entry(nil, "assembler/...", kubernetes+"|"+sql),
+	Entry(nil, "conversation/...", kubernetes+"|"+sql),
+	Entry(nil, "policy/...", kubernetes+"|"+sql),
 	Entry(nil, "session/...", kubernetes+"|"+sql),
 	Entry(nil, "cmd/bridgepod", kubernetes+"|"+sql),
 	Entry(nil, "cmd/kubectl-bobbin", sql),
@@ -50,6 +52,8 @@ var _ = DescribeTable("Of Bobbin's own packages, a tree links only", func(tree, 
 },
 	Entry(nil, "protocol/...", "protocol"),
 	Entry(nil, "bridges/...", "(protocol|bridges)"),
+	Entry(nil, "conversation/...", "(conversation|protocol|bridgepod/stream)"),
+	Entry(nil, "policy/...", "(policy|conversation|protocol|bridgepod/stream)"),
 )
 
 var _ = It("lets only the manager's command import the controllers", func() {
@@ -58,4 +62,8 @@ var _ = It("lets only the manager's command import the controllers", func() {
 			Expect(importer).To(MatchRegexp("^" + module + "(controllers/|cmd/manager$)"))
 		}
 	}
+})
+
+var _ = It("keeps the pool from calling the fleet, which reports to it", func() {
+	Expect(list("-deps", module+"fleet/pool")).NotTo(ContainElement(module + "fleet"))
 })

@@ -60,7 +60,7 @@ var _ = Describe("Housekeeping", func() {
 	})
 
 	It("names a pod that hangs in Terminating, and replaces it only once it is gone (F3)", func() {
-		ns.Provider("puppet", "")
+		ns.Provider("puppet", "pool: {minPods: 0}")
 		ns.Thread("job", "puppet", "", "sh echo kept > file")
 		old := harness.Get[corev1.Pod](ns, ns.Ready("job").Claim)
 		ns.Patch(&corev1.Pod{}, old.Name, "metadata: {finalizers: [example.com/dead-node]}")

@@ -12,6 +12,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"bobbin.dev/bobbin/assembler/event"
+	"bobbin.dev/bobbin/conversation"
 	"bobbin.dev/bobbin/session"
 	"bobbin.dev/bobbin/store"
 	. "bobbin.dev/bobbin/test/expect"
@@ -42,11 +43,11 @@ func expectWhole(ctx SpecContext, file []byte, namespace string) {
 
 	saved := Must(opened.Load(ctx, record.ID))
 	slices.Reverse(events)
-	pod := Must(session.RestorePod(record.Provider, session.SavedPod(Must(opened.Acquire(ctx, claims[0])).ClaimState), time.Now()))
+	pod := Must(session.RestoreClaim(record.Provider, session.SavedClaim(Must(opened.Acquire(ctx, claims[0])).ClaimState), time.Now()))
 	thread := Must(pod.Host(record.ID.String(), session.Saved{State: saved.State, Turns: saved.Turns, Fold: saved.Fold, LastSequence: saved.LastSequence, NewestFirst: slices.Values(events)}))
 	Expect(pod.Load().Bridge.Models).To(HaveLen(2))
 	Expect(thread.Report()).To(And(
-		HaveField("Turns", HaveExactElements(HaveField("State", session.Completed), HaveField("State", session.Running), HaveField("State", session.Queued))),
+		HaveField("Turns", HaveExactElements(HaveField("State", conversation.Completed), HaveField("State", conversation.Running), HaveField("State", conversation.Queued))),
 		HaveField("Asks", ConsistOf(HaveField("Summary", "Which?"))), HaveField("Usage.InputTokens", int64(7)), HaveField("Summary.LastMessage", "half a")))
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"bobbin.dev/bobbin/session"
+	"bobbin.dev/bobbin/conversation"
 	"bobbin.dev/bobbin/store"
 	"bobbin.dev/bobbin/timeline/api"
 )
@@ -90,14 +90,14 @@ func (s *Server) describe(ctx context.Context, record store.Record) (api.Thread,
 	if err != nil {
 		return thread, err
 	}
-	turns, err := session.ParseTurns(saved)
+	turns, err := conversation.ParseTurns(saved)
 	for _, turn := range turns {
 		thread.Turns = append(thread.Turns, describeTurn(turn))
 	}
 	return thread, err
 }
 
-func describeTurn(t *session.Turn) api.Turn {
+func describeTurn(t *conversation.Turn) api.Turn {
 	turn := api.Turn{
 		Name: t.Name, Action: string(t.Action), By: t.By, Headline: t.Headline, State: string(t.State), Reason: t.Reason, Message: t.Message,
 		QueuedAt: t.QueuedAt, StartedAt: t.StartedAt, EndedAt: t.EndedAt,

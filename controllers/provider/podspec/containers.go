@@ -91,7 +91,9 @@ func proxied(credential v1alpha1.Credential) layout.Credential {
 		result.Git = &layout.GitAccess{Username: git.Username, PushBranches: git.PushBranches}
 		return result
 	}
-	result.Header, result.URLVar, result.KeyVar = http.CanonicalHeaderKey(cmp.Or(credential.Header, "Authorization")), credential.URLVar, credential.KeyVar
+	result.Header = http.CanonicalHeaderKey(cmp.Or(credential.Header, "Authorization"))
+	result.URLVar = credential.URLVar
+	result.KeyVar = credential.KeyVar
 	if result.Header == "Authorization" {
 		result.Prefix = "Bearer "
 	}
@@ -135,7 +137,8 @@ func bridgeContainer(provider *v1alpha1.Provider, claimant *v1alpha1.Claimant) c
 	for _, server := range spec.MCPServers {
 		config.MCPServers = append(config.MCPServers, layout.MCPServer(server))
 	}
-	config.NativeRoots, config.Services = nativeRoots(spec.NativeRoots), services(spec.Services, claimant)
+	config.NativeRoots = nativeRoots(spec.NativeRoots)
+	config.Services = services(spec.Services, claimant)
 	config.Install = spec.Maintenance.Install != "" && spec.Maintenance.Install != v1alpha1.InstallNever
 	config.Skills, mounts = withSkills(spec.Skills, claimant, mounts)
 	config.CABundle, mounts = withRoots(provider, mounts)

@@ -57,10 +57,12 @@ func services(spec *v1alpha1.Services, claimant *v1alpha1.Claimant) *layout.Serv
 	if spec == nil {
 		return nil
 	}
-	server, path := claimant.Artifact, artifactPath(claimant)
+	server := claimant.Artifact
+	path := artifactPath(claimant)
 	if spec.ArtifactRef != nil {
 		var ok bool
-		if server, ok = claimant.Extras[spec.ArtifactRef.Name]; !ok {
+		server, ok = claimant.Extras[spec.ArtifactRef.Name]
+		if !ok {
 			return nil
 		}
 		path = extraPath(server)

@@ -81,7 +81,8 @@ func New(provider *v1alpha1.Provider, claimant *v1alpha1.Claimant, manager Manag
 // Pod gives the pod of a claim, or one whose volume is only scratch space.
 func (t *Template) Pod(claim string, scratch bool) *corev1.Pod {
 	pod := t.pod.DeepCopy()
-	pod.Name, pod.Annotations[AnnotationRoots] = claim, string(t.roots())
+	pod.Name = claim
+	pod.Annotations[AnnotationRoots] = string(t.roots())
 	volume := corev1.Volume{Name: claimVolume}
 	if scratch {
 		volume.EmptyDir = &corev1.EmptyDirVolumeSource{}

@@ -1,0 +1,28 @@
+package assembler
+
+import (
+	"bobbin.dev/bobbin/controllers/metrics"
+	"bobbin.dev/bobbin/session"
+)
+
+// count adds what was committed to the metrics.
+func count(namespace, provider string, changes ...session.ThreadChange) {
+	events := 0
+	for _, change := range changes {
+		events += len(change.Events)
+		for _, turn := range change.Ended {
+			metrics.Turns.WithLabelValues(namespace, provider, turn.Model, string(turn.State), turn.Reason).Inc()
+			if !turn.StartedAt.IsZero() {
+				metrics.StartLatency.WithLabelValues(namespace, provider).Observe(float64(turn.WaitedMs) / 1000)
+			}
+		}
+		if used := change.Usage; used.TotalTokens() > 0 {
+			for kind, tokens := range map[string]int64{"input": used.InputTokens, "cached_input": used.CachedInputTokens, "output": used.OutputTokens} {
+				metrics.Tokens.WithLabelValues(namespace, provider, change.Model, kind).Add(float64(tokens))
+			}
+		}
+	}
+	if events > 0 {
+		metrics.Events.WithLabelValues(namespace, provider).Add(float64(events))
+	}
+}

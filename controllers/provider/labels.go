@@ -1,0 +1,54 @@
+package provider
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"bobbin.dev/bobbin/api/v1alpha1"
+	"bobbin.dev/bobbin/controllers/provider/podspec"
+)
+
+// A pod's busy label follows its work a little late, so that short turns cost the pod no writes.
+const (
+	busyAfter = 50 * time.Millisecond
+	idleAfter = time.Second
+)
+
+// labelPods keeps each pod's busy label, which the disruption budget selects, and its trusted roots current.
+func (p *pass) labelPods(ctx context.Context) (err error) {
+	roots := string(p.Manager.Roots())
+	for _, m := range p.pool.Members {
+		pod := p.pods[m.Name]
+		if pod == nil || !pod.DeletionTimestamp.IsZero() || !m.Known || p.created[m.Name] != nil {
+			continue
+		}
+		labelled := pod.Labels[v1alpha1.LabelBusy] == "true"
+		busy := p.connected(m) && (m.InFlight || m.Busy > 0 && m.Ready)
+		delay := idleAfter
+		if busy {
+			delay = busyAfter
+		}
+		if due := m.Since.Add(delay); busy != labelled && p.now.Before(due) {
+			p.lookAgain(due)
+			busy = labelled
+		}
+		if busy == labelled && pod.Annotations[podspec.AnnotationRoots] == roots {
+			continue
+		}
+		// Maps of strings always have an encoding.
+		patch, _ := json.Marshal(map[string]any{"metadata": map[string]any{
+			"labels": map[string]string{v1alpha1.LabelBusy: strconv.FormatBool(busy)}, "annotations": map[string]string{podspec.AnnotationRoots: roots},
+		}})
+		target := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}}
+		err = errors.Join(err, client.IgnoreNotFound(p.Patch(ctx, target, client.RawPatch(types.MergePatchType, patch))))
+	}
+	return err
+}

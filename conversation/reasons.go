@@ -1,0 +1,56 @@
+package conversation
+
+// Why a turn ended as it did.
+const (
+	// ReasonOutcomeUnknown: the run ended while the agent had the turn. It is not sent again.
+	ReasonOutcomeUnknown  = "OutcomeUnknown"
+	ReasonAgentFailed     = "AgentFailed"
+	ReasonRejected        = "Rejected"
+	ReasonAuthRequired    = "AuthRequired"
+	ReasonRateLimited     = "RateLimited"
+	ReasonNotOffered      = "NotOffered"
+	ReasonInvalidInput    = "InvalidInput"
+	ReasonWorkspaceFailed = "WorkspaceFailed"
+	ReasonSessionFailed   = "SessionFailed"
+	ReasonPushFailed      = "PushFailed"
+	ReasonRequestTimeout  = "RequestTimeout"
+	ReasonStartTimeout    = "StartTimeout"
+	ReasonAgentSilent     = "AgentSilent"
+	ReasonBudgetExceeded  = "BudgetExceeded"
+	ReasonFlooding        = "Flooding"
+	ReasonUnavailable     = "Unavailable"
+	ReasonHistoryLost     = "HistoryLost"
+	ReasonInterrupted     = "Interrupted"
+	ReasonNothingToDo     = "NothingToDo"
+	ReasonUnconfirmed     = "Unconfirmed"
+	ReasonRemoved         = "Removed"
+	ReasonDeleted         = "ThreadDeleted"
+	ReasonForkFailed      = "ForkFailed"
+	ReasonEarlierFailure  = "EarlierTurnFailed"
+)
+
+// What a thread waits for.
+const (
+	WaitPod         = "WaitingForPod"
+	WaitSlot        = "WaitingForSlot"
+	WaitWorkspace   = "PreparingWorkspace"
+	WaitSession     = "OpeningSession"
+	WaitAgent       = "AgentWorking"
+	WaitPerson      = "AwaitingInput"
+	WaitStop        = "Stopping"
+	WaitFinish      = "SavingWork"
+	WaitRestart     = "WaitingForRestart"
+	WaitSuspended   = "Suspended"
+	WaitArchived    = "Archived"
+	WaitForkSource  = "WaitingForSource"
+	ReasonEdited    = "TurnEdited"
+	WaitRateLimited = ReasonRateLimited
+)
+
+// Why a pod's bridge cannot serve.
+const (
+	ReasonHandshakeRefused = "HandshakeRefused"
+	ReasonInstallFailed    = "InstallFailed"
+	ReasonSkillsFailed     = "SkillsFailed"
+	ReasonBridgeExited     = "BridgeExited"
+)

@@ -1,0 +1,104 @@
+package pool
+
+import (
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"bobbin.dev/bobbin/store"
+)
+
+// Waiter is a thread that needs a claim.
+type Waiter struct {
+	Thread types.NamespacedName
+	ID     store.ThreadID
+	Since  time.Time
+}
+
+type waiter struct {
+	Waiter
+	grant *member
+}
+
+// Place gives a claim for a thread, or else queues it and wakes it when there is one. A thread is only
+// ever given a pod that is ready, so none is stuck with one that cannot start. The caller must Sync
+// the thread on the claim's host, or Withdraw it.
+func (p *Pools) Place(provider types.NamespacedName, thread Waiter) (claim string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	pool := p.pool(provider)
+	w := pool.waiters[thread.Thread]
+	if w != nil && w.ID != thread.ID {
+		pool.withdraw(thread.Thread)
+		w = nil
+	}
+	if w == nil {
+		w = &waiter{Waiter: thread}
+		pool.waiters[thread.Thread] = w
+		at, _ := slices.BinarySearchFunc(pool.queue, w, func(queued, w *waiter) int {
+			if queued.Since.After(w.Since) {
+				return 1
+			}
+			return -1
+		})
+		pool.queue = slices.Insert(pool.queue, at, w)
+		p.dispatch(pool, w)
+		p.WakeProvider(provider)
+	}
+	if w.grant == nil {
+		return ""
+	}
+	return w.grant.Name
+}
+
+// Placed says that a thread's claim is in the store.
+func (p *Pools) Placed(provider, thread types.NamespacedName) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.pool(provider).waiters, thread)
+}
+
+// Withdraw takes a thread out of any queue, and gives up a claim that it was granted.
+func (p *Pools) Withdraw(thread types.NamespacedName) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for provider, pool := range p.pools {
+		if provider.Namespace == thread.Namespace && pool.withdraw(thread) {
+			p.dispatch(pool, nil)
+			p.WakeProvider(provider)
+		}
+	}
+}
+
+func (p *pool) withdraw(thread types.NamespacedName) (found bool) {
+	w := p.waiters[thread]
+	if w == nil {
+		return false
+	}
+	delete(p.waiters, thread)
+	p.queue = slices.DeleteFunc(p.queue, func(queued *waiter) bool { return queued == w })
+	if w.grant != nil {
+		delete(w.grant.reserved, w.ID)
+		w.grant.doubt()
+	}
+	return true
+}
+
+// dispatch gives free slots to the oldest waiters, and wakes all of them but the caller.
+func (p *Pools) dispatch(pool *pool, caller *waiter) {
+	for _, m := range pool.accepting {
+		for len(pool.queue) > 0 && m.Known && m.Ready && m.room(pool.slots) > len(m.reserved) {
+			w := pool.queue[0]
+			pool.queue = pool.queue[1:]
+			w.grant = m
+			m.reserved[w.ID] = true
+			m.Used = true
+			m.Needed = true
+			m.doubt()
+			if w != caller {
+				p.WakeThread(w.Thread)
+			}
+		}
+	}
+}

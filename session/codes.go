@@ -1,0 +1,13 @@
+package session
+
+// Codes of system/error events.
+const (
+	codeProcessExited = "provider_process_exited"
+	codeStartTimeout  = "provider_turn_start_timeout"
+	codeSilent        = "provider_turn_silent"
+	codeFlooding      = "provider_flooding"
+	codeBudget        = "budget_exceeded"
+	codeStopFailed    = "provider_stop_failed"
+	codeHistoryGap    = "history_gap"
+	codeLineDropped   = "provider_line_dropped"
+)
