@@ -165,6 +165,16 @@ func (c chunk) baseSequence() int64 {
 	return c.lastSequence - int64(distance)
 }
 
+// decodedSize is about how much memory the chunk's events take.
+func (c chunk) decodedSize() int {
+	if len(c.data) == 0 || c.data[0] != chunkS2 && c.data[0] != chunkS2Dictionary {
+		return len(c.data)
+	}
+	// If the length is corrupt, decode says so.
+	size, _ := s2.DecodedLen(c.data[1:])
+	return size
+}
+
 func (c chunk) decode(id ThreadID, base Base) ([]event.Event, error) {
 	if len(c.data) == 0 {
 		return nil, errCorruptChunk

@@ -182,7 +182,7 @@ func contract(open func() *Store) {
 	})
 
 	It("wakes a follower after a commit, and gives it each event once however far it lags", func() {
-		follower, events := f.Follow(id), makeEvents(id, 1, 30_000)
+		follower, events := f.Follow(id, func() {}), makeEvents(id, 1, 30_000)
 		defer follower.Stop()
 		Expect(follower.Committed).NotTo(Receive())
 		read := 0
@@ -196,7 +196,7 @@ func contract(open func() *Store) {
 	})
 
 	It("hands a follower that keeps up its events, and reads those of a commit that it has not heard of", func() {
-		follower, events := f.Follow(id), makeEvents(id, 1, 4)
+		follower, events := f.Follow(id, func() {}), makeEvents(id, 1, 4)
 		defer follower.Stop()
 		Expect(collect(follower.EventsAfter(ctx, 0))).To(BeEmpty())
 		Expect(f.append(id, events[:1])).To(Succeed())

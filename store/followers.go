@@ -35,9 +35,14 @@ type followers struct {
 }
 
 // Follow starts following a thread. The caller stops it.
-func (s *Store) Follow(id ThreadID) *Follower {
-	signal, all := make(chan struct{}, 1), &s.followers
-	f := &Follower{Committed: signal, reader: reader{store: s, id: id}, signal: signal, missed: true}
+//
+// Followers share one copy of a large event, which they must not modify, nor keep once they have asked
+// for the next. If one is slow over it while others wait for memory, the store calls evict from another
+// goroutine, and the caller should then stop reading.
+func (s *Store) Follow(id ThreadID, evict func()) *Follower {
+	signal := make(chan struct{}, 1)
+	f := &Follower{Committed: signal, reader: reader{store: s, id: id, evict: evict}, signal: signal, missed: true}
+	all := &s.followers
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if all.byThread == nil {
@@ -66,9 +71,9 @@ func (f *Follower) EventsAfter(ctx context.Context, sequence int64) iter.Seq2[ev
 	handed, missed := f.handed, f.missed
 	f.handed, f.size, f.missed = nil, 0, false
 	f.store.followers.mu.Unlock()
-	chunks := func(yield func(chunk, error) bool) {
+	chunks := func(yield func(listedChunk, error) bool) {
 		for _, c := range handed {
-			if !yield(c, nil) {
+			if !yield(listedChunk{c, len(c.data)}, nil) {
 				return
 			}
 		}
@@ -78,6 +83,11 @@ func (f *Follower) EventsAfter(ctx context.Context, sequence int64) iter.Seq2[ev
 		chunks = f.chunks(ctx, chunksAfter, sequence)
 	}
 	return f.events(ctx, chunks, slices.All, above(sequence))
+}
+
+// EventsBefore is the store's, with large events shared.
+func (f *Follower) EventsBefore(ctx context.Context, sequence int64) iter.Seq2[event.Event, error] {
+	return f.eventsBefore(ctx, sequence)
 }
 
 func continues(chunks []chunk, sequence int64) bool {

@@ -49,10 +49,13 @@ func OpenPostgres(ctx context.Context, dsn string) (*Store, error) {
 		return nil, errors.Join(fmt.Errorf("opening the store in PostgreSQL: %w", err), db.Close())
 	}
 	replica := fmt.Sprint("@", randomID())
-	return &Store{db: db, postgres: config, replica: replica, writer: startWriter(func() (connection, error) {
+	s := newStore(db, func() (connection, error) {
 		conn, err := pgx.ConnectConfig(context.Background(), config)
 		return &postgresConn{conn: conn, replica: replica}, err
-	})}, nil
+	})
+	s.postgres = config
+	s.replica = replica
+	return s, nil
 }
 
 // A postgresConn sends statements in batches, so that a commit costs few round trips however many rows it has.

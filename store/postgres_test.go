@@ -46,7 +46,7 @@ var _ = Describe("PostgreSQL", Ordered, ContinueOnFailure, func() {
 		ready, heard, ended := make(chan bool, 1), make(chan []byte, 1), make(chan error)
 		go func() { ended <- other.Listen(listening, func() { ready <- true }, func(m []byte) { heard <- m }) }()
 		<-ready
-		follower := other.Follow(f.record.ID)
+		follower := other.Follow(f.record.ID, func() {})
 		defer follower.Stop()
 		Expect(f.append(f.record.ID, makeEvents(f.record.ID, 1, 1))).To(Succeed())
 		Eventually(follower.Committed, "30s").Should(Receive())

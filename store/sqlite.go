@@ -27,10 +27,10 @@ func OpenSQLite(ctx context.Context, path string) (*Store, error) {
 	if err := migrate(ctx, db, goose.DialectSQLite3, "sqlite"); err != nil {
 		return nil, errors.Join(fmt.Errorf("opening the store %s: %w", path, err), db.Close())
 	}
-	return &Store{db: db, writer: startWriter(func() (connection, error) {
+	return newStore(db, func() (connection, error) {
 		conn, err := db.Conn(context.Background())
 		return &sqliteConn{conn: conn, prepared: map[string]*sql.Stmt{}}, err
-	})}, nil
+	}), nil
 }
 
 // Backup writes a consistent copy of a SQLite store to a new file, while commits go on.

@@ -8,6 +8,9 @@ import (
 	"sync"
 
 	"github.com/jackc/pgx/v5"
+
+	"bobbin.dev/bobbin/assembler/event"
+	"bobbin.dev/bobbin/store/share"
 )
 
 // ErrNotFound reports a thread or a claim that the store does not have.
@@ -19,10 +22,16 @@ type Store struct {
 	prepared  sync.Map // query text to *sql.Stmt
 	writer    *writer
 	followers followers
+	// largeChunks holds those that followers are reading.
+	largeChunks *share.Pool[chunkKey, []event.Event]
 	// postgres is nil for SQLite.
 	postgres *pgx.ConnConfig
 	// replica tells this one's notices from those of others.
 	replica string
+}
+
+func newStore(db *sql.DB, connect func() (connection, error)) *Store {
+	return &Store{db: db, writer: startWriter(connect), largeChunks: share.NewPool[chunkKey, []event.Event](share.Limit, share.Patience)}
 }
 
 // Shared reports whether other replicas can use the store too.

@@ -14,6 +14,9 @@ const maxDepth = 8
 
 // Projection folds events into rows. It may start at any event. The zero value is ready.
 type Projection struct {
+	// Shared, if set, is where it keeps large texts together with other Projections.
+	Shared *Shared
+
 	entries map[string]*entry
 	changed []*entry
 	turns   map[string]*turn
@@ -35,7 +38,7 @@ type entry struct {
 	outlivesTurn bool
 	doneLabel    string
 	// text is what has been streamed. Only reasoning has a summary.
-	text, summary strings.Builder
+	text, summary streamedText
 }
 
 // Add takes the next event.
@@ -49,22 +52,27 @@ func (p *Projection) Add(e *event.Event) {
 	case e.Type.IsStream():
 		p.stream(e)
 	case e.Type.CarriesItem():
-		with(p, p.item)
+		p.addItem(e)
 	default:
 		if !p.addTurnEvent(e) {
 			p.addNotice(e)
 		}
 	}
+	p.current = nil
 }
 
 // with decodes the current event for handle. One that cannot be read is shown, not skipped.
 func with[T any](p *Projection, handle func(T)) {
 	body, err := event.Decode[T](*p.current)
 	if err != nil {
-		p.note(Row{Kind: KindWarning, Label: "Unreadable event", Title: string(p.current.Type), Output: err.Error()})
+		p.unreadable(err)
 		return
 	}
 	handle(body)
+}
+
+func (p *Projection) unreadable(err error) {
+	p.note(Row{Kind: KindWarning, Label: "Unreadable event", Title: string(p.current.Type), Output: err.Error()})
 }
 
 // Changed gives the rows that are new or different since the last call, oldest first. It then lets go
@@ -75,11 +83,19 @@ func (p *Projection) Changed() []Row {
 	for i, e := range p.changed {
 		rows[i], e.dirty = e.Row, false
 		if e.closed {
-			e.Text, e.Input, e.Output, e.Changes, e.Payload = "", "", "", nil, nil
+			e.dropText()
 		}
 	}
 	p.changed = p.changed[:0]
 	return rows
+}
+
+func (e *entry) dropText() {
+	e.Text, e.Input, e.Output = "", "", ""
+	e.Changes = nil
+	e.Payload = nil
+	e.text, e.summary = streamedText{}, streamedText{}
+	e.origin = nil
 }
 
 // entry finds a row, or starts one at the current event, and marks it as changed.
@@ -122,28 +138,58 @@ func (p *Projection) note(row Row) *entry {
 	return e
 }
 
-func (p *Projection) item(item event.Item) {
-	t := p.turn()
-	e, isNew := p.entry(item.ID)
-	if isNew {
-		t.add(e)
+// A projectedItem is what an item's event says, whichever Projection reads it.
+type projectedItem struct {
+	id           string
+	row          Row
+	doneLabel    string
+	outlivesTurn bool
+}
+
+func decodeItem(e *event.Event) (projectedItem, error) {
+	item, err := event.Decode[event.Item](*e)
+	if err != nil {
+		return projectedItem{}, err
 	}
 	status := Pending
-	if p.current.Type.CompletesItem() {
+	if e.Type.CompletesItem() {
 		status = cmp.Or(item.Status, Completed)
 		if status == Pending {
 			status = Completed
 		}
 	}
-	row, doneLabel := itemRow(&item, status)
+	return projectItem(&item, status), nil
+}
+
+func projectItem(item *event.Item, status string) projectedItem {
+	row, doneLabel := itemRow(item, status)
+	// A title outlives the row's text, and must not keep a long command alive by being a part of it.
+	row.Title = strings.Clone(row.Title)
+	return projectedItem{id: item.ID, row: row, doneLabel: doneLabel, outlivesTurn: item.OutlivesTurn()}
+}
+
+func (p *Projection) addItem(e *event.Event) {
+	item, err := p.Shared.item(e)
+	if err != nil {
+		p.unreadable(err)
+		return
+	}
+	p.item(item)
+}
+
+func (p *Projection) item(item projectedItem) {
+	t := p.turn()
+	e, isNew := p.entry(item.id)
+	if isNew {
+		t.add(e)
+	}
+	row := item.row
 	if row.Text == "" && row.Output == "" {
 		row.Text, row.Output, row.Partial = e.Text, e.Output, e.Partial
 	}
 	e.set(row)
-	e.doneLabel, e.outlivesTurn = doneLabel, item.OutlivesTurn()
-	if e.closed {
-		e.text, e.summary = strings.Builder{}, strings.Builder{}
-	}
+	e.doneLabel = item.doneLabel
+	e.outlivesTurn = item.outlivesTurn
 }
 
 var streamedItems = map[event.Type]string{
@@ -154,24 +200,25 @@ var streamedItems = map[event.Type]string{
 
 func (p *Projection) stream(delta *event.Event) {
 	if e := p.entries[delta.ItemID]; e == nil {
-		p.item(event.Item{ID: delta.ItemID, Type: streamedItems[delta.Type]})
+		p.item(projectItem(&event.Item{ID: delta.ItemID, Type: streamedItems[delta.Type]}, Pending))
 		p.entries[delta.ItemID].Partial = true
 	} else if e.closed {
 		return
 	}
 	e, _ := p.entry(delta.ItemID)
 	if delta.Reset {
-		e.text, e.Partial = strings.Builder{}, false
+		e.text = streamedText{}
+		e.Partial = false
 	}
 	switch delta.Type {
 	case event.TypeCommandOutputDelta, event.TypeFileChangeOutputDelta:
-		e.text.WriteString(delta.Delta)
-		e.Output = e.text.String()
+		e.text.add(p.Shared, delta)
+		e.Output = e.text.text
 	case event.TypeReasoningSummaryDelta:
-		e.summary.WriteString(delta.Delta)
-		e.Text = e.summary.String()
+		e.summary.add(p.Shared, delta)
+		e.Text = e.summary.text
 	default:
-		e.text.WriteString(delta.Delta)
-		e.Text = cmp.Or(e.summary.String(), e.text.String())
+		e.text.add(p.Shared, delta)
+		e.Text = cmp.Or(e.summary.text, e.text.text)
 	}
 }

@@ -98,11 +98,14 @@ type Row struct {
 
 	// Folds lists the rows that a finished turn's row stands for.
 	Folds []string `json:"folds,omitzero"`
+
+	// origin keeps a large item shared for as long as the row has its text.
+	origin *sharedItem
 }
 
 // Size is about how many bytes of text the row has.
 func (r *Row) Size() int {
-	size := len(r.Title) + len(r.Text) + len(r.Input) + len(r.Output) + len(r.Payload)
+	size := len(r.Title) + len(r.Detail) + len(r.Text) + len(r.Input) + len(r.Output) + len(r.Payload)
 	for _, change := range r.Changes {
 		size += len(change.Diff)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
@@ -27,8 +28,21 @@ func main() {
 			fmt.Fprintln(os.Stderr, err)
 			os.Exit(1)
 		}
-	} else if err := manager.Run(ctx, ctrl.GetConfigOrDie(), options); err != nil {
+		return
+	}
+	limitMemory()
+	if err := manager.Run(ctx, ctrl.GetConfigOrDie(), options); err != nil {
 		ctrl.Log.Error(err, "The manager stopped")
 		os.Exit(1)
 	}
+}
+
+// limitMemory makes the collector work harder near the container's limit, rather than let garbage reach it.
+func limitMemory() {
+	limit, err := memlimit.Set()
+	if err != nil {
+		ctrl.Log.Error(err, "Could not give the Go runtime the container's memory limit")
+		return
+	}
+	ctrl.Log.Info("Set the Go runtime's memory limit", "bytes", limit)
 }

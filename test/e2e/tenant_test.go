@@ -55,6 +55,10 @@ var _ = Describe("A namespace from the tenant chart", Ordered, func() {
 		Expect(asDeveloper("", "bobbin", "logs", "hello")).To(ContainSubstring("Hello from a real pod."))
 	})
 
+	It("is served by a manager whose Go runtime has nine tenths of its container's 2 GiB", func() {
+		Expect(bobbin.kubectl("logs", "deployment/bobbin-manager", "--namespace", system)).To(ContainSubstring("1932735283"))
+	})
+
 	It("keeps the CRDs and the store when Bobbin is uninstalled", func() {
 		before := asDeveloper("", "bobbin", "logs", "hello", "-o", "json")
 		bobbin.helm("uninstall", "bobbin", "--cascade=foreground", "--wait")

@@ -17,6 +17,8 @@ import (
 
 const (
 	reviewLife = 10 * time.Second
+	// reviewPatience bounds the calls to the API server that identify a reader.
+	reviewPatience = 30 * time.Second
 	// longestRequest makes the holder of a long-lived token show it again, in case it was revoked.
 	longestRequest = 10 * time.Minute
 	writeGrace     = 30 * time.Second
@@ -54,6 +56,8 @@ func (s *Server) authenticate(ctx context.Context, token string) (reader, error)
 	if !time.Now().Before(expires) {
 		return reader{}, errUnauthenticated
 	}
+	ctx, cancel := context.WithTimeout(ctx, reviewPatience)
+	defer cancel()
 	user, err := s.Cluster.review(ctx, token)
 	if err != nil {
 		return reader{}, fmt.Errorf("reviewing a token: %w", err)

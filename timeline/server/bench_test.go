@@ -14,35 +14,41 @@ import (
 	"bobbin.dev/bobbin/store"
 )
 
-// bench serves one thread over loopback, past authentication.
-type bench struct {
-	*testing.B
+// served is one thread that is served over loopback, past authentication.
+type served struct {
+	testing.TB
+	server *Server
 	store  *store.Store
 	record store.Record
 	last   int64
 	url    string
 }
 
-func newBench(b *testing.B) *bench {
+func newServed(b testing.TB) *served {
 	from, err := store.OpenSQLite(b.Context(), filepath.Join(b.TempDir(), "bobbin.db"))
 	if err != nil {
 		b.Fatal(err)
 	}
-	s, record := &Server{Store: from}, store.Record{ID: store.NewThreadID(), CreatedAt: time.Now()}
+	s := &Server{Store: from}
+	s.Handler()
+	record := store.Record{ID: store.NewThreadID(), CreatedAt: time.Now()}
 	listener := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		serve := s.serveEvents
 		if r.URL.Path == "/rows" {
 			serve = s.serveRows
 		}
-		if err := serve(w, r, record); err != nil && r.Context().Err() == nil {
-			b.Error(err)
+		if err := serve(w, r, record); err != nil {
+			panic(http.ErrAbortHandler)
 		}
 	}))
-	b.Cleanup(func() { listener.Close(); from.Close() })
-	return &bench{B: b, store: from, record: record, url: listener.URL}
+	b.Cleanup(func() {
+		listener.Close()
+		from.Close()
+	})
+	return &served{TB: b, server: s, store: from, record: record, url: listener.URL}
 }
 
-func (b *bench) commit(events ...event.Event) {
+func (b *served) commit(events ...event.Event) {
 	for i := range events {
 		b.last++
 		events[i].Sequence, events[i].Time = b.last, time.Now()
@@ -53,7 +59,7 @@ func (b *bench) commit(events ...event.Event) {
 }
 
 // fill adds turns of 100 events.
-func (b *bench) fill(events int) {
+func (b *served) fill(events int) {
 	for turn := range events / 100 {
 		id := fmt.Sprint("turn-", turn)
 		events := []event.Event{event.New(event.TypeTurnRequested, "", event.TurnRequested{Name: id, Prompt: "Go on."}), event.New(event.TypeTurnStarted, id, nil)}
@@ -66,7 +72,7 @@ func (b *bench) fill(events int) {
 	}
 }
 
-func (b *bench) get(path string) io.ReadCloser {
+func (b *served) get(path string) io.ReadCloser {
 	response, err := http.Get(b.url + path)
 	if err != nil {
 		b.Fatal(err)
@@ -76,7 +82,7 @@ func (b *bench) get(path string) io.ReadCloser {
 
 func BenchmarkTail(b *testing.B) {
 	for _, events := range []int{100, 100_000} {
-		thread := newBench(b)
+		thread := newServed(b)
 		thread.fill(events)
 		for name, path := range map[string]string{"events": "/events?tail=100", "rows": "/rows?tailRows=40"} {
 			b.Run(fmt.Sprint(name, "/", events), func(b *testing.B) {
@@ -94,7 +100,7 @@ func BenchmarkTail(b *testing.B) {
 
 // BenchmarkFollow is the time from the start of a token's commit to its line at a follower.
 func BenchmarkFollow(b *testing.B) {
-	thread := newBench(b)
+	thread := newServed(b)
 	thread.commit()
 	body := thread.get("/events?follow=true")
 	defer body.Close()

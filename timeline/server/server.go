@@ -3,18 +3,20 @@ package server
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/util/cache"
 
 	"bobbin.dev/bobbin/assembler/mask"
 	"bobbin.dev/bobbin/bridgepod/stream"
 	"bobbin.dev/bobbin/store"
+	"bobbin.dev/bobbin/store/share"
+	"bobbin.dev/bobbin/timeline"
 )
 
 // Server answers a reader only about the namespace that its token is from.
@@ -26,12 +28,15 @@ type Server struct {
 	Log     logr.Logger
 
 	readers *cache.LRUExpireCache
+	lines   *linePool
+	texts   timeline.Shared
 }
 
 // Handler serves the API's paths.
 func (s *Server) Handler() http.Handler {
 	const threads = "GET /v1/namespaces/{namespace}/threads"
 	s.readers = cache.NewLRUExpireCache(4096)
+	s.lines = share.NewPool[[sha256.Size]byte, []byte](share.Limit, share.Patience)
 	mux := http.NewServeMux()
 	mux.Handle(threads, s.authenticated(s.listThreads))
 	mux.Handle(threads+"/{thread}", s.ofThread(s.serveThread))
@@ -72,10 +77,7 @@ func (s *Server) authenticated(serve func(http.ResponseWriter, *http.Request, re
 		w.Header().Set("Content-Type", "application/x-ndjson")
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
-		from, err := s.identify(r)
-		if err == nil {
-			err = serve(w, r, from)
-		}
+		err := s.serveReader(w, r, serve)
 		if err == nil {
 			return
 		}
@@ -90,22 +92,31 @@ func (s *Server) authenticated(serve func(http.ResponseWriter, *http.Request, re
 	}
 }
 
+// serveReader gives every answer an end, so that a client that has stopped reading cannot hold a handler
+// for ever.
+func (s *Server) serveReader(w http.ResponseWriter, r *http.Request, serve func(http.ResponseWriter, *http.Request, reader) error) error {
+	control := http.NewResponseController(w)
+	if err := control.SetWriteDeadline(time.Now().Add(reviewPatience + writeGrace)); err != nil {
+		return fmt.Errorf("setting the deadline of a refusal: %w", err)
+	}
+	from, err := s.identify(r)
+	if err != nil {
+		return err
+	}
+	if err := control.SetWriteDeadline(from.until.Add(writeGrace)); err != nil {
+		return fmt.Errorf("setting the answer's deadline: %w", err)
+	}
+	ctx, cancel := context.WithDeadline(r.Context(), from.until)
+	defer cancel()
+	return serve(w, r.WithContext(ctx), from)
+}
+
 func (s *Server) ofThread(serve func(http.ResponseWriter, *http.Request, store.Record) error) http.HandlerFunc {
 	return s.authenticated(func(w http.ResponseWriter, r *http.Request, from reader) error {
 		record, err := s.find(r.Context(), from, r.PathValue("thread"))
 		if err != nil {
 			return err
 		}
-		ctx, cancel := context.WithDeadline(r.Context(), from.until)
-		defer cancel()
-		// A client that has stopped reading cannot hold the handler for ever.
-		if err := http.NewResponseController(w).SetWriteDeadline(from.until.Add(writeGrace)); err != nil {
-			return err
-		}
-		return serve(w, r.WithContext(ctx), record)
+		return serve(w, r, record)
 	})
-}
-
-func writeLine(w http.ResponseWriter, value any) error {
-	return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.AllowInvalidUTF8(true)), value)
 }

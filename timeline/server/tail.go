@@ -1,12 +1,10 @@
 package server
 
 import (
-	"context"
 	"math"
 	"slices"
 
 	"bobbin.dev/bobbin/assembler/event"
-	"bobbin.dev/bobbin/store"
 	"bobbin.dev/bobbin/timeline/api"
 )
 
@@ -18,15 +16,16 @@ func wanted(q api.Query, e *event.Event) bool {
 }
 
 // start gives the sequence number that a query's events come after.
-func (s *Server) start(ctx context.Context, id store.ThreadID, q api.Query) (int64, error) {
+func (f *feed) start() (int64, error) {
+	q := f.query
 	if q.TailRows > 0 {
-		after, err := s.rowsStart(ctx, id, math.MaxInt64, q.TailRows)
+		after, err := f.rowsStart(math.MaxInt64, q.TailRows)
 		return max(after, q.After), err
 	}
 	if q.Tail == 0 {
 		return q.After, nil
 	}
-	for e, err := range s.Store.EventsBefore(ctx, id, math.MaxInt64) {
+	for e, err := range f.follower.EventsBefore(f.ctx, math.MaxInt64) {
 		if err != nil || e.Sequence <= q.After {
 			return q.After, err
 		}
@@ -40,9 +39,9 @@ func (s *Server) start(ctx context.Context, id store.ThreadID, q api.Query) (int
 }
 
 // rowsStart looks back over some rows, and on to the prompt before them if that is near.
-func (s *Server) rowsStart(ctx context.Context, id store.ThreadID, before, rows int64) (after int64, err error) {
+func (f *feed) rowsStart(before, rows int64) (after int64, err error) {
 	budget := rows * eventsPerRow
-	for e, err := range s.Store.EventsBefore(ctx, id, before) {
+	for e, err := range f.follower.EventsBefore(f.ctx, before) {
 		if err != nil {
 			return 0, err
 		}
