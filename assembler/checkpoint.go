@@ -44,11 +44,11 @@ type namedTable struct {
 	table savedTable
 }
 
-func (t *Thread) tables() [14]namedTable {
+func (t *Thread) tables() [15]namedTable {
 	return [...]namedTable{
 		{"queue", &t.queue}, {"open", &t.open}, {"itemIds", &t.itemIDs}, {"turnIds", &t.turnIDs},
 		{"settled", &t.settled}, {"snapshots", &t.snapshots}, {"progressTimes", &t.progressTimes},
-		{"heldProgress", &t.heldProgress}, {"streams", &t.streams}, {"work", &t.work},
+		{"heldProgress", &t.heldProgress}, {"streams", &t.streams}, {"fragments", &t.fragments}, {"work", &t.work},
 		{"openTurns", &t.grammar.openTurns}, {"completedTurns", &t.grammar.completedTurns},
 		{"openItems", &t.grammar.openItems}, {"settledItems", &t.grammar.settledItems},
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"bobbin.dev/bobbin/assembler/event"
+	"bobbin.dev/bobbin/assembler/mask"
 	"bobbin.dev/bobbin/protocol"
 )
 
@@ -22,6 +23,8 @@ type openItem struct {
 	Inline *accumulators `json:"text,omitzero"`
 	// CutAt holds the accumulators' lengths once MaxTextBytes has stopped them.
 	CutAt *[2]int `json:"cutAt,omitzero"`
+	// Lead is the masking state that its text began in. It is nil until there is text.
+	Lead *mask.Stream `json:"lead,omitzero"`
 
 	key          protocol.Key
 	itemType     string
@@ -147,6 +150,7 @@ func (t *Thread) itemClose(d *protocol.Delta) {
 	t.heldProgress.remove(key)
 	t.progressTimes.remove(key)
 	t.markSettled(key, o)
+	t.maskEnds(&item, o)
 	t.emit(event.NewItem(kind, turn, &item))
 }
 

@@ -64,7 +64,7 @@ func (t *Thread) write(to target, o *openItem, piece string, reset bool) {
 		t.streams.remove(key)
 	}
 	before := t.streams.get(key)
-	state := before.Mask
+	state := t.begin(t.open.get(to.Key), piece, before.Mask)
 	shown := t.cfg.Masker.Write(&state, piece)
 	if state.Matched == 0 && before.Mask.Matched > 0 {
 		t.streams.remove(key)
@@ -96,6 +96,7 @@ func (t *Thread) release(key streamKey) {
 		}
 		t.show(&s.To, o, held, false)
 	}
+	t.keepFragment(s.Mask)
 	if s.Mask.Matched == 0 {
 		t.streams.remove(key)
 	} else if s != before {

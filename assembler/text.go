@@ -189,5 +189,6 @@ func (t *Thread) textClose(d *protocol.Delta) {
 	setText(&item, texts[mainText], texts[summaryText])
 	item.ID, item.Parent = t.idOf(key, o), t.parent(key.ParentRef)
 	t.markSettled(key, o)
+	t.maskEnds(&item, o)
 	t.emit(event.NewItem(event.TypeItemCompleted, turn, &item))
 }

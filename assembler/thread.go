@@ -48,8 +48,9 @@ type Thread struct {
 	heldProgress  table[protocol.Key, *event.Event]
 	streams       table[streamKey, stream]
 
-	grammar grammar
-	work    table[string, *event.Event] // the latest event of each pending task and delegation
+	fragments table[fragment, mask.Stream]
+	grammar   grammar
+	work      table[string, *event.Event] // the latest event of each pending task and delegation
 
 	// Derived from open.
 	replayed          map[string]*openItem // by id: those whose text the stored events give

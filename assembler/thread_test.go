@@ -21,6 +21,8 @@ func masked() *session {
 	return newSession(assembler.Config{Masker: mask.New([]string{secret + "\n", "completed", "first line\nof\na key"})})
 }
 
+func wholeText(key, text string) string { return endText(key) + ",text:'" + text + "'" }
+
 var _ = Describe("Bad input", func() {
 	It("sets an invalid delta aside and applies the rest of its batch", func() {
 		s := newSession(assembler.Config{})
@@ -115,6 +117,49 @@ var _ = Describe("Masking", func() {
 	It("masks the rest of a value that a tool call cuts off from its start", func() {
 		s := masked().fold(turnOpen, say(anon, secret[:5]), open(a, tool), say(anon, secret[5:]), turnEnd)
 		Expect(streamed(s.events)).To(Equal("sk-li[masked]"))
+	})
+
+	// A first part of up to half the value is shown, since ordinary text may end so.
+	DescribeTable("masks a value that two items split, at every place and across restarts", func(first, second func(text string) list) {
+		for at := 1; at < len(secret); at++ {
+			s := masked().fold(turnOpen).fold(first("key " + secret[:at])...)
+			s.restart()
+			s.fold(second(secret[at:] + "! ")...).restart()
+			shown := strings.Join(s.fold(turnEnd).shown(), "\n")
+			Expect(shown).To(ContainSubstring("[masked]!"), "at %d", at)
+			Expect(shown).NotTo(Or(ContainSubstring("w!"), ContainSubstring(secret[:len(secret)/2+1])), "at %d", at)
+		}
+	},
+		Entry("streamed messages", func(text string) list { return list{say(a, text), endText(a)} },
+			func(text string) list { return list{say(b, text[:1]), say(b, text[1:]), endText(b)} }),
+		Entry("messages that repeat their text", func(text string) list { return list{say(a, text), wholeText(a, text)} },
+			func(text string) list { return list{say(b, text), wholeText(b, text)} }),
+		Entry("anonymous ones", func(text string) list { return list{say(anon, text), wholeText(anon, text)} },
+			func(text string) list { return list{say(anon, text), wholeText(anon, text)} }),
+		Entry("whole messages, in two turns", func(text string) list { return list{wholeText(a, text), turnEnd, turnOpen} },
+			func(text string) list { return list{wholeText(b, text)} }),
+		Entry("messages that are both open", func(text string) list { return list{say(a, text)} },
+			func(text string) list { return list{say(b, text)} }),
+		Entry("commands", func(text string) list { return list{done(a, command) + ",aggregatedOutput:'" + text + "'"} },
+			func(text string) list { return list{done(b, command) + ",aggregatedOutput:'" + text + "'"} }),
+		Entry("a command's stream and a tool's result, with a message between",
+			func(text string) list {
+				return list{open(a, command), snap(text), done(a, command), wholeText(anon, "more words")}
+			},
+			func(text string) list { return list{done(b, tool) + ",resultText:'" + text + "'"} }),
+		Entry("a message and a command's stream", func(text string) list { return list{wholeText(b, text)} },
+			func(text string) list { return list{open(a, command), snap(text), done(a, command)} }),
+	)
+
+	It("masks a value that three items split", func() {
+		s := masked().fold(turnOpen, wholeText(a, secret[:4]), wholeText(b, secret[4:8]), wholeText(anon, secret[8:]))
+		Expect(s.shown()[1:]).To(HaveExactElements(HaveSuffix("text:sk-l}"), HaveSuffix("text:[masked]}"), HaveSuffix("text:[masked]}")))
+	})
+
+	It("leaves alone an item that does not continue the value", func() {
+		s := masked().fold(turnOpen, say(a, "try sk-liv"), endText(a), say(b, "every day"), wholeText(b, "every day"))
+		Expect(strings.Join(s.shown(), "")).NotTo(ContainSubstring(mask.Marker))
+		Expect(streamed(s.events)).To(Equal("try sk-livevery day"))
 	})
 
 	It("masks a value across the close of another key with its item's id", func() {

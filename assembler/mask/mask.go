@@ -86,8 +86,7 @@ func index(values []string) *Masker {
 
 // forms returns the ways in which a value shows up in an agent's output.
 func forms(value string) []string {
-	// Going through runes replaces invalid UTF-8, as decoding a delta does.
-	value = strings.TrimSpace(strings.TrimPrefix(string([]rune(value)), "\uFEFF"))
+	value = trim(value)
 	if len(value) < MinLength {
 		return nil
 	}
@@ -98,9 +97,9 @@ func forms(value string) []string {
 		for _, between := range []string{"\n", "\r\n", "\n+", "\n-", "\n ", "\r\n+", "\r\n-", "\r\n "} {
 			all = append(all, strings.Join(lines, between))
 		}
-		// Numbered, indented or filtered.
-		for _, line := range lines {
-			all = append(all, strings.TrimSpace(line))
+		// Output may also number, indent or filter the lines.
+		for _, part := range Secrets("", value) {
+			all = append(all, part, escape(part))
 		}
 	}
 	return all

@@ -14,7 +14,7 @@ import (
 )
 
 var masker = mask.New([]string{
-	" token-one\n", "token-one-longer", "one-overlap", "short", `quo"te\slash/`, "12345678", "BEGIN KEY\r\nab\r\nsecond line\r\n", "bad\xffbytes",
+	" token-one\n", "token-one-longer", "one-overlap", "short", `quo"te\slash/`, "12345678", "BEGIN KEY\r\nab\r\ns3c0nd line!\r\n", "bad\xffbytes",
 })
 
 var _ = DescribeTable("String", func(text, want string) { Expect(masker.String(text)).To(Equal(want)) },
@@ -23,9 +23,9 @@ var _ = DescribeTable("String", func(text, want string) { Expect(masker.String(t
 	Entry("takes the longest", "token-one-longer", "[masked]"),
 	Entry("covers overlapping values", "token-one-overlap!", "[masked]!"),
 	Entry("finds a value escaped as JSON", `{"k":"quo\"te\\slash/"}`, `{"k":"[masked]"}`),
-	Entry("takes either line end", "BEGIN KEY\nab\nsecond line BEGIN KEY\r\nab\r\nsecond line", "[masked] [masked]"),
-	Entry("finds lines in a diff", "+BEGIN KEY\n+ab\n+second line\n", "+[masked]\n"),
-	Entry("finds one line", "3: second line", "3: [masked]"),
+	Entry("takes either line end", "BEGIN KEY\nab\ns3c0nd line! BEGIN KEY\r\nab\r\ns3c0nd line!", "[masked] [masked]"),
+	Entry("finds lines in a diff", "+BEGIN KEY\n+ab\n+s3c0nd line!\n", "+[masked]\n"),
+	Entry("finds one line", "3: s3c0nd line!", "3: [masked]"),
 	Entry("finds a value as decoding changes it", "bad\uFFFDbytes", "[masked]"),
 )
 

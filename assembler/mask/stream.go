@@ -34,24 +34,61 @@ func tag(value string) uint32 {
 // Write takes the stream's next piece and returns what can be shown now.
 func (m *Masker) Write(s *Stream, piece string) string { return m.write(s, piece, false) }
 
-// Release returns the text that the stream holds back. Should the stream go on
-// after all, the rest of the value is still masked, and cannot be had by
-// releasing it bit by bit.
+// Release is called when a text has ended, and returns what the stream held back. That is shown if it may
+// be ordinary text that happens to start like a value, and is otherwise replaced by Marker. Should the
+// stream go on after all, the rest of the value is still masked, and cannot be had by releasing it bit by bit.
 func (m *Masker) Release(s *Stream) string {
 	again := s.Released
 	held := m.write(s, "", true)
-	if held != "" && again {
+	if held != "" && (again || s.givesAway()) {
 		held = Marker
 	}
 	s.Released = s.Matched >= minHeld
 	return held
 }
 
+// givesAway reports whether the tail is too much of its value to be chance: more than half, or half of a
+// long one. The start of an ordinary word gives nothing away.
+func (s *Stream) givesAway() bool {
+	half := len(s.value) / 2
+	return (s.Matched > half || s.Matched == half && half >= MinLength) && !word.MatchString(s.value)
+}
+
+// Holds reports whether the stream has text that it has not given out.
+func (s Stream) Holds() bool { return s.Sent < s.Matched }
+
+// Elsewhere returns the state for another text that goes on where this stream is. Any held text stays this
+// stream's to show.
+func (s Stream) Elsewhere() Stream {
+	s.Sent = s.Matched
+	s.Released = s.Matched >= minHeld
+	return s
+}
+
+// Continues reports whether text could be the rest, or more, of a value whose start the stream has matched.
+func (m *Masker) Continues(s Stream, text string) bool {
+	if m == nil || s.Matched == 0 || s.value == "" && !m.resolve(&s) {
+		return false
+	}
+	start := s.value[:s.Matched]
+	first, _ := slices.BinarySearch(m.values, start)
+	for _, value := range m.values[first:] {
+		rest, found := strings.CutPrefix(value, start)
+		if !found {
+			break
+		}
+		if rest != "" && (strings.HasPrefix(text, rest) || strings.HasPrefix(rest, text)) {
+			return true
+		}
+	}
+	return false
+}
+
 func (m *Masker) write(s *Stream, piece string, release bool) string {
 	lost := ""
 	if s.Matched > 0 && s.value == "" && !m.resolve(s) {
 		// Restored without its value, the held text can only be marked.
-		if s.Sent < s.Matched {
+		if s.Holds() {
 			lost = Marker
 		}
 		*s = Stream{}

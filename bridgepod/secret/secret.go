@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"bobbin.dev/bobbin/artifact/textfile"
+	"bobbin.dev/bobbin/assembler/mask"
 )
 
 // Trim removes what editors add around a value.
@@ -28,24 +29,14 @@ func ReadFile(path string) (string, error) {
 	return Trim(textfile.Clean(content)), err
 }
 
-// minLine keeps a file's short lines, such as braces and section names, from being masked everywhere.
-const minLine = 16
-
-// Forms returns the trimmed value and, since output is often cut or rewritten between lines, each
-// of its longer lines.
+// Forms returns the trimmed value and, since output is often cut or rewritten between lines, the secret
+// parts of its lines.
 func Forms(value string) []string {
 	value = strings.ToValidUTF8(Trim(value), "\ufffd")
 	if value == "" {
 		return nil
 	}
-	forms := []string{value}
-	for line := range strings.Lines(value) {
-		line = strings.TrimSpace(line)
-		if len(line) >= minLine && line != value && !strings.HasPrefix(line, "-----") {
-			forms = append(forms, line)
-		}
-	}
-	return forms
+	return slices.Compact(append([]string{value}, mask.Secrets("", value)...))
 }
 
 // Set is every value that a pod has held. It only grows, and is kept in a file.

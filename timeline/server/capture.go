@@ -106,6 +106,15 @@ func encode(value any) jsontext.Value {
 	return encoded
 }
 
+// cutTails drops the start of a secret from the end of an item's results, since another item may have the rest.
+func (s *sieve) cutTails(fields map[string]any) {
+	for _, name := range []string{"aggregatedOutput", "resultText", "result"} {
+		if text, ok := fields[name].(string); ok {
+			fields[name] = s.masker.Write(&mask.Stream{}, text)
+		}
+	}
+}
+
 func (s *sieve) scrub(params map[string]any) {
 	variables := member(member(params, "options"), "envVars")
 	for name := range variables {
@@ -116,6 +125,8 @@ func (s *sieve) scrub(params map[string]any) {
 		delta, _ := value.(map[string]any)
 		delete(member(delta, "raw"), "params")
 		delete(member(member(delta, "noTurnFallback"), "raw"), "params")
+		s.cutTails(delta)
+		s.cutTails(member(delta, "item"))
 		text, hasText := delta["text"].(string)
 		switch kind := delta["kind"]; {
 		case !hasText:
