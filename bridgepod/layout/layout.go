@@ -45,6 +45,8 @@ type Extra struct {
 // Sidecar configures "bridgepod sidecar".
 type Sidecar struct {
 	Manager Manager `json:"manager"`
+	// SealKey seals the values to mask that the volume keeps. The bridge container must not have it.
+	SealKey string `json:"sealKey"`
 	// Socket is where the shim connects.
 	Socket string `json:"socket"`
 	// JournalDir is private to the sidecar, and outlives its restarts.

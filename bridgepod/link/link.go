@@ -28,6 +28,10 @@ type Message struct {
 	TransferURL string `json:"transferUrl,omitempty"`
 	Stop        bool   `json:"stop,omitzero"`
 
+	// Sealed has the files of secret.Sealer, by name. The sidecar sends those to keep on the volume, and
+	// the shim those that it finds there.
+	Sealed map[string][]byte `json:"sealed,omitempty"`
+
 	// From the shim.
 	Secrets []string           `json:"secrets,omitempty"`
 	Result  *stream.TaskResult `json:"result,omitzero"`

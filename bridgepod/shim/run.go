@@ -48,8 +48,8 @@ func runBridge(ctx context.Context, config layout.Shim, conn *link.Conn, setup l
 		return exit, err
 	}
 	defer stdio.Close()
-	secrets := known.read()
-	if err := conn.Send(link.Message{Secrets: secrets}); err != nil {
+	secrets := newSecretReporter(conn, known, config.Volume)
+	if err := secrets.report(); err != nil {
 		return exit, err
 	}
 	place, err := preparePlace(config, setup)
@@ -72,8 +72,9 @@ func runBridge(ctx context.Context, config layout.Shim, conn *link.Conn, setup l
 		_ = conn.Send(link.Message{Terminating: true})
 	})()
 	tasks := newTasks(running, config, place, setup, conn, known.mask)
+	tasks.secrets = secrets
 	go followSidecar(conn, tasks, stop)
-	go reportRotations(running, conn, known, secrets)
+	go secrets.followRotations(running)
 	exited := make(chan struct{})
 	go func() {
 		_ = proc.Wait(bridge) // The status is in ProcessState.
@@ -134,6 +135,8 @@ func followSidecar(conn *link.Conn, tasks *tasks, stop context.CancelCauseFunc) 
 		case err != nil:
 			stop(errSidecarLost)
 			return
+		case message.Sealed != nil:
+			tasks.secrets.keep(message.Sealed)
 		case message.Stop:
 			stop(errStopRequested)
 		case message.Task != nil:

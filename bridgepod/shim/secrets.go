@@ -3,6 +3,7 @@ package shim
 import (
 	"context"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"bobbin.dev/bobbin/bridgepod/layout"
 	"bobbin.dev/bobbin/bridgepod/link"
 	"bobbin.dev/bobbin/bridgepod/secret"
+	"bobbin.dev/bobbin/bridgepod/workspace"
 )
 
 const rotationInterval = 500 * time.Millisecond
@@ -70,12 +72,57 @@ func readSecrets(dirs []string) (values []string) {
 	return slices.Compact(values)
 }
 
-// reportRotations follows the kubelet's updates of mounted Secrets.
-func reportRotations(ctx context.Context, conn *link.Conn, known *knownSecrets, reported []string) {
-	for len(known.dirs) > 0 && sleep(ctx, rotationInterval) {
-		if values := known.read(); !slices.Equal(values, reported) {
-			reported = values
-			_ = conn.Send(link.Message{Secrets: values})
-		}
+// A secretReporter tells the sidecar, during one run, of the values that the bridge can see and of those
+// that earlier pods have left on the volume.
+type secretReporter struct {
+	conn   *link.Conn
+	known  *knownSecrets
+	sealed sealedFiles
+
+	mu sync.Mutex
+	// sentFiles is nil until the first report.
+	sentFiles  map[string]bool
+	sentValues []string
+}
+
+func newSecretReporter(conn *link.Conn, known *knownSecrets, volume string) *secretReporter {
+	return &secretReporter{conn: conn, known: known, sealed: sealedFiles(filepath.Join(volume, workspace.DataDir, sealedDir))}
+}
+
+// report sends what is new. The first call always sends a message, since the sidecar waits for it.
+func (r *secretReporter) report() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	values := r.known.read()
+	files := r.sealed.readExcept(r.sentFiles)
+	if r.sentFiles == nil {
+		r.sentFiles = map[string]bool{}
+	} else if len(files) == 0 && slices.Equal(values, r.sentValues) {
+		return nil
+	}
+	r.sentValues = values
+	for name := range files {
+		r.sentFiles[name] = true
+	}
+	return r.conn.Send(link.Message{Secrets: values, Sealed: files})
+}
+
+// keep stores what the sidecar has sealed. A failure is only logged, so that a full volume can still be used.
+func (r *secretReporter) keep(files map[string][]byte) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for name := range files {
+		r.sentFiles[name] = true
+	}
+	if err := r.sealed.keep(files); err != nil {
+		slog.Warn("could not keep the values to mask for the volume's next pod", "cause", err)
+	}
+}
+
+// followRotations reports the kubelet's updates of mounted Secrets until ctx is done.
+func (r *secretReporter) followRotations(ctx context.Context) {
+	for len(r.known.dirs) > 0 && sleep(ctx, rotationInterval) {
+		// If the sidecar has gone, the run is ending.
+		_ = r.report()
 	}
 }

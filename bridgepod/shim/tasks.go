@@ -26,6 +26,7 @@ type tasks struct {
 	services *services.Services
 	resolver *skills.Resolver
 	sources  skills.Sources
+	secrets  *secretReporter
 	// injected lays the skills out once for the run.
 	injected func() (protocol.SkillRoot, error)
 
@@ -77,6 +78,8 @@ func (t *tasks) start(task stream.Task, transferURL string) {
 		if err != nil {
 			result.Error = err.Error()
 		}
+		// The result may hold a value that was just rotated in, and a fork's copy brings earlier ones.
+		_ = t.secrets.report()
 		_ = t.conn.Send(link.Message{Result: &result})
 	})
 }

@@ -28,7 +28,7 @@ type run struct {
 
 func (s *sidecar) serveRun(conn *link.Conn) error {
 	defer conn.Close()
-	stdio, err := s.greet(conn)
+	stdio, secrets, err := s.greet(conn)
 	if err != nil {
 		return err
 	}
@@ -47,6 +47,7 @@ func (s *sidecar) serveRun(conn *link.Conn) error {
 			return err
 		}),
 	}
+	s.keepSecrets(r, secrets)
 	s.mu.Lock()
 	s.run = r
 	s.recordJSON(stream.KindRunStarted, stream.RunStarted{Run: r.id})
@@ -74,24 +75,24 @@ func (s *sidecar) serveRun(conn *link.Conn) error {
 }
 
 // greet takes the bridge's pipes, and stores the run's secret values before anything can hold one.
-func (s *sidecar) greet(conn *link.Conn) (link.Stdio, error) {
+func (s *sidecar) greet(conn *link.Conn) (stdio link.Stdio, secrets []string, err error) {
 	_ = conn.SetDeadline(time.Now().Add(greetingPatience))
 	defer func() { _ = conn.SetDeadline(time.Time{}) }()
 	if err := conn.Send(link.Message{Setup: &s.setup}); err != nil {
-		return link.Stdio{}, err
+		return link.Stdio{}, nil, err
 	}
-	stdio, err := conn.ReceiveStdio()
+	stdio, err = conn.ReceiveStdio()
 	if err != nil {
-		return stdio, err
+		return stdio, nil, err
 	}
 	first, err := conn.Receive()
 	if err == nil {
-		err = s.secrets.Add(first.Secrets...)
+		err = s.learnSecrets(first)
 	}
 	if err != nil {
 		stdio.Close()
 	}
-	return stdio, err
+	return stdio, first.Secrets, err
 }
 
 // followShim journals what the shim reports, up to the end of the run.
@@ -101,9 +102,10 @@ func (s *sidecar) followShim(conn *link.Conn, r *run) stream.RunExited {
 		if err != nil {
 			return stream.RunExited{Cause: "the bridge container stopped abruptly"}
 		}
-		if err := s.secrets.Add(message.Secrets...); err != nil {
+		if err := s.learnSecrets(message); err != nil {
 			s.fail(err)
 		}
+		s.keepSecrets(r, message.Secrets)
 		if message.Result != nil {
 			s.recordJSON(stream.KindTaskDone, message.Result)
 		}

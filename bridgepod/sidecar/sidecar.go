@@ -32,6 +32,7 @@ type sidecar struct {
 	manager   uplink.Transport
 	journal   *journal.Journal
 	secrets   *secret.Set
+	sealer    *secret.Sealer
 	transfers *transfers
 	setup     link.Setup
 	// fail ends the sidecar. Its next start recovers the journal and closes the run.
@@ -54,6 +55,9 @@ func Run(stop context.Context, config layout.Sidecar) (err error) {
 		return err
 	}
 	defer s.journal.Close()
+	if s.sealer, err = secret.NewSealer(config.SealKey); err != nil {
+		return err
+	}
 	if s.secrets, err = secret.OpenSet(filepath.Join(config.JournalDir, "secrets.json")); err != nil {
 		return err
 	}

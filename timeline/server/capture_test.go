@@ -58,6 +58,10 @@ var _ = Describe("A capture", func() {
 		}
 	})
 
+	It("leaves out the start of a secret that ends a command's output", func() {
+		Expect(all(start(1, "mine"), delta("mine", `{"kind":"item.close","aggregatedOutput":%q}`, "seen "+secret[:9]))).To(ContainSubstring(`"seen "`))
+	})
+
 	It("keeps the end of a long stderr", func() {
 		Expect(all(stream.Record{Kind: stream.KindStderr, Data: []byte(secret[3:] + strings.Repeat(".", maxStderr) + "end")})).
 			To(And(HaveLen(maxStderr), HaveSuffix("end")))

@@ -71,6 +71,9 @@ func fetchContainer(claimant *v1alpha1.Claimant, manager Manager) corev1.Contain
 
 func sidecarContainer(provider *v1alpha1.Provider, manager Manager) corev1.Container {
 	config := layout.Sidecar{Manager: reach(manager), Socket: socketPath, JournalDir: journalDir, JournalBytes: journalBytes}
+	// The UID is random, is the same for every pod that can get one of the Provider's workspaces, and is
+	// nowhere in the bridge container.
+	config.SealKey = string(provider.UID)
 	mounts := []corev1.VolumeMount{{Name: socketVolume, MountPath: socketDir}, {Name: journalVolume, MountPath: journalDir}}
 	for _, credential := range provider.Spec.Credentials {
 		config.Credentials = append(config.Credentials, proxied(credential))
