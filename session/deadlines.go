@@ -71,6 +71,7 @@ func (t *Thread) checkWallDeadlines(terms conversation.Terms) {
 			t.stopFor(codeBudget, because(conversation.ReasonBudgetExceeded, message))
 		}
 	}
+	t.refuseOverBudget(terms.Budget)
 	limit := terms.Timeouts.Queue
 	if s := t.state.Session; t.hasOpenWork() && !t.working() && t.passed(s.IdleSince, limit) {
 		t.requestStop(interruption("background work stayed open for " + limit.String()))
@@ -84,6 +85,17 @@ func (t *Thread) checkWallDeadlines(terms conversation.Terms) {
 		t.endEnding()
 	} else if t.wantsSession() {
 		t.failNext(because(conversation.ReasonUnavailable, message))
+	}
+}
+
+// refuseOverBudget fails the next entry at once, so that no pod is started only to refuse it.
+func (t *Thread) refuseOverBudget(budget conversation.Budget) {
+	next := t.queue.first(conversation.Queued)
+	if next == nil || next.Action == conversation.ClearGoal || t.state.Session != nil || t.state.Ending != nil || !t.wantsSession() {
+		return
+	}
+	if message := t.state.Spent.over(budget); message != "" {
+		t.end(next, failure(conversation.ReasonBudgetExceeded, message))
 	}
 }
 

@@ -222,7 +222,7 @@ func contract(open func() *Store) {
 		f.record.Name, f.record.UID, f.record.SpecID = "renamed", "new", "nightly"
 		Expect(f.Adopt(ctx, f.record)).To(Succeed())
 		Expect(f.RecordBySpecID(ctx, "team", "nightly")).To(Equal(f.record))
-		Expect(f.RecordsOn(ctx, f.claim)).To(ConsistOf("job", "renamed"))
+		Expect(f.RecordsOn(ctx, f.claim)).To(ConsistOf(HaveField("Name", "job"), HaveField("Name", "renamed")))
 	})
 
 	It("expires a deleted thread's events and later its turns, while another thread commits (F11)", func() {

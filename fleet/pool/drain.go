@@ -93,8 +93,11 @@ func (p *planner) givesWay(m Member, d demand) bool {
 	if starting := !m.Ready || m.PodUID != pod.UID; starting && p.before(pod.CreatedAt.Add(startPatience)) {
 		return false
 	}
-	// A pod that suits new threads is already counted as room for them.
-	return !m.suits(p.limits.Slots) || p.outranksNewThreads(d)
+	if !m.suits(p.limits.Slots) {
+		return true
+	}
+	// New threads count on this pod. A spare that one waits for will be used, and can give way afterwards.
+	return p.outranksNewThreads(d) && (!m.Exclusive || !m.Ready || len(p.waiting) == 0)
 }
 
 func later(a, b time.Time) time.Time {
