@@ -135,6 +135,10 @@ func (s *storm) strike() {
 	case n < 70:
 		s.fold()
 		s.commit()
+		for _, thread := range s.claim.Threads() {
+			current, saved := thread.Unsaved()
+			Expect(current).To(Equal(saved), "a change of state was not saved")
+		}
 	default:
 		s.cycle()
 	}

@@ -53,9 +53,14 @@ func (h *host) wake() {
 	}
 }
 
-// inOrder delays a message between the leader and the driver, as another replica would.
+// inOrder delays a message between the leader and the driver, as another replica would. Now and then one
+// of the two stalls, so that the leader plans by what was true seconds ago.
 func (h *host) inOrder(deliver func()) {
-	if at := h.now().Add(h.upTo(slowestMessage)); at.After(h.lastArrivalAt) {
+	longest := slowestMessage
+	if h.IntN(5) == 0 {
+		longest = longestStall
+	}
+	if at := h.now().Add(h.upTo(longest)); at.After(h.lastArrivalAt) {
 		h.lastArrivalAt = at
 	}
 	h.inManager(h.lastArrivalAt.Sub(h.now()), deliver)

@@ -32,7 +32,7 @@ func limited(change func(*pool.Limits)) pool.Limits {
 }
 
 // slowestRound is the longest that one place in the pool takes to serve a turn of another thread.
-const slowestRound = slowestStop + slowestStart + slowestTurn + 20*slowestMessage
+const slowestRound = slowestStop + slowestStart + slowestTurn + 4*longestStall
 
 // eachSeed runs a story in some worlds. SIMULATION_SEEDS says in how many.
 func eachSeed(ctx SpecContext, limits pool.Limits, story func(*world)) {
@@ -128,11 +128,13 @@ var _ = DescribeTableSubtree("A pool", func(limits pool.Limits) {
 
 	It("fails no turn through edits of the Provider, deletions, restores and restarts", func(ctx SpecContext) {
 		eachSeed(ctx, limits, func(w *world) {
-			for range 4 {
-				w.after(w.upTo(3*time.Minute), func() {
+			for range 12 {
+				w.after(w.upTo(4*time.Minute), func() {
 					w.revision++
 					w.wakeProvider(provider)
 				})
+			}
+			for range 4 {
 				w.after(w.upTo(5*time.Minute), w.restartManager)
 			}
 			w.backlog(14, []string{works}, []string{works, works}, []string{fails, works}, []string{spends, works}, []string{hangs, works})

@@ -25,6 +25,7 @@ var provider = types.NamespacedName{Namespace: "team", Name: "agent"}
 // The slowest that anything in the world can be.
 const (
 	slowestMessage = 300 * time.Millisecond
+	longestStall   = 5 * time.Second
 	slowestStart   = 20 * time.Second
 	slowestTurn    = 8 * time.Second
 	slowestStop    = 3 * time.Second
