@@ -36,7 +36,12 @@ func BenchmarkTextDelta(b *testing.B) {
 	for word := range strings.FieldsSeq(strings.Repeat(`The tests pass now, as the lock is held.\n `, 200)) {
 		lines = append(lines, line(say(key, " "+word)+turn))
 	}
-	benchmark(b, lines, true)
+	b.Run("usual", func(b *testing.B) { benchmark(b, lines, true) })
+	// A leading space keeps a line off the decoder's short cut.
+	for i := range lines {
+		lines[i] = append([]byte(" "), lines[i]...)
+	}
+	b.Run("jsontext", func(b *testing.B) { benchmark(b, lines, true) })
 }
 
 func BenchmarkItemEvent(b *testing.B) {

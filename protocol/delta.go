@@ -69,69 +69,76 @@ const (
 
 // Delta is one step of a thread's timeline. Marshalling writes only the fields
 // of its Kind (see deltaShapes): required ones always, optional ones when set.
-// It fails on a delta that a runtime would refuse.
+// It fails on a delta that a runtime would refuse. The tag wire names a field's member.
 type Delta struct {
-	Kind DeltaKind
+	Kind DeltaKind `wire:"kind"`
 	// ProviderTurnID names the turn; empty means the current, unnamed one.
-	ProviderTurnID string
-	NoTurnFallback *NoTurnFallback
-	ParentRef      string
+	ProviderTurnID string          `wire:"providerTurnId"`
+	NoTurnFallback *NoTurnFallback `wire:"noTurnFallback"`
+	ParentRef      string          `wire:"parentRef"`
 
 	// Turns.
-	ClientRequestID      string
-	State                string // turn.mainRun: idle or running
-	Status               string // turn.boundary, item.close
-	Error                *TurnError
-	ProviderCheckpointID string
-	ClaimIfIdle          bool
-	Diff                 string
+	ClientRequestID      string     `wire:"clientRequestId"`
+	State                string     `wire:"state"`  // turn.mainRun: idle or running
+	Status               string     `wire:"status"` // turn.boundary, item.close
+	Error                *TurnError `wire:"error"`
+	ProviderCheckpointID string     `wire:"providerCheckpointId"`
+	ClaimIfIdle          bool       `wire:"claimIfIdle"`
+	Diff                 string     `wire:"diff"`
 
 	// Items and their streams.
-	Key          Key
-	Item         *Item
-	Presentation *Presentation
-	Attach       string // item.open, contextWindow
-	Channel      string
-	Text         string
+	Key          Key           `wire:"key"`
+	Item         *Item         `wire:"item"`
+	Presentation *Presentation `wire:"presentation"`
+	Attach       string        `wire:"attach"` // item.open, contextWindow
+	Channel      string        `wire:"channel"`
+	Text         string        `wire:"text"`
 	// HasText tells an item.textClose with the text "", which discards the
 	// stream, from one with no text. Writers need it only for that case.
 	HasText          bool
-	ResultText       *string
-	ExitCode         *float64
-	AggregatedOutput *string
-	ApprovalStatus   string // "denied" or empty
-	Snapshot         *Item  // item.progress
-	Flush            bool
+	ResultText       *string  `wire:"resultText"`
+	ExitCode         *float64 `wire:"exitCode"`
+	AggregatedOutput *string  `wire:"aggregatedOutput"`
+	ApprovalStatus   string   `wire:"approvalStatus"` // "denied" or empty
+	Snapshot         *Item    `wire:"snapshot"`       // item.progress
+	Flush            bool     `wire:"flush"`
 
 	// Usage and context.
-	Total, Last        *Tokens
-	ModelContextWindow *float64
-	PromptCacheTTLMs   *float64
-	Used, Size         *float64
-	Estimated          bool
-	Cost               *Cost
+	Total              *Tokens          `wire:"total"`
+	Last               *Tokens          `wire:"last"`
+	ModelContextWindow *float64         `wire:"modelContextWindow"`
+	PromptCacheTTLMs   *float64         `wire:"promptCacheTtlMs"`
+	Used               *float64         `wire:"used"`
+	Size               *float64         `wire:"size"`
+	Estimated          bool             `wire:"estimated"`
+	Cost               *Cost            `wire:"cost"`
 	Context            *ContextSnapshot // contextWindow's "snapshot"
 
 	// Thread state.
-	ProviderThreadID string
-	Name, Source     string
-	ExtensionKind    string
-	Payload          jsontext.Value
-	RateLimits       *RateLimits
+	ProviderThreadID string         `wire:"providerThreadId"`
+	Name             string         `wire:"name"`
+	Source           string         `wire:"source"`
+	ExtensionKind    string         `wire:"extensionKind"`
+	Payload          jsontext.Value `wire:"payload"`
+	RateLimits       *RateLimits    `wire:"rateLimits"`
 
 	// Diagnostics.
-	Message                      string // also item.progress
-	Detail                       string // provider.error
-	WillRetry                    *bool
-	Category                     string
-	ErrorInfo                    *ErrorInfo
-	SettlesTurn, ThreadScoped    bool
-	Summary, Details             string // provider.warning
-	VouchedTurn, OnlyIfNoTurn    bool
-	OriginalModel, FallbackModel string
-	Reason                       string
-	Raw                          *Raw
-	RawType                      string
+	Message       string     `wire:"message"` // also item.progress
+	Detail        string     `wire:"detail"`  // provider.error
+	WillRetry     *bool      `wire:"willRetry"`
+	Category      string     `wire:"category"`
+	ErrorInfo     *ErrorInfo `wire:"errorInfo"`
+	SettlesTurn   bool       `wire:"settlesTurn"`
+	ThreadScoped  bool       `wire:"threadScoped"`
+	Summary       string     `wire:"summary"` // provider.warning
+	Details       string     `wire:"details"` // provider.warning
+	VouchedTurn   bool       `wire:"vouchedTurn"`
+	OnlyIfNoTurn  bool       `wire:"onlyIfNoTurn"`
+	OriginalModel string     `wire:"originalModel"`
+	FallbackModel string     `wire:"fallbackModel"`
+	Reason        string     `wire:"reason"`
+	Raw           *Raw       `wire:"raw"`
+	RawType       string     `wire:"rawType"`
 
 	// Invalid is set by DeltaDecoder on a delta it could not accept. No other
 	// field is meaningful then.

@@ -1,10 +1,11 @@
 package protocol
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
-	"math/bits"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,9 +16,6 @@ import (
 // MaxDeltasPerLine bounds the memory that one notification can claim.
 const MaxDeltasPerLine = 1 << 17
 
-// usualStart is how every known bridge begins a line of deltas, which need not be scanned each time.
-const usualStart = `{"jsonrpc":"2.0","method":"` + MethodThreadDelta + `"`
-
 var (
 	errWrongType = errors.New("has the wrong type")
 	errTooDeep   = fmt.Errorf("nests deeper than %d levels", MaxJSONDepth)
@@ -26,6 +24,7 @@ var (
 // DeltaDecoder reads thread/delta notifications in one pass. The zero value is
 // ready; it is not safe for concurrent use.
 type DeltaDecoder struct {
+	reader jsonReader
 	deltas []Delta
 }
 
@@ -34,79 +33,95 @@ type DeltaDecoder struct {
 // not affect the others. The next call reuses the slice, but nothing that its
 // elements point to. Nothing refers to line.
 func (dec *DeltaDecoder) Decode(line []byte) (threadID string, deltas []Delta, ok bool) {
-	s := deltaScanner{src: strings.TrimPrefix(string(line), "\uFEFF")}
 	if cap(dec.deltas) > 1024 {
 		dec.deltas = nil
 	}
-	var method string
-	hasID := false
-	n := 0
-	if strings.HasPrefix(s.src, usualStart) {
-		s.pos, n, method = len(usualStart), 2, MethodThreadDelta
-	} else if !s.accept('{') {
-		return "", nil, false
+	if threadID, ok := dec.tokens(line); ok {
+		return threadID, dec.deltas, true
 	}
-	for ; s.more(n, '}'); n++ {
-		switch s.name() {
-		case "method":
-			_ = s.readString(&method) // any other type leaves it empty
-		case "params":
-			threadID, ok = dec.params(&s)
-		case "id":
-			raw, _ := s.skip()
-			hasID = raw != "null"
-		default:
-			s.skip()
+	line = bytes.TrimPrefix(line, []byte("\uFEFF"))
+	threadID, ok = dec.notification(line)
+	if dec.reader.broken {
+		// One delta may nest too deeply for jsontext. Cut short it is still too deep, and fails alone.
+		if cut := cutBelow(line, 2*MaxJSONDepth); len(cut) < len(line) {
+			threadID, ok = dec.notification(cut)
 		}
 	}
-	if s.peek(); !ok || s.broken || s.pos < len(s.src) || hasID || method != MethodThreadDelta || threadID == "" {
+	dec.reader.reset(nil)
+	if !ok {
 		return "", nil, false
 	}
 	return threadID, dec.deltas, true
 }
 
-func (dec *DeltaDecoder) params(s *deltaScanner) (threadID string, ok bool) {
-	if !s.enter('{') {
+func (dec *DeltaDecoder) notification(line []byte) (threadID string, ok bool) {
+	r := &dec.reader
+	r.reset(line)
+	if r.peek() != '{' {
 		return "", false
 	}
-	for n := 0; s.more(n, '}'); n++ {
-		switch s.name() {
+	r.step()
+	var method string
+	hasID := false
+	for r.more() {
+		switch r.text() {
+		case "method":
+			_ = r.readString(&method) // Any other type leaves it empty.
+		case "params":
+			threadID, ok = dec.params(r)
+		case "id":
+			hasID = r.raw() != "null"
+		default:
+			r.raw()
+		}
+	}
+	return threadID, ok && r.finished() && !hasID && method == MethodThreadDelta && threadID != ""
+}
+
+func (dec *DeltaDecoder) params(r *jsonReader) (threadID string, ok bool) {
+	if !r.enter('{') {
+		return "", false
+	}
+	for r.more() {
+		switch r.text() {
 		case "threadId":
-			_ = s.readString(&threadID)
+			_ = r.readString(&threadID) // Any other type leaves it empty.
 		case "deltas":
-			dec.list(s)
+			dec.list(r)
 			ok = true
 		default:
-			s.skip()
+			r.raw()
 		}
 	}
 	return threadID, ok
 }
 
-func (dec *DeltaDecoder) list(s *deltaScanner) {
+func (dec *DeltaDecoder) list(r *jsonReader) {
 	dec.deltas = dec.deltas[:0]
-	if start := s.pos; !s.enter('[') {
-		dec.deltas = append(dec.deltas, invalidDelta("deltas is not an array", s.src[start:s.pos]))
+	if r.peek() != '[' {
+		dec.deltas = append(dec.deltas, invalidDelta("deltas is not an array", r.raw()))
 		return
 	}
-	for n := 0; s.more(n, ']'); n++ {
+	r.step()
+	for n := 0; r.more(); n++ {
+		if n == MaxDeltasPerLine {
+			reason := fmt.Sprintf("a line may hold %d deltas; the rest were cut", MaxDeltasPerLine)
+			dec.deltas = append(dec.deltas, invalidDelta(reason, "null"))
+		}
 		if n >= MaxDeltasPerLine {
-			if s.skip(); n == MaxDeltasPerLine {
-				reason := fmt.Sprintf("a line may hold %d deltas; the rest were cut", MaxDeltasPerLine)
-				dec.deltas = append(dec.deltas, invalidDelta(reason, "null"))
-			}
+			r.raw()
 			continue
 		}
-		start := s.pos
+		start := r.offset()
 		dec.deltas = append(dec.deltas, Delta{})
-		if err := dec.deltas[n].read(s); err != nil {
-			dec.deltas[n] = invalidDelta(err.Error(), s.src[start:s.pos])
+		if err := dec.deltas[n].read(r); err != nil && !r.broken {
+			dec.deltas[n] = invalidDelta(err.Error(), r.since(start))
 		}
 	}
 }
 
 func invalidDelta(reason, raw string) Delta {
-	value := (&deltaScanner{src: raw}).value()
+	value := strictValue(raw)
 	if value == nil {
 		value = jsontext.Value("null")
 	}
@@ -116,113 +131,108 @@ func invalidDelta(reason, raw string) Delta {
 // UnmarshalJSON reads one delta leniently, and fails on an invalid one.
 func (d *Delta) UnmarshalJSON(b []byte) error {
 	*d = Delta{}
-	return unmarshalScanned(b, d.read)
+	return unmarshalWith(b, d.read)
 }
 
 // UnmarshalJSON reads one item leniently, and fails on an invalid one.
 func (i *Item) UnmarshalJSON(b []byte) error {
 	*i = Item{}
-	return unmarshalScanned(b, i.read)
+	return unmarshalWith(b, i.read)
 }
 
-func unmarshalScanned(b []byte, read func(*deltaScanner) error) error {
-	s := deltaScanner{src: string(b)}
-	err := read(&s)
-	if s.broken {
+func unmarshalWith(b []byte, read func(*jsonReader) error) error {
+	r := newJSONReader(b)
+	err := read(r)
+	if r.broken {
 		return errors.New("invalid JSON")
 	}
 	return err
 }
 
-// membersRead records which members an object had, and which were unusable. A
-// fault counts only if the member belongs to the object's kind.
+// membersRead records which members an object had, and which were unusable. A fault counts only if the
+// member belongs to the object's kind.
 type membersRead struct {
+	// object is the struct that they are read into.
+	object reflect.Value
+	// present has a bit, and faults a key, for the index of a field.
 	present uint64
-	faults  map[uint]error
-	// late is where a member starts whose type depends on the object's kind,
-	// which may come after it.
-	late int
+	faults  map[int]error
+	// late is the member whose field depends on the object's kind, which may come after it.
+	late string
 }
 
-func (m *membersRead) object(s *deltaScanner, member func(string) (any, uint), lateName string) bool {
-	if !s.enter('{') {
+// readObject reports false if the next value is no object.
+func (m *membersRead) readObject(r *jsonReader, fields map[string]int, lateName string) bool {
+	if !r.enter('{') {
 		return false
 	}
-	for n := 0; s.more(n, '}'); n++ {
-		name := s.name()
-		if name == lateName {
-			m.late = s.pos
-			s.skip()
-		} else if field, index := member(name); field != nil {
-			m.field(s, field, index)
-		} else {
-			s.skip()
+	for r.more() {
+		name := r.text()
+		index, known := fields[name]
+		switch {
+		case name == lateName:
+			m.late = r.raw()
+		case known:
+			m.readField(r, index)
+		default:
+			r.raw()
 		}
 	}
 	return true
 }
 
-func (m *membersRead) readLate(s *deltaScanner, member func(string) (any, uint), name string) {
-	if m.late > 0 {
-		field, index := member(name)
-		m.field(&deltaScanner{src: s.src, pos: m.late}, field, index)
-	}
-}
-
-func (m *membersRead) field(s *deltaScanner, field any, index uint) {
-	if m.present&(1<<index) != 0 { // a repeated name: the last one wins
-		reflect.ValueOf(field).Elem().SetZero()
+func (m *membersRead) readField(r *jsonReader, index int) {
+	field := m.object.Field(index)
+	if m.has(index) { // Of a repeated name, the last one wins.
+		field.SetZero()
 		delete(m.faults, index)
 	}
-	if s.peek() == 'n' { // null reads as absent
-		s.skip()
+	if r.peek() == 'n' { // Null reads as absent.
+		r.raw()
 		m.present &^= 1 << index
 		return
 	}
 	m.present |= 1 << index
-	if err := s.readField(field); err != nil {
+	if err := r.readInto(field.Addr().Interface()); err != nil {
 		if m.faults == nil {
-			m.faults = map[uint]error{}
+			m.faults = map[int]error{}
 		}
 		m.faults[index] = err
 	}
 }
 
-func (m *membersRead) check(shape wireShape, member func(string) (any, uint)) error {
+func (m *membersRead) has(index int) bool { return m.present&(1<<index) != 0 }
+
+// complete reads the late member, now that the object's shape is known, and checks all of them.
+func (m *membersRead) complete(shape wireShape, lateName string) error {
 	for _, want := range shape {
-		if m.present&want.bit == 0 {
-			if want.optional || want.nullable {
-				continue
-			}
+		if m.late != "" && want.name == lateName {
+			m.readField(newJSONReader([]byte(m.late)), want.index)
+		}
+		switch {
+		case !m.has(want.index) && (want.optional || want.nullable):
+		case !m.has(want.index):
 			return fmt.Errorf("%s: is required", want.name)
-		}
-		if m.faults != nil {
-			if err := m.faults[uint(bits.TrailingZeros64(want.bit))]; err != nil {
-				return fmt.Errorf("%s: %w", want.name, err)
-			}
-		}
-		if want.nonEmpty {
-			if field, _ := member(want.name); fieldUnset(field) {
-				return fmt.Errorf("%s: is empty", want.name)
-			}
+		case m.faults[want.index] != nil:
+			return fmt.Errorf("%s: %w", want.name, m.faults[want.index])
+		case want.nonEmpty && fieldUnset(m.object.Field(want.index)):
+			return fmt.Errorf("%s: is empty", want.name)
 		}
 	}
 	return nil
 }
 
-func (d *Delta) read(s *deltaScanner) error {
-	var m membersRead
-	if !m.object(s, d.member, snapshotName) {
+func (d *Delta) read(r *jsonReader) error {
+	m := membersRead{object: reflect.ValueOf(d).Elem()}
+	if !m.readObject(r, deltaFields, "snapshot") {
 		return errors.New("a delta must be an object")
 	}
 	shape, ok := deltaShapes[d.Kind]
 	if !ok {
 		return errors.New("unknown delta kind")
 	}
-	m.readLate(s, d.member, snapshotName)
-	_, text := d.member("text")
-	d.HasText = d.Kind == KindTextClose && m.present&(1<<text) != 0
-	err := m.check(shape, d.member)
+	d.HasText = d.Kind == KindTextClose && m.has(deltaFields["text"])
+	err := m.complete(shape, "snapshot")
 	if err == nil {
 		err = d.checkValues()
 	}
@@ -232,55 +242,49 @@ func (d *Delta) read(s *deltaScanner) error {
 	return nil
 }
 
-func (i *Item) read(s *deltaScanner) error {
-	var m membersRead
-	if !m.object(s, i.member, "summary") {
+func (i *Item) read(r *jsonReader) error {
+	m := membersRead{object: reflect.ValueOf(i).Elem()}
+	if !m.readObject(r, itemFields, "summary") {
 		return errWrongType
 	}
 	shape, ok := itemShapes[i.Type]
 	if !ok {
 		return errors.New("unknown item type")
 	}
-	m.readLate(s, i.member, "summary")
-	if err := m.check(shape, i.member); err != nil {
+	if err := m.complete(shape, "summary"); err != nil {
 		return err
 	}
 	return i.checkValues()
 }
 
-// readField reads the frequent types itself and leaves the rest to reflection.
-func (s *deltaScanner) readField(field any) error {
+// readInto reads the frequent types, and those with rules of their own. It leaves the rest to json.Unmarshal.
+func (r *jsonReader) readInto(field any) error {
 	switch f := field.(type) {
 	case *string:
-		return s.readString(f)
+		return r.readString(f)
+	case *DeltaKind:
+		return r.readString((*string)(f))
 	case **string:
 		*f = new(string)
-		return s.readString(*f)
-	case *bool:
-		raw, _ := s.skip()
-		if *f = raw == "true"; !*f && raw != "false" {
-			return errWrongType
-		}
-		return nil
+		return r.readString(*f)
 	case **float64:
-		raw, _ := s.skip()
-		n, err := strconv.ParseFloat(raw, 64)
+		number, err := strconv.ParseFloat(r.raw(), 64)
 		if err != nil {
 			return errWrongType
 		}
-		*f = &n
+		*f = &number
 		return nil
 	case *Key:
-		return s.readStrings(namedString{"providerItemId", &f.ProviderItemID},
+		return r.readStrings(namedString{"providerItemId", &f.ProviderItemID},
 			namedString{"channel", &f.Channel}, namedString{"parentRef", &f.ParentRef})
 	case **Item:
 		*f = new(Item)
-		return (*f).read(s)
+		return (*f).read(r)
 	case **Presentation:
 		*f = new(Presentation)
-		return (*f).read(s)
+		return (*f).read(r)
 	}
-	value := s.value()
+	value := strictValue(r.raw())
 	if value == nil {
 		return errTooDeep
 	}
@@ -292,15 +296,16 @@ func (s *deltaScanner) readField(field any) error {
 	return nil
 }
 
-func (s *deltaScanner) readString(into *string) error {
-	if s.peek() != '"' {
+func (r *jsonReader) readString(into *string) error {
+	if r.peek() != '"' {
 		*into = ""
-		if raw, _ := s.skip(); raw != "null" {
+		if r.raw() != "null" {
 			return errWrongType
 		}
 		return nil
 	}
-	if *into = s.text(); len(s.src) > maxSharedLine && len(*into) < len(s.src)/2 {
+	*into = r.text()
+	if len(r.source) > maxSharedLine && len(*into) < len(r.source)/2 {
 		*into = strings.Clone(*into)
 	}
 	return nil
@@ -312,23 +317,21 @@ type namedString struct {
 }
 
 // readStrings reads an object whose known members are strings.
-func (s *deltaScanner) readStrings(members ...namedString) error {
-	if !s.enter('{') {
+func (r *jsonReader) readStrings(members ...namedString) error {
+	if !r.enter('{') {
 		return errWrongType
 	}
-	var faults uint
-object:
-	for n := 0; s.more(n, '}'); n++ {
-		name := s.name()
-		for i, m := range members {
-			if m.name == name {
-				if faults &^= 1 << i; s.readString(m.into) != nil {
-					faults |= 1 << i
-				}
-				continue object
-			}
+	var faults uint // a bit for each member whose latest value was no string
+	for r.more() {
+		name := r.text()
+		i := slices.IndexFunc(members, func(m namedString) bool { return m.name == name })
+		if i < 0 {
+			r.raw()
+		} else if r.readString(members[i].into) != nil {
+			faults |= 1 << i
+		} else {
+			faults &^= 1 << i
 		}
-		s.skip()
 	}
 	if faults != 0 {
 		return errWrongType
@@ -336,33 +339,33 @@ object:
 	return nil
 }
 
-// read drops an optional part that is malformed; complete checks the others.
-func (p *Presentation) read(s *deltaScanner) error {
-	if !s.enter('{') {
+// read drops an optional part that is malformed. Presentation.complete checks the others.
+func (p *Presentation) read(r *jsonReader) error {
+	if !r.enter('{') {
 		return errWrongType
 	}
-	for n := 0; s.more(n, '}'); n++ {
-		switch s.name() {
+	for r.more() {
+		switch r.text() {
 		case "label":
-			_ = s.readStrings(namedString{"pending", &p.Label.Pending}, namedString{"completed", &p.Label.Completed})
+			_ = r.readStrings(namedString{"pending", &p.Label.Pending}, namedString{"completed", &p.Label.Completed})
 		case "icon":
-			_ = s.readStrings(namedString{"glyph", &p.Icon.Glyph})
+			_ = r.readStrings(namedString{"glyph", &p.Icon.Glyph})
 		case "title":
-			_ = s.readString(&p.Title)
+			_ = r.readString(&p.Title)
 		case "detail":
-			_ = s.readString(&p.Detail)
+			_ = r.readString(&p.Detail)
 		case "suppress":
-			_ = s.readField(&p.Suppress)
+			p.Suppress = r.raw() == "true"
 		case "tint":
-			if s.readField(&p.Tint) != nil {
+			if r.readInto(&p.Tint) != nil {
 				p.Tint = nil
 			}
 		case "badge":
-			if s.readField(&p.Badge) != nil {
+			if r.readInto(&p.Badge) != nil {
 				p.Badge = nil
 			}
 		default:
-			s.skip()
+			r.raw()
 		}
 	}
 	return nil

@@ -3,6 +3,7 @@ package protocol
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,21 +13,21 @@ import (
 // writing and validation all follow it.
 type wireShape []wireMember
 
+// A wireMember is written as its name, then "=Field" if its field has no tag of that name, then its marks.
 type wireMember struct {
 	name     string
-	bit      uint64
+	index    int  // of its field
 	optional bool // "name?": left out when unset
 	nullable bool // "name|null": null when unset
 	nonEmpty bool // "name+"
 }
 
 const (
-	turnMember   = " providerTurnId?"
-	itemMembers  = " providerTurnId? noTurnFallback?"
-	snapshotName = "snapshot"
+	turnMember  = " providerTurnId?"
+	itemMembers = " providerTurnId? noTurnFallback?"
 )
 
-var deltaShapes = compileShapes((*Delta).member, map[DeltaKind]string{
+var deltaShapes = compileShapes[Delta](map[DeltaKind]string{
 	KindInputAccepted: "clientRequestId+" + turnMember,
 	KindInputProvider: "text+ parentRef?",
 	KindTurnOpen:      "parentRef?" + turnMember,
@@ -42,7 +43,7 @@ var deltaShapes = compileShapes((*Delta).member, map[DeltaKind]string{
 	KindOutputDelta:      "key channel text" + itemMembers,
 	KindOutputSnapshot:   "key text noTurnFallback?",
 	KindUsage:            "total last modelContextWindow|null promptCacheTtlMs?" + turnMember,
-	KindContextWindow:    "used|null size? estimated attach cost? snapshot?" + turnMember,
+	KindContextWindow:    "used|null size? estimated attach cost? snapshot=Context?" + turnMember,
 	KindContextCompacted: itemMembers,
 	KindContextCleared:   "",
 	KindThreadStarted:    "",
@@ -58,10 +59,10 @@ var deltaShapes = compileShapes((*Delta).member, map[DeltaKind]string{
 	KindSessionReset:     "",
 })
 
-var itemShapes = compileShapes((*Item).member, map[string]string{
+var itemShapes = compileShapes[Item](map[string]string{
 	ItemAgentMessage:    "text",
 	ItemPlan:            "text",
-	ItemReasoning:       "summary content",
+	ItemReasoning:       "summary=ReasoningSummary content",
 	ItemCommand:         "command cwd aggregatedOutput? exitCode? durationMs?",
 	ItemFileChange:      "changes",
 	ItemFileRead:        "path cmd?",
@@ -79,17 +80,41 @@ var itemShapes = compileShapes((*Item).member, map[string]string{
 	ItemExtension: "kind payload|null",
 })
 
-func compileShapes[T any, K comparable](member func(*T, string) (any, uint), specs map[K]string) map[K]wireShape {
+// deltaFields and itemFields give the index of the field that a member's name is the tag of.
+var (
+	deltaFields = wireFields[Delta]()
+	itemFields  = wireFields[Item]()
+)
+
+func wireFields[T any]() map[string]int {
+	fields := map[string]int{}
+	for field := range reflect.TypeFor[T]().Fields() {
+		if field.Index[0] >= 64 {
+			panic("membersRead has a bit for only 64 fields")
+		}
+		if name, ok := field.Tag.Lookup("wire"); ok {
+			fields[name] = field.Index[0]
+		}
+	}
+	return fields
+}
+
+func compileShapes[T any, K comparable](specs map[K]string) map[K]wireShape {
 	shapes := make(map[K]wireShape, len(specs))
+	fields := wireFields[T]()
 	for kind, spec := range specs {
 		shape := wireShape{}
 		for word := range strings.FieldsSeq(spec) {
 			var m wireMember
 			word, m.optional = strings.CutSuffix(word, "?")
 			word, m.nullable = strings.CutSuffix(word, "|null")
-			m.name, m.nonEmpty = strings.CutSuffix(word, "+")
-			_, index := member(new(T), m.name)
-			m.bit = 1 << index
+			word, m.nonEmpty = strings.CutSuffix(word, "+")
+			name, fieldName, _ := strings.Cut(word, "=")
+			m.name = name
+			m.index = fields[name]
+			if field, ok := reflect.TypeFor[T]().FieldByName(fieldName); ok {
+				m.index = field.Index[0]
+			}
 			shape = append(shape, m)
 		}
 		shapes[kind] = shape

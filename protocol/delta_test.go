@@ -2,6 +2,7 @@ package protocol_test
 
 import (
 	"bytes"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -116,6 +117,26 @@ func FuzzDeltaDecoder(f *testing.F) {
 		}
 		if !ok && jsontext.Value("["+deltas+"]").IsValid(lenient...) {
 			t.Fatal("refused valid JSON")
+		}
+	})
+}
+
+// FuzzTokenLine holds the short cut for tokens to the general reader, which a leading space forces.
+func FuzzTokenLine(f *testing.F) {
+	const token = `{"kind":"item.textDelta","key":{"providerItemId":"a","parentRef":"p"},"channel":"plan","text":"x","providerTurnId":"t"}`
+	f.Add(token + `,{"kind":"item.outputDelta","text":"é\n\"\ud83d\ude00","channel":"command","key":{"channel":"c"}}`)
+	for _, change := range [][2]string{
+		{`"x"`, "\"\xff\""}, {`"x"`, `"\ud800"`}, {`"x"`, "\"\t\""}, {`"x"`, `"\x"`}, {`"x"`, `"\`}, {`"x"`, `null`}, {`"x"`, `"x","text":"y"`},
+		{`,"text":"x"`, ``}, {`"plan"`, `"command"`}, {`"t"`, `"\u001f"`}, {`"t"`, `"t","key":{"channel":"c"}`}, {`"p"}`, `"p",}`}, {`"t"}`, `"t"},`},
+	} {
+		f.Add(strings.Replace(token, change[0], change[1], 1))
+	}
+	f.Fuzz(func(t *testing.T, deltas string) {
+		line := deltaLine(deltas)
+		_, fast, _ := new(protocol.DeltaDecoder).Decode(line)
+		_, general, _ := new(protocol.DeltaDecoder).Decode(append([]byte(" "), line...))
+		if !reflect.DeepEqual(fast, general) {
+			t.Fatalf("the short cut read %+v, and the general reader %+v", fast, general)
 		}
 	})
 }

@@ -23,7 +23,7 @@ func (d *Delta) AppendJSON(b []byte) ([]byte, error) {
 		return nil, fmt.Errorf("unknown delta kind %q", d.Kind)
 	}
 	b = AppendJSONString(append(b, `{"kind":`...), string(d.Kind))
-	b, err := shape.append(b, d.member)
+	b, err := shape.append(b, reflect.ValueOf(d).Elem())
 	if err == nil {
 		err = d.checkValues()
 	}
@@ -41,16 +41,16 @@ func (i *Item) appendJSON(b []byte) ([]byte, error) {
 	if !ok {
 		return nil, fmt.Errorf("unknown item type %q", i.Type)
 	}
-	b, err := shape.append(AppendJSONString(append(b, `{"type":`...), i.Type), i.member)
+	b, err := shape.append(AppendJSONString(append(b, `{"type":`...), i.Type), reflect.ValueOf(i).Elem())
 	if err != nil {
 		return nil, err
 	}
 	return append(b, '}'), i.checkValues()
 }
 
-func (s wireShape) append(b []byte, member func(string) (any, uint)) ([]byte, error) {
+func (s wireShape) append(b []byte, object reflect.Value) ([]byte, error) {
 	for _, m := range s {
-		field, _ := member(m.name)
+		field := object.Field(m.index)
 		unset := fieldUnset(field)
 		if unset && m.optional {
 			continue
@@ -60,10 +60,10 @@ func (s wireShape) append(b []byte, member func(string) (any, uint)) ([]byte, er
 		switch {
 		case unset && m.nullable:
 			b = append(b, "null"...)
-		case unset && (m.nonEmpty || reflect.TypeOf(field).Elem().Kind() == reflect.Pointer):
+		case unset && (m.nonEmpty || field.Kind() == reflect.Pointer):
 			err = errors.New("is required")
 		default:
-			b, err = appendField(b, field)
+			b, err = appendField(b, field.Addr().Interface())
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", m.name, err)
@@ -72,15 +72,11 @@ func (s wireShape) append(b []byte, member func(string) (any, uint)) ([]byte, er
 	return b, nil
 }
 
-func fieldUnset(field any) bool {
-	if s, ok := field.(*string); ok {
-		return *s == ""
+func fieldUnset(field reflect.Value) bool {
+	if field.Kind() == reflect.Slice {
+		return field.Len() == 0
 	}
-	v := reflect.ValueOf(field).Elem()
-	if v.Kind() == reflect.Slice {
-		return v.Len() == 0
-	}
-	return v.IsZero()
+	return field.IsZero()
 }
 
 func appendField(b []byte, field any) ([]byte, error) {

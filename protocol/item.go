@@ -26,46 +26,58 @@ const (
 // Item is the shape of a piece of an agent's work. Marshalling writes only the
 // fields of its Type (see itemShapes); an empty nullable string becomes null.
 type Item struct {
-	Type string
+	Type string `wire:"type"`
 
-	Text             string   // agentMessage, plan
+	Text             string   `wire:"text"` // agentMessage, plan
 	ReasoningSummary []string // reasoning's "summary"
-	Content          []string // reasoning
+	Content          []string `wire:"content"` // reasoning
 
-	Command, Cwd     string
-	AggregatedOutput *string
-	ExitCode         *float64
-	DurationMs       *float64 // command, tool
+	Command          string   `wire:"command"`
+	Cwd              string   `wire:"cwd"`
+	AggregatedOutput *string  `wire:"aggregatedOutput"`
+	ExitCode         *float64 `wire:"exitCode"`
+	DurationMs       *float64 `wire:"durationMs"` // command, tool
 
-	Changes []FileChange
+	Changes []FileChange `wire:"changes"`
 
-	Path, Cmd             string
-	Mode, Query           string // search
-	Queries               []string
-	URL, Pattern, Prompt  string
-	TransparentBackground bool
+	Path                  string   `wire:"path"`
+	Cmd                   string   `wire:"cmd"`
+	Mode                  string   `wire:"mode"`  // search
+	Query                 string   `wire:"query"` // search
+	Queries               []string `wire:"queries"`
+	URL                   string   `wire:"url"`
+	Pattern               string   `wire:"pattern"`
+	Prompt                string   `wire:"prompt"`
+	TransparentBackground bool     `wire:"transparentBackground"`
 
-	Tool, Server string
-	Args         jsontext.Value
-	Result       jsontext.Value // for imageGeneration, a JSON string
-	Error        string
+	Tool   string         `wire:"tool"`
+	Server string         `wire:"server"`
+	Args   jsontext.Value `wire:"args"`
+	Result jsontext.Value `wire:"result"` // for imageGeneration, a JSON string
+	Error  string         `wire:"error"`
 
-	Steps       []PlanStep
-	Explanation string
+	Steps       []PlanStep `wire:"steps"`
+	Explanation string     `wire:"explanation"`
 
-	ChildRef, Label string
-	Background      bool
-	Summary         string // delegation, backgroundTask
+	ChildRef   string `wire:"childRef"`
+	Label      string `wire:"label"`
+	Background bool   `wire:"background"`
+	Summary    string `wire:"summary"` // delegation, backgroundTask
 
-	FamilyID, TaskType, Description string
-	Status, TaskStatus              string
-	SkipTranscript, Foreground      bool
-	WorkflowName, OutputFile        string
-	Workflow                        jsontext.Value
-	Usage                           *TaskUsage
+	FamilyID       string         `wire:"familyId"`
+	TaskType       string         `wire:"taskType"`
+	Description    string         `wire:"description"`
+	Status         string         `wire:"status"`
+	TaskStatus     string         `wire:"taskStatus"`
+	SkipTranscript bool           `wire:"skipTranscript"`
+	Foreground     bool           `wire:"foreground"`
+	WorkflowName   string         `wire:"workflowName"`
+	OutputFile     string         `wire:"outputFile"`
+	Workflow       jsontext.Value `wire:"workflow"`
+	Usage          *TaskUsage     `wire:"usage"`
 
-	Kind    string // extension
-	Payload jsontext.Value
+	Kind    string         `wire:"kind"` // extension
+	Payload jsontext.Value `wire:"payload"`
 }
 
 // OutlivesTurn reports whether the item belongs to its thread and not its turn.
