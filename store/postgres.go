@@ -15,6 +15,8 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
+
+	"bobbin.dev/bobbin/artifact/textfile"
 )
 
 const (
@@ -28,7 +30,8 @@ const (
 // OpenPostgres opens the store in a database, which it fills or migrates as needed.
 func OpenPostgres(ctx context.Context, dsn string) (*Store, error) {
 	// A DSN comes from a Secret, and so often from a file that an editor has saved.
-	if dsn = strings.TrimSpace(strings.TrimPrefix(dsn, "\ufeff")); dsn == "" {
+	dsn = strings.TrimSpace(textfile.Clean([]byte(dsn)))
+	if dsn == "" {
 		return nil, errors.New("the PostgreSQL DSN is empty")
 	}
 	config, err := pgx.ParseConfig(dsn)

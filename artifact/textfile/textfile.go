@@ -1,5 +1,5 @@
 // Package textfile reads text as editors save it: with a byte order mark, as UTF-16 with one, and with
-// any system's line ends.
+// any system's line ends. Call it once, where the bytes enter a program.
 package textfile
 
 import (
@@ -11,14 +11,14 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// ErrNotText reads on from a file's name.
+// ErrNotText is Decode's error. Its message has no subject, so callers put the file's name before it.
 var ErrNotText = errors.New("is not text in UTF-8, or in UTF-16 with a byte order mark")
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// Clean gives the text with LF line ends and no mark. Bytes of another encoding stay as they are.
+// Clean returns the text with LF line ends and no byte order mark. Bytes of another encoding stay as they are.
 func Clean(content []byte) string {
-	// Neither decoder fails.
+	// The UTF-16 decoder replaces what it cannot read, and Nop copies, so there is never an error.
 	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
 	return lineEnds.Replace(string(decoded))
 }

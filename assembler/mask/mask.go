@@ -86,7 +86,7 @@ func index(values []string) *Masker {
 
 // forms returns the ways in which a value shows up in an agent's output.
 func forms(value string) []string {
-	value = trim(value)
+	value = Trim(value)
 	if len(value) < MinLength {
 		return nil
 	}

@@ -13,7 +13,7 @@ import (
 // word as in PGUSER=postgres, or a plain setting as in AWS_REGION=us-east-1. Use it to decide whether text
 // may leave. A Masker is stricter, and hides every whole value of MinLength or more.
 func Secrets(name, value string) []string {
-	value = trim(value)
+	value = Trim(value)
 	if len(value) < MinLength {
 		return nil
 	}
@@ -30,8 +30,8 @@ func Secrets(name, value string) []string {
 	return slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < MinLength })
 }
 
-// trim removes what editors add around a value. It replaces invalid UTF-8, as decoding a delta does.
-func trim(value string) string {
+// Trim removes what editors add around a value. It replaces invalid UTF-8, as decoding a delta does.
+func Trim(value string) string {
 	return strings.TrimSpace(strings.TrimPrefix(string([]rune(value)), "\uFEFF"))
 }
 

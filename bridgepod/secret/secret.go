@@ -18,21 +18,16 @@ import (
 	"bobbin.dev/bobbin/assembler/mask"
 )
 
-// Trim removes what editors add around a value.
-func Trim(value string) string {
-	return strings.TrimSpace(strings.TrimPrefix(value, "\ufeff"))
-}
-
 // ReadFile returns a file's trimmed text, however an editor has saved it.
 func ReadFile(path string) (string, error) {
 	content, err := os.ReadFile(path)
-	return Trim(textfile.Clean(content)), err
+	return strings.TrimSpace(textfile.Clean(content)), err
 }
 
 // Forms returns the trimmed value and, since output is often cut or rewritten between lines, the secret
 // parts of its lines.
 func Forms(value string) []string {
-	value = strings.ToValidUTF8(Trim(value), "\ufffd")
+	value = mask.Trim(value)
 	if value == "" {
 		return nil
 	}
