@@ -70,7 +70,8 @@ func (c *Cache) Open(digest string) (*os.File, error) {
 // supplied it, now or earlier, and returns its size. Calls for one digest and
 // source share a fetch, which goes on if they give up waiting.
 func (c *Cache) Ensure(ctx context.Context, want Want, source Source) (size int64, err error) {
-	if want.Digest, err = NormalizeDigest(want.Digest); err != nil {
+	want.Digest, err = NormalizeDigest(want.Digest)
+	if err != nil {
 		return 0, err
 	}
 	if want.ByteLength > MaxBytes {
@@ -90,7 +91,8 @@ func (c *Cache) Ensure(ctx context.Context, want Want, source Source) (size int6
 	if result.Err != nil {
 		return 0, result.Err
 	}
-	if size = result.Val.(int64); want.ByteLength != 0 && size != want.ByteLength {
+	size = result.Val.(int64)
+	if want.ByteLength != 0 && size != want.ByteLength {
 		return 0, &MismatchError{Want: want, Digest: want.Digest, ByteLength: size}
 	}
 	return size, nil

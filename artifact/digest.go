@@ -15,7 +15,7 @@ const digestPrefix = "sha256:"
 
 var digestPattern = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
 
-// Want names a file.
+// Want identifies a file by its content. A source's bytes are used only if they match.
 type Want struct {
 	Digest string
 	// ByteLength is checked unless it is 0.
@@ -27,7 +27,8 @@ func Digest(file []byte) string { return fmt.Sprintf("%s%x", digestPrefix, sha25
 
 // NormalizeDigest returns digest in lower case, or an error if it is none.
 func NormalizeDigest(digest string) (string, error) {
-	if digest = strings.ToLower(strings.TrimSpace(digest)); !digestPattern.MatchString(digest) {
+	digest = strings.ToLower(strings.TrimSpace(digest))
+	if !digestPattern.MatchString(digest) {
 		return "", fmt.Errorf("%w: the digest must be sha256: and 64 hexadecimal digits", ErrInvalid)
 	}
 	return digest, nil
@@ -38,7 +39,7 @@ func copyVerified(to io.Writer, from io.Reader, digest string) error {
 	hash := sha256.New()
 	size, err := io.Copy(io.MultiWriter(to, hash), io.LimitReader(from, MaxBytes+1))
 	if err != nil {
-		return err
+		return fmt.Errorf("copying the file: %w", err)
 	}
 	if size > MaxBytes {
 		return ErrTooLarge

@@ -28,7 +28,7 @@ type MismatchError struct {
 	ByteLength int64
 }
 
-// WrongDigest is false if only the length is wrong.
+// WrongDigest reports whether the content differs. It is false if only the length is wrong.
 func (e *MismatchError) WrongDigest() bool { return e.Digest != e.Want.Digest }
 
 func (e *MismatchError) Error() string {
@@ -42,7 +42,7 @@ func (e *MismatchError) Error() string {
 	return strings.Join(faults, "; ")
 }
 
-// StatusError is a server's refusal.
+// StatusError is an HTTP status with which a server refused a download.
 type StatusError struct{ Code int }
 
 func (e *StatusError) Error() string {

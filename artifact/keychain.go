@@ -47,7 +47,8 @@ func Keychain(dockerConfigs ...[]byte) (authn.Keychain, error) {
 func normalizeServer(server string) string {
 	server = strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(server), "https://"), "http://")
 	host, path, _ := strings.Cut(strings.TrimSuffix(server, "/"), "/")
-	if host = strings.ToLower(host); host == "docker.io" || host == "registry-1.docker.io" {
+	host = strings.ToLower(host)
+	if host == "docker.io" || host == "registry-1.docker.io" {
 		host = name.DefaultRegistry
 	}
 	if path == "" || path == "v1" || path == "v2" {
@@ -58,7 +59,8 @@ func normalizeServer(server string) string {
 
 // Resolve implements authn.Keychain.
 func (k keychain) Resolve(target authn.Resource) (authn.Authenticator, error) {
-	for scope := target.String(); ; {
+	scope := target.String()
+	for {
 		if login, ok := k[scope]; ok {
 			return authn.FromConfig(login), nil
 		}

@@ -3,6 +3,7 @@ package artifact
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
@@ -73,7 +74,8 @@ func (n network) resolve(ctx context.Context, host string) ([]netip.Addr, error)
 	addr, err := netip.ParseAddr(host)
 	addrs := []netip.Addr{addr}
 	if err != nil {
-		if addrs, err = n.lookup(ctx, "ip", host); err != nil {
+		addrs, err = n.lookup(ctx, "ip", host)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -88,11 +90,12 @@ func (n network) resolve(ctx context.Context, host string) ([]netip.Addr, error)
 func (n network) checkedDial(ctx context.Context, network, address string) (conn net.Conn, err error) {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading the address to connect to: %w", err)
 	}
 	addrs, err := n.resolve(ctx, host)
 	for _, addr := range addrs {
-		if conn, err = n.dial(ctx, network, net.JoinHostPort(addr.Unmap().String(), port)); err == nil {
+		conn, err = n.dial(ctx, network, net.JoinHostPort(addr.Unmap().String(), port))
+		if err == nil {
 			break
 		}
 	}

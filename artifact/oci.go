@@ -47,7 +47,7 @@ func OCI(scope, reference string, keychain authn.Keychain) Source {
 		}
 		puller, err := remote.NewPuller(append(opts, remote.WithContext(ctx))...)
 		if err != nil {
-			return err
+			return fmt.Errorf("setting up the registry's client: %w", err)
 		}
 		search := ociSearch{puller: puller, repository: ref.Context(), digest: digest, try: try}
 		return search.run(ctx, ref)
@@ -150,7 +150,8 @@ func (s *ociSearch) searchLayer(ctx context.Context, descriptor v1.Descriptor) (
 func (s *ociSearch) searchArchive(archive *tar.Reader) (found bool, err error) {
 	for files := 0; files < maxFilesPerLayer && !found && err == nil; {
 		var header *tar.Header
-		switch header, err = archive.Next(); {
+		header, err = archive.Next()
+		switch {
 		case errors.Is(err, io.EOF):
 			return false, nil
 		case err != nil:

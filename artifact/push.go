@@ -28,7 +28,7 @@ func Push(ctx context.Context, reference string, file []byte, opts ...remote.Opt
 	base := mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), configMediaType)
 	image, err := mutate.AppendLayers(base, static.NewLayer(file, layerMediaType))
 	if err != nil {
-		return err
+		return fmt.Errorf("making the artifact's image: %w", err)
 	}
 	if err := remote.Write(ref, image, append([]remote.Option{remote.WithContext(ctx)}, opts...)...); err != nil {
 		return fmt.Errorf("pushing %s: %w", ref, err)

@@ -20,7 +20,7 @@ var errTooManyRedirects = fmt.Errorf("more than %d redirects", maxRedirects)
 // scope, such as a namespace: what a source has proved counts only within it.
 type Source struct {
 	key string
-	// name is safe to show.
+	// name identifies the source in errors and logs, and holds no credential.
 	name string
 	// offer passes files to try until it accepts one or returns an error.
 	offer func(ctx context.Context, rt http.RoundTripper, digest string, try tryFunc) error
@@ -43,7 +43,7 @@ func Bytes(scope string, file []byte) Source {
 	}
 }
 
-// HTTP is a file at an http or https URL.
+// HTTP returns the Source of a file at an http or https URL.
 func HTTP(scope, rawURL string) Source {
 	source := Source{key: sourceKey("http", scope, rawURL)}
 	u, err := url.Parse(strings.TrimSpace(rawURL))

@@ -21,8 +21,10 @@ func benchmark(b *testing.B, lines [][]byte, checkpoint bool) {
 	b.ReportAllocs()
 	for i := 0; b.Loop(); i++ {
 		_, deltas, _ := decoder.Decode(lines[i%len(lines)])
-		if out = s.Fold(out, deltas, time.Time{}); i%512 == 511 {
-			if out = s.Flush(out)[:0]; checkpoint {
+		out = s.Fold(out, deltas, time.Time{})
+		if i%512 == 511 {
+			out = s.Flush(out)[:0]
+			if checkpoint {
 				s.Checkpoint()
 			}
 		}

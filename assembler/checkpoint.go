@@ -75,14 +75,17 @@ func (t *Thread) Checkpoint() (data []byte, full bool) {
 		}
 	}
 	if full || t.head != t.log.head {
-		p.Head, t.log.head = &t.head, t.head
+		p.Head = &t.head
+		t.log.head = t.head
 	}
 	data, err := encodePiece(&p)
 	if err != nil {
 		panic(fmt.Sprintf("assembler: encoding a checkpoint: %v", err)) // all of it was decoded from JSON
 	}
-	if t.log.laterBytes += len(data); full {
-		t.log.fullBytes, t.log.laterBytes = len(data), 0
+	t.log.laterBytes += len(data)
+	if full {
+		t.log.fullBytes = len(data)
+		t.log.laterBytes = 0
 	}
 	return data, full
 }
@@ -119,14 +122,16 @@ func Restore(cfg Config, pieces [][]byte, newestFirst iter.Seq[event.Event]) (*T
 			return nil, err
 		case p.Full:
 			clear(saves)
-			t.log.fullBytes, t.log.laterBytes = len(data), 0
+			t.log.fullBytes = len(data)
+			t.log.laterBytes = 0
 		case i == 0:
 			return nil, errors.New("assembler checkpoint lacks its first piece")
 		default:
 			t.log.laterBytes += len(data)
 		}
 		if p.Head != nil {
-			t.head, t.log.head = *p.Head, *p.Head
+			t.head = *p.Head
+			t.log.head = *p.Head
 		}
 		for name, save := range p.Tables {
 			saves[name] = append(saves[name], save)
@@ -139,7 +144,8 @@ func Restore(cfg Config, pieces [][]byte, newestFirst iter.Seq[event.Event]) (*T
 	}
 	for key, o := range t.open.all() {
 		if o.Inline != nil {
-			o.text, o.Inline = *o.Inline, &o.text
+			o.text = *o.Inline
+			o.Inline = &o.text
 			t.textBytes += o.text.len()
 		}
 		t.track(o, key, new(o.item()))
@@ -170,12 +176,14 @@ func (t *Thread) replayText(newestFirst iter.Seq[event.Event]) error {
 			o := t.replayed[e.ItemID]
 			for index := range parts {
 				slices.Reverse(parts[index])
-				if o.text[index] = bytes.Join(parts[index], nil); o.CutAt != nil {
+				o.text[index] = bytes.Join(parts[index], nil)
+				if o.CutAt != nil {
 					o.text[index] = bytes.Clone(o.text[index][:min(o.CutAt[index], len(o.text[index]))])
 				}
 			}
 			t.textBytes += o.text.len()
-			if delete(wanted, e.ItemID); len(wanted) == 0 {
+			delete(wanted, e.ItemID)
+			if len(wanted) == 0 {
 				return nil
 			}
 		}

@@ -27,7 +27,8 @@ func (t *Thread) diff(c protocol.FileChange) string {
 		writeLines(&b, '+', added...)
 		return "--- /dev/null\n+++ b/" + path + "\n" + b.String()
 	}
-	if writeChanges(&b, splitLines(t.cfg.Masker.String(*c.OldText)), added); b.Len() == 0 {
+	writeChanges(&b, splitLines(t.cfg.Masker.String(*c.OldText)), added)
+	if b.Len() == 0 {
 		return ""
 	}
 	return "--- a/" + path + "\n+++ b/" + path + "\n" + b.String()
@@ -51,18 +52,23 @@ func writeLines(b *strings.Builder, sign byte, lines ...string) {
 
 func writeChanges(b *strings.Builder, before, after []string) {
 	for len(before) > 0 && len(after) > 0 && before[0] == after[0] {
-		before, after = before[1:], after[1:]
+		before = before[1:]
+		after = after[1:]
 	}
 	for len(before) > 0 && len(after) > 0 && before[len(before)-1] == after[len(after)-1] {
-		before, after = before[:len(before)-1], after[:len(after)-1]
+		before = before[:len(before)-1]
+		after = after[:len(after)-1]
 	}
-	i, j, width := 0, 0, len(after)+1
+	i := 0
+	j := 0
+	width := len(after) + 1
 	if (len(before)+1)*width <= maxDiffCells {
 		common := commonLengths(before, after)
 		for i < len(before) && j < len(after) {
 			switch {
 			case before[i] == after[j]:
-				i, j = i+1, j+1
+				i = i + 1
+				j = j + 1
 			case common[(i+1)*width+j] >= common[i*width+j+1]:
 				writeLines(b, '-', before[i])
 				i++

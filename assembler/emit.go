@@ -45,21 +45,23 @@ func (t *Thread) turnStarted() {
 	}
 }
 
-// publish adds an event behind the text that came before it.
+// publish appends an event to the output. It first flushes buffered text, so that the order is kept.
 func (t *Thread) publish(e event.Event) {
 	t.flushText()
 	t.stamp(e)
 }
 
 func (t *Thread) stamp(e event.Event) {
-	if e.ThreadID = t.cfg.ThreadID; e.Type != event.TypeThreadStarted {
+	e.ThreadID = t.cfg.ThreadID
+	if e.Type != event.TypeThreadStarted {
 		e.ProviderThreadID = t.head.ProviderThreadID
 	}
 	t.out = append(t.out, e)
 }
 
 func (t *Thread) refuse(reason string, e event.Event) {
-	e.ThreadID, e.ProviderThreadID = t.cfg.ThreadID, t.head.ProviderThreadID
+	e.ThreadID = t.cfg.ThreadID
+	e.ProviderThreadID = t.head.ProviderThreadID
 	if t.cfg.DropRefused != nil {
 		t.cfg.DropRefused(t.cfg.Masker.String(reason), e)
 	} else if t.mayNotice() {

@@ -57,7 +57,9 @@ type session struct {
 }
 
 func newSession(cfg assembler.Config) *session {
-	cfg.ThreadID, cfg.ProviderID, cfg.Prefix = "th", "p", "x"
+	cfg.ThreadID = "th"
+	cfg.ProviderID = "p"
+	cfg.Prefix = "x"
 	return &session{Thread: assembler.NewThread(cfg), cfg: cfg}
 }
 
@@ -91,7 +93,8 @@ func (s *session) restart() (read int) {
 	var err error
 	s.Thread, err = assembler.Restore(s.cfg, s.pieces, func(yield func(event.Event) bool) {
 		for _, e := range slices.Backward(s.events) {
-			if read++; !yield(e) {
+			read++
+			if !yield(e) {
 				return
 			}
 		}

@@ -16,7 +16,7 @@ import (
 type openItem struct {
 	ID   string `json:"id"`
 	Turn string `json:"turn"`
-	// Body is that of its item/started, masked.
+	// Body is the masked body of the item's item/started event.
 	Body jsontext.Value `json:"body"`
 	// Inline is set when the stored events cannot give the accumulated text
 	// back, or only from far back. Then checkpoints hold the text itself.
@@ -66,7 +66,8 @@ func (t *Thread) start(key protocol.Key, turn string, item *event.Item) *openIte
 		t.endStreams(key)
 		t.untrack(replaced)
 	}
-	item.ID, item.Parent = t.mappedID(key.ProviderItemID), t.parent(key.ParentRef)
+	item.ID = t.mappedID(key.ProviderItemID)
+	item.Parent = t.parent(key.ParentRef)
 	started := event.NewItem(event.TypeItemStarted, turn, item)
 	started.Body = t.maskJSON(started.Body)
 	o := &openItem{ID: item.ID, Turn: turn, Body: started.Body}
@@ -89,7 +90,10 @@ func (t *Thread) start(key protocol.Key, turn string, item *event.Item) *openIte
 
 // track fills in what is derived from an open item, and untrack takes it out.
 func (t *Thread) track(o *openItem, key protocol.Key, item *event.Item) {
-	o.key, o.itemType, o.outlivesTurn, o.presentation = key, item.Type, item.OutlivesTurn(), item.Presentation
+	o.key = key
+	o.itemType = item.Type
+	o.outlivesTurn = item.OutlivesTurn()
+	o.presentation = item.Presentation
 	if o.Inline == nil {
 		t.replayed[o.ID] = o
 	}
@@ -105,7 +109,8 @@ func (t *Thread) untrack(o *openItem) {
 	}
 	if parent := o.key.ParentRef; o.anonymousMessage() {
 		others := slices.DeleteFunc(t.anonymousMessages[parent], func(other *openItem) bool { return other == o })
-		if t.anonymousMessages[parent] = others; len(others) == 0 {
+		t.anonymousMessages[parent] = others
+		if len(others) == 0 {
 			delete(t.anonymousMessages, parent)
 		}
 	}
@@ -126,8 +131,11 @@ func (t *Thread) itemClose(d *protocol.Delta) {
 	turn, kind := "", event.TypeItemCompleted
 	if d.Item.OutlivesTurn() {
 		kind = workCompleted(d.Item.Type)
-	} else if turn = t.turn(d, t.head.CurrentTurn); t.missing(turn, d) {
-		return
+	} else {
+		turn = t.turn(d, t.head.CurrentTurn)
+		if t.missing(turn, d) {
+			return
+		}
 	}
 	key := t.key(d)
 	if t.settled.has(key) {
@@ -138,7 +146,9 @@ func (t *Thread) itemClose(d *protocol.Delta) {
 	var item event.Item
 	t.build(&item, d.Item, d.Status)
 	addTerminalFields(&item, d)
-	item.ID, item.Parent, item.Presentation = t.idOf(key, o), t.parent(key.ParentRef), d.Presentation
+	item.ID = t.idOf(key, o)
+	item.Parent = t.parent(key.ParentRef)
+	item.Presentation = d.Presentation
 	if o != nil {
 		inherit(&item, o)
 		t.forget(o)
@@ -182,9 +192,14 @@ func (t *Thread) interrupt(o *openItem, turn string) {
 	item := o.item()
 	switch item.Type {
 	case event.ItemCommandExecution:
-		item.AggregatedOutput, item.ExitCode, item.DurationMs = nil, nil, nil
+		item.AggregatedOutput = nil
+		item.ExitCode = nil
+		item.DurationMs = nil
 	case event.ItemToolCall:
-		item.Server, item.Result, item.Error, item.DurationMs = "", nil, "", nil
+		item.Server = ""
+		item.Result = nil
+		item.Error = ""
+		item.DurationMs = nil
 	case event.ItemAgentMessage, event.ItemPlan, event.ItemReasoning:
 		if o.text.len() > 0 {
 			setText(&item, string(o.text[mainText]), string(o.text[summaryText]))

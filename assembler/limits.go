@@ -33,7 +33,7 @@ const (
 	maxThreadStates   = 256
 )
 
-// cut says what a limit has cost.
+// cut emits a warning that says what was dropped because a limit was reached.
 func (t *Thread) cut(format string, args ...any) {
 	if t.mayNotice() {
 		t.warn(fmt.Sprintf(format, args...))

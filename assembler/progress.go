@@ -12,7 +12,8 @@ const progressIntervalMs = 500
 func (t *Thread) itemProgress(d *protocol.Delta) {
 	turn := ""
 	if d.Snapshot == nil {
-		if turn = t.turn(d, t.head.CurrentTurn); t.missing(turn, d) {
+		turn = t.turn(d, t.head.CurrentTurn)
+		if t.missing(turn, d) {
 			return
 		}
 	}
@@ -42,7 +43,8 @@ func (t *Thread) progressEvent(d *protocol.Delta, key protocol.Key, turn string)
 	}
 	var item event.Item
 	t.build(&item, d.Snapshot, protocol.StatusPending)
-	item.ID, item.Parent = id, parent
+	item.ID = id
+	item.Parent = parent
 	if item.Type == event.ItemBackgroundTask {
 		return event.NewItem(event.TypeBackgroundTaskProgress, "", &item)
 	}

@@ -42,7 +42,8 @@ func encode(events []event.Event) []string {
 
 // streamedTexts joins the pieces of each item's streams as a reader does, from its start or a reset to its end.
 func streamedTexts(events []event.Event) map[string]string {
-	texts, ends := map[string]string{}, map[string]int{}
+	texts := map[string]string{}
+	ends := map[string]int{}
 	for _, e := range events {
 		if e.Reset || strings.HasSuffix(string(e.Type), "/completed") {
 			ends[e.ItemID]++
@@ -58,7 +59,8 @@ var _ = Describe("Any stream of deltas", func() {
 	It("gives the same events wherever restarts cut it, and shows no secret", func() {
 		rapid.Check(GinkgoT(), func(t *rapid.T) {
 			g := NewWithT(t)
-			steady, restarted := masked().fold(turnOpen), masked().fold(turnOpen)
+			steady := masked().fold(turnOpen)
+			restarted := masked().fold(turnOpen)
 			for _, d := range streams.Draw(t, "deltas") {
 				steady.fold(d)
 				restarted.fold(d)

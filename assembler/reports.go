@@ -79,7 +79,9 @@ func contextWindow(d *protocol.Delta) event.ContextWindow {
 		UsedTokens: d.Used, ModelContextWindow: d.Size, Estimated: d.Estimated, Snapshot: d.Context, Cost: d.Cost,
 	}
 	if s := d.Context; s != nil {
-		usage.UsedTokens, usage.ModelContextWindow, usage.Estimated = &s.UsedTokens, &s.ContextWindowTokens, s.Estimated
+		usage.UsedTokens = &s.UsedTokens
+		usage.ModelContextWindow = &s.ContextWindowTokens
+		usage.Estimated = s.Estimated
 	}
 	return event.ContextWindow{Usage: usage}
 }

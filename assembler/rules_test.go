@@ -36,7 +36,8 @@ func fold(deltas ...string) []string {
 			dropped = append(dropped, "dropped "+rule)
 		}})
 		for _, d := range deltas {
-			if s.fold(d); restarts == 1 {
+			s.fold(d)
+			if restarts == 1 {
 				s.restart()
 			}
 		}

@@ -33,7 +33,8 @@ func (t *Thread) build(item *event.Item, s *protocol.Item, status string) {
 	case protocol.ItemCompaction:
 		item.Type = event.ItemContextCompaction
 	case protocol.ItemTool:
-		if item.Type = event.ItemToolCall; s.Args.Kind() == '{' {
+		item.Type = event.ItemToolCall
+		if s.Args.Kind() == '{' {
 			item.Arguments = s.Args
 		}
 	case protocol.ItemFileChange:
@@ -51,7 +52,8 @@ func (t *Thread) build(item *event.Item, s *protocol.Item, status string) {
 
 // addTerminalFields adds what an item.close carries beside its shape.
 func addTerminalFields(item *event.Item, d *protocol.Delta) {
-	item.ApprovalStatus, item.ResultText = d.ApprovalStatus, d.ResultText
+	item.ApprovalStatus = d.ApprovalStatus
+	item.ResultText = d.ResultText
 	if d.ExitCode != nil {
 		item.ExitCode = d.ExitCode
 	}
@@ -69,7 +71,9 @@ func addTerminalFields(item *event.Item, d *protocol.Delta) {
 
 // setText fills a message, plan or reasoning item.
 func setText(item *event.Item, text, summary string) {
-	item.Text, item.Content, item.Summary = text, nil, nil
+	item.Text = text
+	item.Content = nil
+	item.Summary = nil
 	if text != "" {
 		item.Content = event.Texts{text}
 	}
@@ -78,7 +82,7 @@ func setText(item *event.Item, text, summary string) {
 	}
 }
 
-// blank uses JavaScript's idea of white space.
+// blank reports whether s has only white space, as JavaScript's trim defines it.
 func blank(s string) bool {
 	return !strings.ContainsFunc(s, func(r rune) bool { return r == '\u0085' || !unicode.IsSpace(r) && r != '\uFEFF' })
 }

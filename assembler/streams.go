@@ -50,7 +50,8 @@ type streamKey struct {
 
 func newStreamKey(kind event.Type, key protocol.Key) streamKey {
 	if key.ProviderItemID != "" {
-		key.Channel, key.ParentRef = "", ""
+		key.Channel = ""
+		key.ParentRef = ""
 	}
 	return streamKey{kind, key}
 }
@@ -104,7 +105,7 @@ func (t *Thread) release(key streamKey) {
 	}
 }
 
-// endStreams comes before the end of the item under key.
+// endStreams releases the text that masking holds back for an item. Call it before the item ends.
 func (t *Thread) endStreams(key protocol.Key) {
 	for i := 0; i < len(streamTypes) && t.streams.len() > 0; i++ {
 		t.release(newStreamKey(streamTypes[i], key))
@@ -121,7 +122,7 @@ func (t *Thread) dropStreams(key protocol.Key) {
 	}
 }
 
-// releaseStreams comes before the end of a turn.
+// releaseStreams releases the text that masking holds back in a turn. Call it before the turn ends.
 func (t *Thread) releaseStreams(turn string) {
 	for key, s := range t.streams.all() {
 		if turn == anyTurn || s.To.Turn == turn {
@@ -174,7 +175,8 @@ func (t *Thread) join(to *target, piece string) {
 		t.buffers = append(t.buffers, textBuffer{})
 	}
 	b := &t.buffers[len(t.buffers)-1]
-	b.to, b.text = *to, append(b.text[:0], piece...)
+	b.to = *to
+	b.text = append(b.text[:0], piece...)
 }
 
 func (t *Thread) flushText() {

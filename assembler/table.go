@@ -44,7 +44,8 @@ func (t *table[K, V]) get(key K) (value V) {
 func (t *table[K, V]) put(key K, value V, bytes int) {
 	if r := t.rows[key]; r != nil {
 		t.bytes += bytes - r.Bytes
-		r.Value, r.Bytes = value, bytes
+		r.Value = value
+		r.Bytes = bytes
 		t.touch(key)
 		return
 	}
@@ -53,7 +54,8 @@ func (t *table[K, V]) put(key K, value V, bytes int) {
 
 // putBounded is put for a table that forgets its oldest rows silently.
 func (t *table[K, V]) putBounded(key K, value V, limit int) {
-	if t.put(key, value, 0); t.len() > limit {
+	t.put(key, value, 0)
+	if t.len() > limit {
 		t.unlink(t.oldest)
 	}
 }
@@ -63,10 +65,11 @@ func (t *table[K, V]) exceeds(rows, bytes int) bool {
 	return t.len() > rows || t.bytes > bytes && t.len() > 1
 }
 
-// touch notes that a value was changed in place.
+// touch must be called after a value was changed in place, so that the next checkpoint saves it.
 func (t *table[K, V]) touch(key K) {
 	if r := t.rows[key]; r != nil && r.Number <= t.saved && !r.touched {
-		r.touched, t.touched = true, append(t.touched, r)
+		r.touched = true
+		t.touched = append(t.touched, r)
 	}
 }
 
@@ -95,12 +98,15 @@ func (t *table[K, V]) link(r *row[K, V]) {
 	if t.rows == nil {
 		t.rows = map[K]*row[K, V]{}
 	}
-	if r.older = t.newest; r.older == nil {
+	r.older = t.newest
+	if r.older == nil {
 		t.oldest = r
 	} else {
 		r.older.newer = r
 	}
-	t.rows[r.Key], t.newest, t.last = r, r, r.Number
+	t.rows[r.Key] = r
+	t.newest = r
+	t.last = r.Number
 	t.bytes += r.Bytes
 }
 
@@ -117,7 +123,8 @@ func (t *table[K, V]) unlink(r *row[K, V]) {
 	}
 	delete(t.rows, r.Key)
 	t.bytes -= r.Bytes
-	if r.gone = true; r.Number <= t.saved {
+	r.gone = true
+	if r.Number <= t.saved {
 		t.removed = append(t.removed, r.Number)
 	}
 }
@@ -147,14 +154,17 @@ func (t *table[K, V]) save(full bool) any {
 		c.Rows = append(c.Rows, r)
 	}
 	for _, r := range t.touched {
-		if r.touched = false; !full && !r.gone {
+		r.touched = false
+		if !full && !r.gone {
 			c.Rows = append(c.Rows, r)
 		}
 	}
 	if !full {
 		c.Removed = t.removed
 	}
-	t.saved, t.touched, t.removed = t.last, nil, nil
+	t.saved = t.last
+	t.touched = nil
+	t.removed = nil
 	if len(c.Rows)+len(c.Removed) == 0 {
 		return nil
 	}

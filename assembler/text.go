@@ -71,7 +71,8 @@ func (t *Thread) outputDelta(d *protocol.Delta) {
 	if t.missing(turn, d) {
 		return
 	}
-	key, kind := t.key(d), event.TypeCommandOutputDelta
+	key := t.key(d)
+	kind := event.TypeCommandOutputDelta
 	if d.Channel == protocol.ChannelFileChange {
 		kind = event.TypeFileChangeOutputDelta
 	}
@@ -177,17 +178,20 @@ func (t *Thread) textClose(d *protocol.Delta) {
 		gathered = [2]string{string(o.text[mainText]), string(o.text[summaryText])}
 		item.Presentation = o.presentation
 		if o.itemType == event.ItemAgentMessage || o.itemType == event.ItemPlan || o.itemType == event.ItemReasoning {
-			item.Type, texts = o.itemType, gathered
+			item.Type = o.itemType
+			texts = gathered
 		}
 	}
-	if texts[index] = d.Text; d.Text == "" && !d.HasText && !blank(gathered[index]) {
+	texts[index] = d.Text
+	if d.Text == "" && !d.HasText && !blank(gathered[index]) {
 		texts[index] = gathered[index]
 	}
 	if texts[index] == "" {
 		return
 	}
 	setText(&item, texts[mainText], texts[summaryText])
-	item.ID, item.Parent = t.idOf(key, o), t.parent(key.ParentRef)
+	item.ID = t.idOf(key, o)
+	item.Parent = t.parent(key.ParentRef)
 	t.markSettled(key, o)
 	t.maskEnds(&item, o)
 	t.emit(event.NewItem(event.TypeItemCompleted, turn, &item))

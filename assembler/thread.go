@@ -65,7 +65,7 @@ type Thread struct {
 	now int64
 }
 
-// head is the state that is not in a table.
+// head holds the Thread's saved state apart from its tables. A checkpoint writes it whole.
 type head struct {
 	Prefix           string   `json:"prefix"`
 	ProviderThreadID string   `json:"providerThreadId,omitzero"`
@@ -106,7 +106,8 @@ func (t *Thread) SetMasker(m *mask.Masker) {
 	if m == t.cfg.Masker {
 		return
 	}
-	t.cfg.Masker, t.log = m, pieceLog{}
+	t.cfg.Masker = m
+	t.log = pieceLog{}
 	t.SetProviderThreadID(t.head.ProviderThreadID)
 	for _, o := range t.open.all() {
 		o.Body = t.maskJSON(o.Body)
@@ -122,7 +123,8 @@ func (t *Thread) SetMasker(m *mask.Masker) {
 // Fold applies one batch of deltas, received at the given time, and appends
 // the masked, stamped and checked events to out.
 func (t *Thread) Fold(out []event.Event, deltas []protocol.Delta, at time.Time) []event.Event {
-	t.out, t.now = out, at.UnixMilli()
+	t.out = out
+	t.now = at.UnixMilli()
 	if t.heldProgress.len() > 0 && (len(deltas) == 0 || deltas[0].Kind != protocol.KindSessionReset) {
 		t.releaseProgress(deltas)
 	}
@@ -225,5 +227,6 @@ func (t *Thread) reset() {
 	t.progressTimes.clear()
 	t.heldProgress.clear()
 	t.streams.clear()
-	t.head.CurrentTurn, t.head.LastTurn = "", ""
+	t.head.CurrentTurn = ""
+	t.head.LastTurn = ""
 }

@@ -31,7 +31,8 @@ func (t *Thread) inputAccepted(d *protocol.Delta) {
 		return
 	}
 	t.counter.Inputs++
-	if t.queue.put(t.counter.Inputs, request, 0); t.queue.len() > MaxQueuedInputs {
+	t.queue.put(t.counter.Inputs, request, 0)
+	if t.queue.len() > MaxQueuedInputs {
 		t.cut("More than %d accepted inputs wait for a turn; %s was dropped", MaxQueuedInputs, t.queue.oldest.Value)
 		t.queue.unlink(t.queue.oldest)
 	}
@@ -102,7 +103,8 @@ func turnCompleted(turn, status, message string) event.Event {
 
 // endCurrent forgets the turn's items without an event.
 func (t *Thread) endCurrent() {
-	t.head.LastTurn, t.head.CurrentTurn = t.currentOrLast(), ""
+	t.head.LastTurn = t.currentOrLast()
+	t.head.CurrentTurn = ""
 	for key, o := range t.open.all() {
 		if !o.outlivesTurn {
 			t.endStreams(key)

@@ -30,7 +30,8 @@ func (t *Thread) noteWork(e *event.Event) {
 // abandon completes pending work in its latest known state.
 func (t *Thread) abandon(id string, latest *event.Event) {
 	item := itemOf(latest.Body)
-	item.Status, item.TaskStatus = protocol.StatusInterrupted, "stopped"
+	item.Status = protocol.StatusInterrupted
+	item.TaskStatus = "stopped"
 	t.grammar.settledItems.remove(id) // a bridge may have closed it as pending
 	t.emit(event.NewItem(workCompleted(item.Type), "", &item))
 	t.work.remove(id)

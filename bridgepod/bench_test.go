@@ -19,7 +19,8 @@ const lineSize = 280
 // startCounting returns a pod whose manager keeps no output, and sends each record's count of lines.
 func startCounting(b *testing.B, bridge string) (*pod, <-chan int) {
 	RegisterTestingT(b)
-	p, counts := newPod(b, bridge), make(chan int, 1024)
+	p := newPod(b, bridge)
+	counts := make(chan int, 1024)
 	p.onRecord = func(record stream.Record) {
 		if record.Kind == stream.KindOutput {
 			counts <- bytes.Count(record.Data, []byte("\n"))

@@ -126,10 +126,12 @@ func (m *manager) serveStream(w http.ResponseWriter, r *http.Request) {
 func (m *manager) receive(socket *websocket.Conn, frame []byte) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	kind, payload := stream.FrameType(frame[0]), frame[1:]
+	kind := stream.FrameType(frame[0])
+	payload := frame[1:]
 	switch {
 	case kind == stream.FrameHello:
-		m.socket, m.hello = socket, stream.Hello{}
+		m.socket = socket
+		m.hello = stream.Hello{}
 		Expect(json.Unmarshal(payload, &m.hello)).To(Succeed())
 		m.secrets = m.hello.Secrets
 		m.write(must(stream.JSONFrame(stream.FrameWelcome, stream.Welcome{Cursor: m.cursor})))
@@ -144,7 +146,8 @@ func (m *manager) receive(socket *websocket.Conn, frame []byte) bool {
 			if record.Offset <= m.cursor {
 				m.repeats++
 			}
-			payload, m.cursor = rest, record.Offset
+			payload = rest
+			m.cursor = record.Offset
 			if m.onRecord != nil {
 				m.onRecord(record)
 			}
@@ -300,7 +303,8 @@ func (p *pod) start() *pod {
 }
 
 func (p *pod) awaitRun(n int) {
-	p.run, p.number = nth[stream.RunStarted](p.manager, stream.KindRunStarted, n).Run, 0
+	p.run = nth[stream.RunStarted](p.manager, stream.KindRunStarted, n).Run
+	p.number = 0
 }
 
 func (p *pod) exit(n int) stream.RunExited {
@@ -309,7 +313,8 @@ func (p *pod) exit(n int) stream.RunExited {
 
 func (p *pod) command(command stream.Command) stream.Command {
 	p.number++
-	command.Run, command.Number = p.run, p.number
+	command.Run = p.run
+	command.Number = p.number
 	p.send(command)
 	return command
 }

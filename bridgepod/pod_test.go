@@ -259,7 +259,8 @@ var _ = Describe("A bridge pod", func() {
 		It("runs a Node artifact", func() {
 			p := newPod(GinkgoT(), `export const experimental_providerBridge = {experimental_apiVersion: 1, handleLine: (line) => console.log("got", line)}`)
 			p.fetch.Artifact = p.path("artifact/host.mjs")
-			p.shim.Artifact, p.shim.Node = p.fetch.Artifact, true
+			p.shim.Artifact = p.fetch.Artifact
+			p.shim.Node = true
 			p.start().sh("hello")
 			Eventually(p.output).Should(Equal("got \"hello\"\n"))
 		})

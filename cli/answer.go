@@ -47,7 +47,8 @@ func (a *app) newDecisionCommand(name, short string, decide func() v1alpha1.Deci
 			if err != nil {
 				return err
 			}
-			decision, request := decide(), interaction.Spec.Request
+			decision := decide()
+			request := interaction.Spec.Request
 			if decision != v1alpha1.DecisionDeny && len(request.Decisions) == 0 {
 				return fmt.Errorf(`%s is a %s; use "answer" or "deny"`, interaction.Name, request.Type)
 			} else if decision != v1alpha1.DecisionDeny && !slices.Contains(request.Decisions, decision) {
@@ -62,7 +63,8 @@ func (a *app) newDecisionCommand(name, short string, decide func() v1alpha1.Deci
 }
 
 func findInteraction(ctx context.Context, c *cluster.Cluster, name string) (*v1alpha1.Interaction, error) {
-	name, interaction := threadName(strings.TrimPrefix(name, "interaction.bobbin.dev/")), &v1alpha1.Interaction{}
+	name = threadName(strings.TrimPrefix(name, "interaction.bobbin.dev/"))
+	interaction := &v1alpha1.Interaction{}
 	if err := c.Get(ctx, c.Key(name), interaction); !apierrors.IsNotFound(err) {
 		return interaction, err
 	}
@@ -118,7 +120,8 @@ func answer(cmd *cobra.Command, c *cluster.Cluster, interaction *v1alpha1.Intera
 	case v1alpha1.InteractionQuestion:
 		response.Answers, err = parseAnswers(request.Questions, words)
 	case v1alpha1.InteractionPlugin:
-		if response.Value = strings.Join(words, " "); len(words) == 0 {
+		response.Value = strings.Join(words, " ")
+		if len(words) == 0 {
 			response.Value, err = readText(cmd, file)
 		}
 		if err == nil && !jsontext.Value(response.Value).IsValid() {

@@ -36,9 +36,11 @@ credentials are Docker's. No cluster is needed.`,
 				return err
 			}
 			if err := artifact.Push(cmd.Context(), args[1], file, remote.WithAuthFromKeychain(authn.DefaultKeychain)); err != nil {
-				return err
+				return fmt.Errorf("pushing %s: %w", args[1], err)
 			}
-			spec.Digest, spec.ByteLength, spec.Source.OCI = artifact.Digest(file), int64(len(file)), &v1alpha1.OCISource{Reference: args[1]}
+			spec.Digest = artifact.Digest(file)
+			spec.ByteLength = int64(len(file))
+			spec.Source.OCI = &v1alpha1.OCISource{Reference: args[1]}
 			metadata := map[string]string{"name": cmp.Or(name, strings.TrimPrefix(spec.PluginID, "provider-"))}
 			if namespace := cmd.Flag("namespace"); namespace.Changed {
 				metadata["namespace"] = namespace.Value.String()
@@ -60,14 +62,16 @@ var (
 	notInPluginID = regexp.MustCompile(`[^a-z0-9-]`)
 )
 
-// readBridge fills in what the spec lacks.
+// readBridge reads the bridge at source, and sets the fields of spec that the flags left empty.
 func readBridge(cmd *cobra.Command, source string, spec *v1alpha1.BridgeArtifactSpec) ([]byte, error) {
 	name := strings.TrimSuffix(filepath.Base(source), filepath.Ext(source))
 	if info, err := os.Stat(source); err == nil && info.IsDir() {
-		if name, spec.Icons, err = readPlugin(cmd, source); err != nil {
+		name, spec.Icons, err = readPlugin(cmd, source)
+		if err != nil {
 			return nil, err
 		}
-		source, spec.Runtime = filepath.Join(source, "dist", "host.js"), v1alpha1.RuntimeNode
+		source = filepath.Join(source, "dist", "host.js")
+		spec.Runtime = v1alpha1.RuntimeNode
 	}
 	file, err := readInput(cmd, source, artifact.MaxBytes)
 	if err != nil {
@@ -78,7 +82,8 @@ func readBridge(cmd *cobra.Command, source string, spec *v1alpha1.BridgeArtifact
 		return nil, fmt.Errorf("%s is empty", source)
 	case spec.Runtime == v1alpha1.RuntimeNode:
 	case notBinary == nil:
-		spec.Runtime, spec.Platform = v1alpha1.RuntimeNative, cmp.Or(spec.Platform, platforms[binary.Machine])
+		spec.Runtime = v1alpha1.RuntimeNative
+		spec.Platform = cmp.Or(spec.Platform, platforms[binary.Machine])
 	case bytes.HasPrefix(file, []byte("#!")):
 		if line, _, _ := bytes.Cut(file, []byte("\n")); bytes.HasSuffix(line, []byte("\r")) {
 			return nil, fmt.Errorf("%s has CRLF line ends, with which Linux cannot start a script; save it with LF", source)
@@ -90,7 +95,8 @@ func readBridge(cmd *cobra.Command, source string, spec *v1alpha1.BridgeArtifact
 		return nil, fmt.Errorf(`%s is not a Linux program, a script that starts with "#!", or a bb plugin`, source)
 	}
 	derived := strings.Trim(notInPluginID.ReplaceAllString(strings.ToLower(name), "-"), "-")
-	if spec.PluginID = cmp.Or(spec.PluginID, derived); spec.PluginID == "" || notInPluginID.MatchString(spec.PluginID) {
+	spec.PluginID = cmp.Or(spec.PluginID, derived)
+	if spec.PluginID == "" || notInPluginID.MatchString(spec.PluginID) {
 		return nil, exitf(ExitUsage, "give a --plugin-id of lower-case letters, digits and dashes")
 	}
 	return file, nil

@@ -65,7 +65,8 @@ func assemble(in io.Reader, out, errOut io.Writer, providerID string) error {
 		DropRefused: func(rule string, e event.Event) { a.note("dropped %s, which breaks %s", e.Type, rule) },
 	})
 	lines := protocol.NewLineReader(in)
-	for a.line = 1; ; a.line++ {
+	for {
+		a.line++
 		line, err := lines.Next()
 		switch {
 		case errors.Is(err, io.EOF) && a.messages == 0 && a.skipped > 0:

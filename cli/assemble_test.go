@@ -46,7 +46,8 @@ func summarizeEvents(lines string) recordingSummary {
 		Expect(json.Unmarshal([]byte(line), &e)).To(Succeed())
 		s.Counts.Events++
 		if _, seen := message[e.ItemID]; !seen && e.ItemType == event.ItemAgentMessage {
-			message[e.ItemID], s.AgentMessages = len(s.AgentMessages), append(s.AgentMessages, "")
+			message[e.ItemID] = len(s.AgentMessages)
+			s.AgentMessages = append(s.AgentMessages, "")
 		}
 		switch {
 		case e.Type == event.TypeUnhandled:
@@ -58,7 +59,8 @@ func summarizeEvents(lines string) recordingSummary {
 		case e.Type.CompletesItem():
 			item, err := event.Decode[event.Item](e)
 			Expect(err).NotTo(HaveOccurred())
-			if s.Items[cmp.Or(wireType[item.Type], item.Type)]++; item.Type == event.ItemAgentMessage {
+			s.Items[cmp.Or(wireType[item.Type], item.Type)]++
+			if item.Type == event.ItemAgentMessage {
 				s.AgentMessages[message[e.ItemID]] = item.Text
 			}
 		}

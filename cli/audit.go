@@ -48,7 +48,8 @@ func (a *app) newAuditCommand() *cobra.Command {
 			}
 			if len(args) > 0 {
 				name := threadName(args[0])
-				if threads = slices.DeleteFunc(threads, func(t api.Thread) bool { return t.Name != name && t.ID != name }); len(threads) == 0 {
+				threads = slices.DeleteFunc(threads, func(t api.Thread) bool { return t.Name != name && t.ID != name })
+				if len(threads) == 0 {
 					return exitf(ExitNotFound, "the store has no thread %q", name)
 				}
 			}
@@ -78,11 +79,20 @@ func deeds(threads []api.Thread) (deeds []deed) {
 		for _, turn := range thread.Turns {
 			asked := deed{Namespace: thread.Namespace, Thread: thread.Name, ThreadID: thread.ID, Deleted: !thread.DeletedAt.IsZero(), Turn: turn.Name}
 			answered := asked
-			asked.Time, asked.By, asked.Action, asked.Summary, asked.State = turn.QueuedAt, turn.By, turn.Action, turn.Headline, turn.State
-			asked.Model, asked.PermissionMode, asked.Digest = turn.Model, turn.PermissionMode, turn.Digest
+			asked.Time = turn.QueuedAt
+			asked.By = turn.By
+			asked.Action = turn.Action
+			asked.Summary = turn.Headline
+			asked.State = turn.State
+			asked.Model = turn.Model
+			asked.PermissionMode = turn.PermissionMode
+			asked.Digest = turn.Digest
 			deeds = append(deeds, asked)
 			for _, answer := range turn.Answers {
-				answered.Time, answered.By, answered.Action, answered.Summary = answer.At, answer.By, answer.Decision, answer.Summary
+				answered.Time = answer.At
+				answered.By = answer.By
+				answered.Action = answer.Decision
+				answered.Summary = answer.Summary
 				deeds = append(deeds, answered)
 			}
 		}

@@ -84,7 +84,7 @@ type batch struct {
 	caughtUp bool
 }
 
-// chat does all its writing from one goroutine.
+// chat is one run of the chat command. Only one goroutine writes to the terminal.
 type chat struct {
 	cmd         *cobra.Command
 	cluster     *cluster.Cluster
@@ -106,11 +106,13 @@ type chat struct {
 
 func (c *chat) read(ctx context.Context) {
 	defer close(c.lines)
-	scanner, text := bufio.NewScanner(c.cmd.InOrStdin()), ""
+	scanner := bufio.NewScanner(c.cmd.InOrStdin())
+	text := ""
 	scanner.Buffer(nil, bobbin.MaxInput)
 	for scanner.Scan() {
 		line, goesOn := strings.CutSuffix(strings.TrimPrefix(scanner.Text(), "\uFEFF"), `\`)
-		if text += line + "\n"; goesOn {
+		text += line + "\n"
+		if goesOn {
 			continue
 		}
 		next := typed{text: strings.TrimSpace(text)}
@@ -183,7 +185,8 @@ func (c *chat) line(ctx context.Context, prompt string, ready, wanted func() boo
 		}
 		select {
 		case line, open := <-lines:
-			if c.prompted = false; !open {
+			c.prompted = false
+			if !open {
 				return "", io.EOF
 			}
 			return line.text, line.err
@@ -207,7 +210,8 @@ func (c *chat) show(batch batch) {
 			c.working = row.Status == timeline.Pending
 		case timeline.KindOutcome:
 			// What is queued behind a failure is held, and has no outcome to wait for.
-			if delete(c.awaited, row.Title); row.Status == timeline.Failed {
+			delete(c.awaited, row.Title)
+			if row.Status == timeline.Failed {
 				clear(c.awaited)
 			}
 		case timeline.KindPrompt:
@@ -215,7 +219,8 @@ func (c *chat) show(batch batch) {
 				continue // the terminal has shown it as it was typed
 			}
 		case timeline.KindInteraction:
-			if c.dismiss(row.ID); row.Status == timeline.Pending {
+			c.dismiss(row.ID)
+			if row.Status == timeline.Pending {
 				c.asks = append(c.asks, row.ID)
 				continue // ask shows it in full
 			}
@@ -237,7 +242,7 @@ func (c *chat) endPrompt() {
 	c.prompted = false
 }
 
-// say writes text that is already safe.
+// say writes text to the terminal. The caller must have escaped it.
 func (c *chat) say(text string) {
 	c.endPrompt()
 	_ = c.printer.EndLine()

@@ -59,7 +59,8 @@ func (c *chat) ask(ctx context.Context, name string) (err error) {
 		return nil
 	}
 	if errors.Is(err, errDeclined) {
-		response, err = v1alpha1.InteractionResponse{Decision: v1alpha1.DecisionDeny}, nil
+		response = v1alpha1.InteractionResponse{Decision: v1alpha1.DecisionDeny}
+		err = nil
 	}
 	if err != nil {
 		return err
@@ -86,12 +87,16 @@ func (c *chat) reply(ctx context.Context, name, prompt string) (string, error) {
 }
 
 func (c *chat) askDecision(ctx context.Context, name string, offered []v1alpha1.Decision) (v1alpha1.Decision, error) {
-	choices, prompt := map[string]v1alpha1.Decision{"n": v1alpha1.DecisionDeny, "no": v1alpha1.DecisionDeny}, "[n]o"
+	choices := map[string]v1alpha1.Decision{"n": v1alpha1.DecisionDeny, "no": v1alpha1.DecisionDeny}
+	prompt := "[n]o"
 	if slices.Contains(offered, v1alpha1.DecisionAllowForSession) {
-		choices["s"], prompt = v1alpha1.DecisionAllowForSession, "for the [s]ession, "+prompt
+		choices["s"] = v1alpha1.DecisionAllowForSession
+		prompt = "for the [s]ession, " + prompt
 	}
 	if slices.Contains(offered, v1alpha1.DecisionAllowOnce) {
-		choices["y"], choices["yes"], prompt = v1alpha1.DecisionAllowOnce, v1alpha1.DecisionAllowOnce, "[y]es, "+prompt
+		choices["y"] = v1alpha1.DecisionAllowOnce
+		choices["yes"] = v1alpha1.DecisionAllowOnce
+		prompt = "[y]es, " + prompt
 	}
 	line, err := c.reply(ctx, name, "  Allow it? "+prompt+": ")
 	decision, known := choices[strings.ToLower(line)]

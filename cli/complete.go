@@ -12,7 +12,7 @@ import (
 	"bobbin.dev/bobbin/api/v1alpha1"
 )
 
-// names completes those of the objects of a kind.
+// names returns a shell completion that offers the names of the objects of a kind.
 func (a *app) names(kind string) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, prefix string) (names []string, _ cobra.ShellCompDirective) {
 		ctx, cancel := context.WithTimeout(cmd.Context(), 5*time.Second)
@@ -31,7 +31,7 @@ func (a *app) names(kind string) cobra.CompletionFunc {
 	}
 }
 
-// firstName is names, for the first argument alone.
+// firstName is like names, but completes only a command's first argument.
 func (a *app) firstName(kind string) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
 		if len(args) > 0 {

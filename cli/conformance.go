@@ -57,8 +57,10 @@ and fails if any is broken. It needs no cluster.`,
 }
 
 func (f *conformanceFlags) complete(cmd *cobra.Command, args []string) (err error) {
-	f.Command, f.Env = args, os.Environ()
-	if f.Options.Policy, err = protocol.NewPolicy(f.mode, protocol.EscalationAsk); err != nil {
+	f.Command = args
+	f.Env = os.Environ()
+	f.Options.Policy, err = protocol.NewPolicy(f.mode, protocol.EscalationAsk)
+	if err != nil {
 		return err
 	}
 	if err := protocol.Unmarshal([]byte(f.providerOptions), &f.Options.ProviderOptions); err != nil {

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// historyFlags choose a part of what the store has.
+// historyFlags are the flags that select which stored conversations and turns a command reports on.
 type historyFlags struct {
 	all   bool
 	since time.Time
@@ -22,7 +22,8 @@ func (f *historyFlags) bind(cmd *cobra.Command) {
 			return nil
 		}
 		for _, layout := range []string{time.DateOnly, time.RFC3339} {
-			if f.since, err = time.Parse(layout, text); err == nil {
+			f.since, err = time.Parse(layout, text)
+			if err == nil {
 				return nil
 			}
 		}

@@ -43,7 +43,8 @@ A follow carries on through restarts of the manager, with no gap or repeat.`,
 				if err != nil {
 					return err
 				}
-				name, q.After = stored.ID, stored.LastSequence
+				name = stored.ID
+				q.After = stored.LastSequence
 			case tail > 0 && out.isText():
 				q.TailRows = tail
 			case tail > 0:

@@ -28,9 +28,10 @@ type output struct {
 	allowed []string
 }
 
-// bind takes the default format first.
+// bind adds the flag to cmd. The first of formats is the default.
 func (o *output) bind(cmd *cobra.Command, formats ...string) {
-	if o.allowed = formats; len(formats) == 0 {
+	o.allowed = formats
+	if len(formats) == 0 {
 		o.allowed = []string{formatText, formatJSON, formatYAML}
 	}
 	o.format = o.allowed[0]
@@ -51,7 +52,7 @@ func (o *output) Set(format string) error {
 
 func (o *output) isText() bool { return o.format == formatText }
 
-// print writes value, or calls text.
+// print writes value in the chosen format, or calls text if that format is for people.
 func (o *output) print(cmd *cobra.Command, value any, text func() error) error {
 	if o.isText() {
 		return text()
@@ -70,10 +71,11 @@ func encodeJSON(value any) ([]byte, error) {
 
 // writeEncoded writes JSON as it is, or as YAML.
 func writeEncoded(w io.Writer, format string, encoded []byte) (err error) {
-	if encoded = append(term.JSON(encoded), '\n'); format == formatYAML {
+	encoded = append(term.JSON(encoded), '\n')
+	if format == formatYAML {
 		converted, err := yaml.JSONToYAML(encoded)
 		if err != nil {
-			return err
+			return fmt.Errorf("converting the output to YAML: %w", err)
 		}
 		// The YAML encoder leaves some control characters bare. JSON is YAML too.
 		if term.Text(string(converted)) == string(converted) {

@@ -36,7 +36,8 @@ func readPlugin(cmd *cobra.Command, folder string) (name string, icons map[strin
 	if err != nil {
 		return "", nil, fmt.Errorf("%s is not the folder of a bb plugin: %w", folder, err)
 	}
-	if icons, err = readIcons(folder, manifest.BB.Branding.Icons); err != nil {
+	icons, err = readIcons(folder, manifest.BB.Branding.Icons)
+	if err != nil {
 		return "", nil, fmt.Errorf("bb.branding.experimental_icons: %w", err)
 	}
 	return strings.TrimPrefix(path.Base(manifest.Name), "bb-plugin-"), icons, nil

@@ -43,18 +43,22 @@ func bindChoices(cmd *cobra.Command, choices *v1alpha1.Choices) {
 // entry takes the prompt from words, a recording, a file or a standard input that is no terminal. It is
 // nil if there is none.
 func (f *promptFlags) entry(cmd *cobra.Command, words []string) (_ *bobbin.Entry, err error) {
-	entry, file := &bobbin.Entry{Turn: f.turn}, f.file
-	switch entry.Prompt = strings.Join(words, " "); {
+	entry := &bobbin.Entry{Turn: f.turn}
+	file := f.file
+	entry.Prompt = strings.Join(words, " ")
+	switch {
 	case f.audio != "" && (file != "" || len(words) > 0):
 		return nil, exitf(ExitUsage, "give the prompt as text or with --audio, not both")
 	case f.audio != "":
-		if entry.Audio, err = readAudio(cmd, f.audio); err != nil {
+		entry.Audio, err = readAudio(cmd, f.audio)
+		if err != nil {
 			return nil, err
 		}
 	case file != "" && len(words) > 0:
 		return nil, exitf(ExitUsage, "give the prompt as an argument or with --file, not both")
 	case file != "", entry.Prompt == "-", len(words) == 0 && !term.IsTerminal(cmd.InOrStdin()):
-		if entry.Prompt, err = readText(cmd, file); err != nil {
+		entry.Prompt, err = readText(cmd, file)
+		if err != nil {
 			return nil, err
 		}
 	}

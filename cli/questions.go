@@ -26,7 +26,8 @@ func parseAnswers(questions []v1alpha1.Question, arguments []string) ([]v1alpha1
 	answers := make([]v1alpha1.Answer, len(questions))
 	for i, question := range questions {
 		var err error
-		if answers[i], err = parseAnswer(question, given[i]); err != nil {
+		answers[i], err = parseAnswer(question, given[i])
+		if err != nil {
 			return nil, exitf(ExitUsage, "%w:\n%s", err, describeQuestions(questions))
 		}
 	}
@@ -55,7 +56,8 @@ func parseAnswer(q v1alpha1.Question, parts []string) (v1alpha1.Answer, error) {
 	for _, part := range parts {
 		value, found := option(q, part)
 		if !found {
-			answer.Selected, answer.Text = nil, strings.TrimSpace(strings.Join(parts, " "))
+			answer.Selected = nil
+			answer.Text = strings.TrimSpace(strings.Join(parts, " "))
 			break
 		}
 		if !slices.Contains(answer.Selected, value) {

@@ -85,9 +85,12 @@ var _ = Describe("Renderings", func() {
 			var expected recordingSummary
 			Expect(json.Unmarshal(summary, &expected)).To(Succeed())
 
-			messages, turns, commands := []string{}, []string{}, 0
+			messages := []string{}
+			turns := []string{}
+			commands := 0
 			for _, row := range rowsOf(recording) {
-				switch Expect(row.Status).NotTo(Equal(timeline.Pending)); row.Kind {
+				Expect(row.Status).NotTo(Equal(timeline.Pending))
+				switch row.Kind {
 				case timeline.KindMessage:
 					messages = append(messages, row.Text)
 				case timeline.KindTurn:

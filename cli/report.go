@@ -69,7 +69,7 @@ func gatherReport(ctx context.Context, c *cluster.Cluster, name string) (files m
 			missing = errors.Join(missing, fmt.Errorf("%s: %w", file, err))
 		}
 	}
-	// addObject gives the name in one of the object's references.
+	// addObject adds an object to the report, and returns the name that its field ref refers to.
 	addObject := func(file, kind, name, ref string) string {
 		object := &unstructured.Unstructured{}
 		object.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind))
@@ -95,8 +95,10 @@ func gatherReport(ctx context.Context, c *cluster.Cluster, name string) (files m
 	if captureErr == nil && capture.Bridge == "" {
 		captureErr = errors.New("the manager holds no recent wire traffic of this thread")
 	}
-	files["events.ndjson"], files["stderr.txt"] = events.Bytes(), []byte(capture.Stderr)
-	files["bridge.ndjson"], files["runtime.ndjson"] = []byte(capture.Bridge), []byte(capture.Runtime)
+	files["events.ndjson"] = events.Bytes()
+	files["stderr.txt"] = []byte(capture.Stderr)
+	files["bridge.ndjson"] = []byte(capture.Bridge)
+	files["runtime.ndjson"] = []byte(capture.Runtime)
 	return files, errors.Join(missing, err, captureErr)
 }
 
@@ -131,7 +133,8 @@ func bareURL(text string) string {
 	if err != nil {
 		return "[left out]"
 	}
-	address.User, address.RawQuery = nil, ""
+	address.User = nil
+	address.RawQuery = ""
 	return address.String()
 }
 
@@ -144,7 +147,8 @@ func writeArchive(path string, files map[string][]byte) error {
 	archive := tar.NewWriter(compressed)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		header := &tar.Header{Name: "bobbin-report/" + name, Mode: 0o600, Size: int64(len(files[name])), ModTime: time.Now()}
-		if err = archive.WriteHeader(header); err == nil {
+		err = archive.WriteHeader(header)
+		if err == nil {
 			_, err = archive.Write(files[name])
 		}
 		if err != nil {

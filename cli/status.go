@@ -87,16 +87,19 @@ type examiner struct {
 func (e examiner) examine(target string) ([]finding, error) {
 	kind, name, hasKind := strings.Cut(target, "/")
 	if !hasKind {
-		kind, name = "thread", target
+		kind = "thread"
+		name = target
 	}
 	var found finding
 	var err error
-	switch kind, _, _ = strings.Cut(strings.ToLower(kind), "."); {
+	kind, _, _ = strings.Cut(strings.ToLower(kind), ".")
+	switch {
 	case target == "":
 		return e.namespace()
 	case strings.HasPrefix(kind, "thread"):
 		var thread *v1alpha1.Thread
-		if thread, err = e.Thread(e.ctx, e.Key(name)); err == nil {
+		thread, err = e.Thread(e.ctx, e.Key(name))
+		if err == nil {
 			found = e.thread(thread)
 			found.DependsOn = []finding{unread(e.provider(thread.Spec.ProviderRef.Name))}
 		}
@@ -111,10 +114,11 @@ func (e examiner) examine(target string) ([]finding, error) {
 }
 
 func (e examiner) namespace() (findings []finding, _ error) {
-	providers, threads := &v1alpha1.ProviderList{}, &v1alpha1.ThreadList{}
+	providers := &v1alpha1.ProviderList{}
+	threads := &v1alpha1.ThreadList{}
 	for _, list := range []client.ObjectList{providers, threads} {
 		if err := e.List(e.ctx, list, client.InNamespace(e.Namespace)); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("listing the namespace's objects: %w", err)
 		}
 	}
 	bobbin.SortProviders(providers.Items)
@@ -148,7 +152,8 @@ func (e examiner) thread(thread *v1alpha1.Thread) finding {
 	}
 	held := false
 	for i, turn := range status.Turns {
-		if held = held || turn.State == v1alpha1.TurnHeld; i >= len(status.Turns)-3 || turn.State != v1alpha1.TurnCompleted {
+		held = held || turn.State == v1alpha1.TurnHeld
+		if i >= len(status.Turns)-3 || turn.State != v1alpha1.TurnCompleted {
 			f.factf("turn %s: %s", turn.Name, because(string(turn.State), turn.Reason, turn.Message))
 		}
 	}
@@ -163,8 +168,10 @@ func (e examiner) thread(thread *v1alpha1.Thread) finding {
 	}
 	open, _ := e.Open(e.ctx, client.ObjectKeyFromObject(thread)) // the condition has said that it waits
 	for _, interaction := range open {
-		request, verb := interaction.Spec.Request, "answer"
-		if f.factf("it asks (%s): %s", request.Type, request.Summary); len(request.Decisions) > 0 {
+		request := interaction.Spec.Request
+		verb := "answer"
+		f.factf("it asks (%s): %s", request.Type, request.Summary)
+		if len(request.Decisions) > 0 {
 			verb = "approve"
 		}
 		suggest(verb, interaction.Name)
@@ -183,13 +190,15 @@ func (e examiner) thread(thread *v1alpha1.Thread) finding {
 }
 
 func (e examiner) provider(name string) (finding, error) {
-	f, provider := finding{Kind: "Provider", Name: name}, &v1alpha1.Provider{}
+	f := finding{Kind: "Provider", Name: name}
+	provider := &v1alpha1.Provider{}
 	if err := e.Get(e.ctx, e.Key(name), provider); err != nil {
 		return f, err
 	}
 	p := cluster.DescribeProvider(provider)
 	f.Readiness = p.Readiness
-	if f.factf("%d of %d pods are ready, and at most %d run", p.ReadyPods, p.Pods, provider.Spec.Pool.MaxPods); p.Degraded != "" {
+	f.factf("%d of %d pods are ready, and at most %d run", p.ReadyPods, p.Pods, provider.Spec.Pool.MaxPods)
+	if p.Degraded != "" {
 		f.factf("degraded: %s", p.Degraded)
 	}
 	if health := p.Health; health != nil {

@@ -34,7 +34,7 @@ interrupted. The address that it prints holds a key; whoever has it acts as you.
 			}
 			listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(int(port)))
 			if err != nil {
-				return err
+				return fmt.Errorf("opening the page's port: %w", err)
 			}
 			page := web.New(c, all)
 			server := &http.Server{Handler: page, ReadHeaderTimeout: 10 * time.Second}
@@ -44,7 +44,8 @@ interrupted. The address that it prints holds a key; whoever has it acts as you.
 			if open && term.IsTerminal(cmd.OutOrStdout()) {
 				go openBrowser(address)
 			}
-			if err = server.Serve(listener); cmd.Context().Err() != nil {
+			err = server.Serve(listener)
+			if cmd.Context().Err() != nil {
 				return nil
 			}
 			return err
@@ -58,7 +59,8 @@ interrupted. The address that it prints holds a key; whoever has it acts as you.
 
 // openBrowser goes through a private file, since other users can read a process's arguments.
 func openBrowser(address string) {
-	browser.Stdout, browser.Stderr = io.Discard, io.Discard
+	browser.Stdout = io.Discard
+	browser.Stderr = io.Discard
 	redirect := `<!doctype html><meta http-equiv="refresh" content="0;url=` + html.EscapeString(address) + `">`
 	_ = browser.OpenReader(strings.NewReader(redirect)) // the address has been printed
 }

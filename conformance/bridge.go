@@ -28,7 +28,7 @@ type bridge struct {
 	cfg     Config
 	dir     string
 	process *process
-	// ended is why nothing more can be asked.
+	// ended is set once the bridge takes no more requests, and says why.
 	ended error
 
 	capabilities protocol.Capabilities
@@ -55,7 +55,7 @@ func connect(ctx context.Context, cfg Config, dir string) (*bridge, error) {
 	return b, err
 }
 
-// await takes in the bridge's output until done.
+// await processes the bridge's output until done returns true. what names the wait in an error.
 func (b *bridge) await(what string, done func() bool) error {
 	err := b.readUntil(b.cfg.Wait, done)
 	if errors.Is(err, errTimeout) {
@@ -68,7 +68,8 @@ func (b *bridge) await(what string, done func() bool) error {
 func (b *bridge) watch(happened func() bool) bool { return b.readUntil(quietTime, happened) == nil }
 
 func (b *bridge) readUntil(limit time.Duration, done func() bool) error {
-	for deadline := time.After(limit); !done(); {
+	deadline := time.After(limit)
+	for !done() {
 		if b.ended != nil {
 			return b.ended
 		}
@@ -94,7 +95,7 @@ func (b *bridge) request(method string, params, result any) error {
 	id := protocol.IntID(b.lastID)
 	line, err := protocol.EncodeRequest(id, method, params)
 	if err != nil {
-		return err
+		return fmt.Errorf("encoding %s: %w", method, err)
 	}
 	answered := b.expect(id)
 	b.process.send(line)
@@ -112,7 +113,7 @@ func (b *bridge) request(method string, params, result any) error {
 	return nil
 }
 
-// expect watches for a response with this id.
+// expect starts watching for a response with this id, and returns a function that reports whether it came.
 func (b *bridge) expect(id jsontext.Value) (answered func() bool) {
 	b.responses[string(id)] = nil
 	return func() bool { return b.responses[string(id)] != nil }

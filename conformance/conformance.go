@@ -36,7 +36,7 @@ type Config struct {
 	// Wait bounds each wait for the bridge.
 	Wait time.Duration
 
-	// Prompt makes a short turn.
+	// Prompt is sent for each ordinary turn, and should make a short one.
 	Prompt string
 	// HoldPrompt keeps a turn open until it is interrupted, and NoWorkPrompt gives the agent nothing
 	// to do. Their rules do not apply while they are nil.
@@ -71,7 +71,7 @@ type Report struct {
 	Results []Result `json:"results"`
 }
 
-// Rules lists the rules that have a status.
+// Rules returns the ids of the rules that ended with the given status.
 func (r Report) Rules(status Status) []string {
 	var rules []string
 	for _, result := range r.Results {
@@ -90,7 +90,8 @@ func (i inapplicable) Error() string { return string(i) }
 func (r *Report) add(rule string, err error) {
 	result := Result{Rule: rule, Status: Passed}
 	if err != nil {
-		result.Status, result.Cause = Broken, err.Error()
+		result.Status = Broken
+		result.Cause = err.Error()
 	}
 	if _, ok := errors.AsType[inapplicable](err); ok {
 		result.Status = NotApplicable

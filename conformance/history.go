@@ -9,7 +9,7 @@ import (
 	"bobbin.dev/bobbin/protocol"
 )
 
-// faults are the first of each kind in a process's output.
+// faults holds the first fault of each kind that was seen in a process's output.
 type faults struct {
 	invalid, grammar, unopened, icon error
 }
@@ -39,7 +39,8 @@ type history struct {
 
 func (t *thread) announce(id string) {
 	if id != "" {
-		t.announced[id], t.ProviderThreadID = true, id
+		t.announced[id] = true
+		t.ProviderThreadID = id
 	}
 }
 

@@ -38,7 +38,9 @@ type process struct {
 }
 
 func command(cfg Config, dir string) (*exec.Cmd, error) {
-	pluginID, data, temp := cmp.Or(cfg.PluginID, "conformance"), filepath.Join(dir, "data"), filepath.Join(dir, "tmp")
+	pluginID := cmp.Or(cfg.PluginID, "conformance")
+	data := filepath.Join(dir, "data")
+	temp := filepath.Join(dir, "tmp")
 	if err := errors.Join(os.Mkdir(data, 0o700), os.Mkdir(temp, 0o700)); err != nil {
 		return nil, err
 	}
@@ -48,7 +50,8 @@ func command(cfg Config, dir string) (*exec.Cmd, error) {
 		if err != nil {
 			return nil, err
 		}
-		if argv, err = nodehost.Command(dir, module, pluginID, data); err != nil {
+		argv, err = nodehost.Command(dir, module, pluginID, data)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -65,11 +68,14 @@ func startProcess(cfg Config, dir string) (*process, error) {
 	p := &process{cmd: cmd, in: make(chan []byte, 1024), out: make(chan []byte), exited: make(chan struct{})}
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("making the bridge's input: %w", err)
 	}
 	stdout, output := io.Pipe()
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = output, io.MultiWriter(&p.stderr, cmp.Or(cfg.Stderr, io.Discard)), drainTimeout
-	if p.killRest, err = startApart(cmd); err != nil {
+	cmd.Stdout = output
+	cmd.Stderr = io.MultiWriter(&p.stderr, cmp.Or(cfg.Stderr, io.Discard))
+	cmd.WaitDelay = drainTimeout
+	p.killRest, err = startApart(cmd)
+	if err != nil {
 		return nil, err
 	}
 	go func() {
@@ -89,7 +95,8 @@ func startProcess(cfg Config, dir string) (*process, error) {
 
 func (p *process) read(stdout io.Reader) {
 	defer close(p.out)
-	for lines := protocol.NewLineReader(stdout); ; {
+	lines := protocol.NewLineReader(stdout)
+	for {
 		switch line, err := lines.Next(); {
 		case err == nil:
 			p.out <- bytes.Clone(line)
@@ -107,7 +114,7 @@ func (p *process) send(line []byte) {
 	}
 }
 
-// exitError may be called once out is closed.
+// exitError describes how the process ended. Call it only after out is closed.
 func (p *process) exitError() error {
 	if last := bytes.TrimSpace(p.stderr); len(last) > 0 {
 		return fmt.Errorf("the bridge ended (%s): %s", p.cmd.ProcessState, last)

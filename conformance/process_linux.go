@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"syscall"
@@ -13,7 +14,7 @@ import (
 // this process inherits whatever the bridge leaves behind, daemons too.
 func startApart(cmd *exec.Cmd) (killRest func(), err error) {
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("adopting the bridge's orphans: %w", err)
 	}
 	before := childrenApart()
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}

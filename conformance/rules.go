@@ -24,7 +24,7 @@ type live struct {
 // liveRules run in this order, in one process.
 var liveRules = []struct {
 	id string
-	// needs is a rule that must have passed.
+	// needs names a rule that must have passed for this one to be tried.
 	needs string
 	check func(*live) error
 }{
@@ -56,10 +56,12 @@ func checkLive(b *bridge, report *Report) {
 	l := &live{bridge: b, main: b.newThread()}
 	endBlamed := false
 	for _, rule := range liveRules {
-		var err error
 		if rule.needs != "" && !slices.Contains(report.Rules(Passed), rule.needs) {
-			err = inapplicable("it needs " + rule.needs)
-		} else if err = rule.check(l); b.ended != nil && errors.Is(err, b.ended) {
+			report.add(rule.id, inapplicable("it needs "+rule.needs))
+			continue
+		}
+		err := rule.check(l)
+		if b.ended != nil && errors.Is(err, b.ended) {
 			// An exit breaks only the first rule to meet it.
 			if endBlamed {
 				err = inapplicable("the bridge had ended")

@@ -66,7 +66,7 @@ func (l *live) strayResponse() error {
 	return nil
 }
 
-// gated sends a request that a capability gates.
+// gated sends a request that a bridge need only answer if it has declared the capability.
 func (l *live) gated(method string, params, result any) error {
 	if l.capabilities.Allows(method) {
 		return l.request(method, params, result)

@@ -130,7 +130,8 @@ var _ = Describe("Check", func() {
 			return strings.Fields(string(text))
 		}
 		cfg := withFault("lingers")
-		cfg.Env, cfg.Prompt = append(cfg.Env, "PIDS="+list), "hold"
+		cfg.Env = append(cfg.Env, "PIDS="+list)
+		cfg.Prompt = "hold"
 		ctx, cancel := context.WithCancel(context.Background())
 		go func() {
 			defer GinkgoRecover()

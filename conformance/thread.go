@@ -22,7 +22,8 @@ type thread struct {
 // newThread comes before the construction, since notifications may precede its response.
 func (b *bridge) newThread() *thread {
 	t := &thread{bridge: b, Ref: protocol.Ref{ThreadID: fmt.Sprintf("thr_conformance_%d", len(b.threads)+1)}}
-	t.announced, t.ids = map[string]bool{}, map[string]int{}
+	t.announced = map[string]bool{}
+	t.ids = map[string]int{}
 	t.assembler = assembler.NewThread(assembler.Config{ThreadID: t.ThreadID, SeparateText: true, DropRefused: t.refused})
 	b.threads[t.ThreadID] = t
 	return t
@@ -45,7 +46,9 @@ func (t *thread) construct(method string, params any) error {
 	if identity.ProviderThreadID == "" {
 		return fmt.Errorf("the result of %s has no providerThreadId", method)
 	}
-	t.ProviderThreadID, t.constructed, t.live = identity.ProviderThreadID, identity.ProviderThreadID, true
+	t.ProviderThreadID = identity.ProviderThreadID
+	t.constructed = identity.ProviderThreadID
+	t.live = true
 	return nil
 }
 

@@ -14,7 +14,7 @@ type ModelListParams struct {
 	SelectedModel   string                    `json:"selectedModel,omitzero"`
 }
 
-// ModelListResult lists them.
+// ModelListResult lists the models that the agent offers.
 type ModelListResult struct {
 	Models             Models `json:"models"`
 	SelectedOnlyModels Models `json:"selectedOnlyModels,omitempty"`
@@ -122,7 +122,7 @@ type CommandsListParams struct {
 // Validate implements Validator.
 func (p CommandsListParams) Validate() error { return nonEmpty("cwd", p.Cwd) }
 
-// CommandsListResult lists at most 500.
+// CommandsListResult lists the agent's slash commands, at most 500 of them.
 type CommandsListResult struct {
 	Commands []SlashCommand `json:"commands"`
 }

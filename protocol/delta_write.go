@@ -10,10 +10,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// MarshalJSON writes d strictly.
+// MarshalJSON encodes d, and fails if a runtime would refuse it.
 func (d Delta) MarshalJSON() ([]byte, error) { return d.AppendJSON(make([]byte, 0, 256+len(d.Text))) }
 
-// MarshalJSON writes i strictly.
+// MarshalJSON encodes i, and fails if a runtime would refuse it.
 func (i Item) MarshalJSON() ([]byte, error) { return i.appendJSON(nil) }
 
 // AppendJSON appends d's encoding to b, or fails if a runtime would refuse d.

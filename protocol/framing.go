@@ -47,10 +47,12 @@ func (l *LineReader) Next() ([]byte, error) {
 // finishLong reads the rest of a line that outgrew the buffer.
 func (l *LineReader) finishLong(head []byte) ([]byte, error) {
 	const limit = MaxLineBytes + len("\r\n")
-	parts, size := [][]byte{bytes.Clone(head)}, len(head)
+	parts := [][]byte{bytes.Clone(head)}
+	size := len(head)
 	for {
 		part, err := l.r.ReadSlice('\n')
-		if size += len(part); size <= limit {
+		size += len(part)
+		if size <= limit {
 			parts = append(parts, bytes.Clone(part))
 		} else {
 			parts = nil

@@ -71,12 +71,12 @@ type Capabilities struct {
 	Commands           CommandsCapability `json:"commands,omitzero"`
 }
 
-// SkillsCapability gates skills/configure.
+// SkillsCapability says whether the bridge takes skills/configure.
 type SkillsCapability struct {
 	Configure bool `json:"configure,omitzero"`
 }
 
-// CommandsCapability gates commands/list.
+// CommandsCapability says whether the bridge takes commands/list.
 type CommandsCapability struct {
 	List bool `json:"list,omitzero"`
 }

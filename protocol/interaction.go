@@ -185,7 +185,7 @@ func (p InteractionPayload) CheckResolution(r Resolution) error {
 
 func isBlank(s string) bool { return strings.TrimSpace(s) == "" }
 
-// utf16Length counts as the JavaScript bridges do.
+// utf16Length returns the length of s in UTF-16 code units, which is how the JavaScript bridges count.
 func utf16Length(s string) int {
 	n := 0
 	for _, r := range s {

@@ -27,7 +27,7 @@ const (
 	HealthUnknown            = "unknown"
 )
 
-// HealthResult holds Health if Supported.
+// HealthResult is the answer to a health check. Health is set only if Supported is true.
 type HealthResult struct {
 	Supported bool    `json:"supported"`
 	Health    *Health `json:"health,omitzero"`
@@ -52,7 +52,7 @@ const (
 	AccountUsageError = "error"
 )
 
-// UsageResult holds Usage if Supported.
+// UsageResult is the answer to a request for account usage. Usage is set only if Supported is true.
 type UsageResult struct {
 	Supported bool          `json:"supported"`
 	Usage     *AccountUsage `json:"usage,omitzero"`
@@ -102,7 +102,7 @@ type InstallationStatusParams struct {
 	CheckUpdates *bool `json:"checkUpdates,omitzero"`
 }
 
-// InstallationStatusResult says how.
+// InstallationStatusResult says whether and how the agent is installed.
 type InstallationStatusResult struct {
 	ExecutableName          string         `json:"executableName"`
 	Installed               bool           `json:"installed"`
@@ -118,7 +118,7 @@ type InstallationStatusResult struct {
 	InstallAction           *InstallAction `json:"installAction"`
 }
 
-// InstallAction is for display only.
+// InstallAction describes an installation or update to a person. It is never run.
 type InstallAction struct {
 	Kind    string `json:"kind"`
 	Label   string `json:"label"`

@@ -62,7 +62,8 @@ func ParseMessage(line []byte) (Message, error) {
 	}
 	switch m.ID.Kind() {
 	case 0, 'n':
-		if m.ID = nil; m.Method == "" {
+		m.ID = nil
+		if m.Method == "" {
 			return Message{}, errors.New("not a JSON-RPC message: it has neither a method nor an id")
 		}
 	case '"', '0':

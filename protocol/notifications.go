@@ -17,7 +17,7 @@ type SessionReplacedParams struct {
 	ShowRuntimeNote  bool       `json:"showRuntimeNote,omitzero"`
 }
 
-// ProviderRecoveryParams is a hint that no request caused.
+// ProviderRecoveryParams is a recovery hint that the bridge sends by itself, and not in answer to a request.
 type ProviderRecoveryParams struct {
 	Hint
 	ThreadID string `json:"threadId,omitzero"`

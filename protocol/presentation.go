@@ -79,7 +79,8 @@ func (p *Presentation) AppendJSON(b []byte) []byte {
 func cutDetail(s string) string {
 	units := 0
 	for i, r := range s {
-		if units += utf16.RuneLen(r); units > maxPresentationDetail {
+		units += utf16.RuneLen(r)
+		if units > maxPresentationDetail {
 			return s[:i]
 		}
 	}

@@ -50,7 +50,8 @@ func validateQuestions(questions []Question) error {
 	}
 	ids := make([]string, len(questions))
 	for i, q := range questions {
-		switch ids[i] = q.ID; {
+		ids[i] = q.ID
+		switch {
 		case isBlank(q.ID) || isBlank(q.Prompt):
 			return errors.New("a question needs an id and a prompt")
 		case len(q.Options) == 0 && !q.AllowFreeText:

@@ -29,7 +29,7 @@ func (r Ref) Validate() error {
 	return errors.Join(nonEmpty("threadId", r.ThreadID), nonEmpty("providerThreadId", r.ProviderThreadID))
 }
 
-// Build is what every session construction needs.
+// Build holds the parameters that starting, resuming and forking a session have in common.
 type Build struct {
 	ThreadID string  `json:"threadId"`
 	Cwd      string  `json:"cwd"`
@@ -137,7 +137,7 @@ func ClientRequestID(n uint64) string {
 	return string(id)
 }
 
-// ThreadStopParams ends a session, with either intent.
+// ThreadStopParams ends a session. Its intent says whether to interrupt the session or to release it.
 type ThreadStopParams struct {
 	Ref
 	Intent string `json:"intent"`
@@ -158,7 +158,7 @@ func (p ThreadStopParams) Validate() error {
 	return errors.Join(p.Ref.Validate(), oneOf("intent", p.Intent, IntentInterrupt, IntentRelease))
 }
 
-// ThreadStopResult follows all of the session's deltas.
+// ThreadStopResult answers a stop. The bridge sends it only after all of the session's deltas.
 type ThreadStopResult struct {
 	ProviderCheckpointID string `json:"providerCheckpointId,omitzero"`
 }
@@ -179,7 +179,7 @@ type ThreadGoalClearResult struct {
 	Cleared bool `json:"cleared"`
 }
 
-// SkillsConfigureParams is sent once a process, before any session.
+// SkillsConfigureParams is sent once to each bridge process, before any session is built.
 type SkillsConfigureParams struct {
 	Roots []SkillRoot `json:"roots"`
 }

@@ -59,7 +59,8 @@ func checkShape(path string, tree any, v reflect.Value) error {
 		}
 	}
 	if validator, ok := v.Interface().(Validator); ok && err == nil {
-		if err = validator.Validate(); err != nil {
+		err = validator.Validate()
+		if err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 	}

@@ -45,7 +45,8 @@ func (s *Store) PutBlob(ctx context.Context, name string, content io.Reader) (er
 	for piece := 0; err == nil; piece++ {
 		// Only the reader's own io.EOF means a whole file. io.ReadFull would hide a body that was cut short.
 		filled := bytes.NewBuffer(buffer[:0])
-		if _, err = filled.ReadFrom(io.LimitReader(content, blobPiece-bytes.MinRead)); err != nil || filled.Len() == 0 {
+		_, err = filled.ReadFrom(io.LimitReader(content, blobPiece-bytes.MinRead))
+		if err != nil || filled.Len() == 0 {
 			break
 		}
 		err = s.exec(ctx, `INSERT INTO blob_pieces (blob, piece, data) VALUES ($1, $2, $3)`, id, piece, filled.Bytes())

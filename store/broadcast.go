@@ -22,7 +22,8 @@ const (
 func (s *Store) Broadcast(ctx context.Context, message []byte) error {
 	return s.write(ctx, func(t tx) error {
 		// The server delivers a transaction's notifications together and in order, but drops equal ones.
-		left, tag := (len(message)+pieceBytes-1)/pieceBytes, randomID()
+		left := (len(message) + pieceBytes - 1) / pieceBytes
+		tag := randomID()
 		for piece := range slices.Chunk(message, pieceBytes) {
 			left--
 			t.exec(`SELECT pg_notify($1, $2)`, peersChannel, fmt.Sprint(left, " ", tag, " ", base64.StdEncoding.EncodeToString(piece)))
@@ -37,11 +38,11 @@ func (s *Store) Broadcast(ctx context.Context, message []byte) error {
 func (s *Store) Listen(ctx context.Context, listening func(), heard func(message []byte)) error {
 	conn, err := pgx.ConnectConfig(ctx, s.postgres)
 	if err != nil {
-		return err
+		return fmt.Errorf("connecting to PostgreSQL to listen for other replicas: %w", err)
 	}
 	defer (&postgresConn{conn: conn}).close()
 	if _, err := conn.Exec(ctx, "LISTEN "+eventsChannel+"; LISTEN "+peersChannel); err != nil {
-		return err
+		return fmt.Errorf("listening for other replicas: %w", err)
 	}
 	s.followers.wakeAll()
 	listening()
@@ -61,8 +62,9 @@ func (s *Store) Listen(ctx context.Context, listening func(), heard func(message
 		if len(fields) != 3 {
 			continue
 		}
-		if message, err = base64.StdEncoding.AppendDecode(message, []byte(fields[2])); err != nil {
-			return err
+		message, err = base64.StdEncoding.AppendDecode(message, []byte(fields[2]))
+		if err != nil {
+			return fmt.Errorf("decoding another replica's message: %w", err)
 		}
 		if fields[0] == "0" {
 			heard(message)

@@ -18,12 +18,12 @@ import (
 type chunk struct {
 	lastSequence int64
 	data         []byte
-	// firstSequence is not stored.
+	// firstSequence is known only for a chunk that was just encoded, since the database does not hold it.
 	firstSequence int64
 }
 
 const (
-	// chunkPlain is only read: version 1 wrote small chunks so.
+	// chunkPlain is no longer written. Format version 1 used it for small chunks.
 	chunkPlain = 1 + iota
 	chunkS2
 	// chunkSequel begins with how far its last sequence number is from that of its base: an earlier
@@ -41,7 +41,7 @@ const (
 	smallChunk = 512
 	// The dictionary is slower, and saves little above this.
 	dictionaryUpTo = 8 << 10
-	// maxChunk is far above a chunk that holds the largest event.
+	// maxChunk bounds what a corrupt chunk can make a reader allocate. It is far above the largest event.
 	maxChunk = 1 << 30
 )
 
@@ -73,10 +73,12 @@ func encodeChunks(events []event.Event, base Base) (chunks []chunk, _ Base) {
 		scratch.plain, count = appendRun(scratch.plain[:0], events, &event.Event{Time: time.UnixMilli(0)})
 		last := &events[count-1]
 		// No other chunk comes between a base and its sequels, so that retention leaves no hole.
-		if base = (Base{}); len(scratch.plain) <= smallChunk {
+		base = (Base{})
+		if len(scratch.plain) <= smallChunk {
 			base = Base{*last}
 		}
-		chunks, events = append(chunks, chunk{last.Sequence, scratch.compressed(), events[0].Sequence}), events[count:]
+		chunks = append(chunks, chunk{last.Sequence, scratch.compressed(), events[0].Sequence})
+		events = events[count:]
 	}
 	return chunks, base
 }
@@ -87,9 +89,11 @@ type scratch struct{ plain, packed []byte }
 var scratches = sync.Pool{New: func() any { return &scratch{} }}
 
 func (s *scratch) compressed() []byte {
-	form, encode := byte(chunkS2Dictionary), dictionary.Encode //nolint:staticcheck // The format is S2, as below.
+	form := byte(chunkS2Dictionary)
+	encode := dictionary.Encode //nolint:staticcheck // The format is S2, as below.
 	if len(s.plain) > dictionaryUpTo {
-		form, encode = chunkS2, s2.Encode //nolint:staticcheck // MinLZ, which replaces S2, takes no block over 8 MiB.
+		form = chunkS2
+		encode = s2.Encode //nolint:staticcheck // MinLZ, which replaces S2, takes no block over 8 MiB.
 	}
 	s.packed = slices.Grow(s.packed[:0], s2.MaxEncodedLen(len(s.plain)))
 	return slices.Concat([]byte{form}, encode(s.packed[:cap(s.packed)], s.plain))
@@ -101,12 +105,13 @@ func (s *scratch) release() {
 	}
 }
 
-// encodeSequel takes only a little more text for the base's item.
+// encodeSequel encodes events against base, if they are a little more streamed text of the base's item.
 func encodeSequel(events []event.Event, base *event.Event) (sequel chunk, ok bool) {
 	size := 0
 	for i := range events {
 		e := &events[i]
-		if size += 1 + len(e.Delta) + len(e.Body); size > smallChunk || !e.Type.IsStream() || e.Type != base.Type || e.ItemID != base.ItemID {
+		size += 1 + len(e.Delta) + len(e.Body)
+		if size > smallChunk || !e.Type.IsStream() || e.Type != base.Type || e.ItemID != base.ItemID {
 			return sequel, false
 		}
 		sequel.lastSequence = e.Sequence
@@ -124,7 +129,8 @@ func appendRun(dst []byte, events []event.Event, previous *event.Event) (_ []byt
 		if count > 0 && events[count].Sequence != previous.Sequence+1 {
 			break
 		}
-		dst, previous = appendEvent(dst, &events[count], previous), &events[count]
+		dst = appendEvent(dst, &events[count], previous)
+		previous = &events[count]
 	}
 	return dst, count
 }
@@ -156,7 +162,7 @@ func appendEvent(dst []byte, e, previous *event.Event) []byte {
 	return dst
 }
 
-// baseSequence is zero for a chunk that needs no base.
+// baseSequence returns the sequence number of the chunk's base, or zero if it needs none.
 func (c chunk) baseSequence() int64 {
 	if len(c.data) == 0 || c.data[0] != chunkSequel {
 		return 0
@@ -179,7 +185,8 @@ func (c chunk) decode(id ThreadID, base Base) ([]event.Event, error) {
 	if len(c.data) == 0 {
 		return nil, errCorruptChunk
 	}
-	in, e := chunkReader{rest: c.data[1:]}, event.Event{Time: time.UnixMilli(0)}
+	in := chunkReader{rest: c.data[1:]}
+	e := event.Event{Time: time.UnixMilli(0)}
 	switch c.data[0] {
 	case chunkPlain:
 	case chunkS2:
@@ -187,7 +194,8 @@ func (c chunk) decode(id ThreadID, base Base) ([]event.Event, error) {
 	case chunkS2Dictionary:
 		in.decompress(dictionary.Decode)
 	case chunkSequel:
-		if e = base.event; e.Sequence == 0 || c.lastSequence-int64(readNumber(&in, binary.Uvarint)) != e.Sequence {
+		e = base.event
+		if e.Sequence == 0 || c.lastSequence-int64(readNumber(&in, binary.Uvarint)) != e.Sequence {
 			return nil, errCorruptChunk
 		}
 	default:
@@ -205,7 +213,8 @@ func (c chunk) decode(id ThreadID, base Base) ([]event.Event, error) {
 				*text = string(in.bytes())
 			}
 		}
-		e.Reset, e.Body = mask&resetBit != 0, nil
+		e.Reset = mask&resetBit != 0
+		e.Body = nil
 		if mask&bodyBit != 0 {
 			e.Body = in.bytes()
 		}
@@ -233,7 +242,8 @@ func (r *chunkReader) decompress(decode func(dst, src []byte) ([]byte, error)) {
 func readNumber[T any](r *chunkReader, parse func([]byte) (T, int)) T {
 	value, size := parse(r.rest)
 	if size <= 0 {
-		r.err, size = errCorruptChunk, len(r.rest)
+		r.err = errCorruptChunk
+		size = len(r.rest)
 	}
 	r.rest = r.rest[size:]
 	return value
@@ -242,7 +252,8 @@ func readNumber[T any](r *chunkReader, parse func([]byte) (T, int)) T {
 func (r *chunkReader) bytes() []byte {
 	length := readNumber(r, binary.Uvarint)
 	if length > uint64(len(r.rest)) {
-		r.err, length = errCorruptChunk, 0
+		r.err = errCorruptChunk
+		length = 0
 	}
 	field := r.rest[:length:length]
 	r.rest = r.rest[length:]

@@ -21,12 +21,12 @@ func scanClaim(rows *sql.Rows) (c Claim, err error) {
 	return c, err
 }
 
-// Claims lists them all.
+// Claims lists the claims of all namespaces.
 func (s *Store) Claims(ctx context.Context) ([]Claim, error) {
 	return query(ctx, s, scanClaim, selectClaims+`ORDER BY namespace, name`)
 }
 
-// Claim finds one by its name.
+// Claim returns the claim that has a name, or ErrNotFound.
 func (s *Store) Claim(ctx context.Context, namespace, name string) (Claim, error) {
 	return first(query(ctx, s, scanClaim, selectClaims+`WHERE namespace = $1 AND name = $2`, namespace, name))
 }
@@ -87,7 +87,8 @@ type Acquired struct {
 	Commands []Command
 }
 
-// Acquire fences every earlier writer of a claim.
+// Acquire raises a claim's epoch and returns its saved state. From then on, commits under an earlier lease
+// fail.
 func (s *Store) Acquire(ctx context.Context, c Claim) (Acquired, error) {
 	acquired := Acquired{Lease: Lease{Claim: c.ID}}
 	err := s.write(ctx, func(t tx) error {

@@ -104,7 +104,8 @@ func (s *Store) commit(ctx context.Context, changes []encodedChange, guard func(
 			return err
 		}
 		for i := range changes {
-			if changes[i].apply(t); len(changes[i].Events) > 0 {
+			changes[i].apply(t)
+			if len(changes[i].Events) > 0 {
 				t.announce(changes[i].ID)
 			}
 		}

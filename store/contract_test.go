@@ -68,7 +68,10 @@ func makeEvents(id ThreadID, from, to int64) (events []event.Event) {
 		if n%5 == 0 {
 			e = event.New(event.TypeSystemError, "", event.SystemError{Message: strings.Repeat("x", int(n%300))})
 		}
-		e.Sequence, e.Time, e.ThreadID, e.ProviderThreadID = n, time.UnixMilli(1e12-n%3).UTC(), id.String(), "theirs"
+		e.Sequence = n
+		e.Time = time.UnixMilli(1e12 - n%3).UTC()
+		e.ThreadID = id.String()
+		e.ProviderThreadID = "theirs"
 		events = append(events, e)
 	}
 	return events
@@ -219,7 +222,9 @@ func contract(open func() *Store) {
 		Expect(f.RecordByName(ctx, "team", "job")).To(Equal(second))
 		Expect(f.RecordByName(ctx, "other", "job")).Error().To(MatchError(ErrNotFound))
 
-		f.record.Name, f.record.UID, f.record.SpecID = "renamed", "new", "nightly"
+		f.record.Name = "renamed"
+		f.record.UID = "new"
+		f.record.SpecID = "nightly"
 		Expect(f.Adopt(ctx, f.record)).To(Succeed())
 		Expect(f.RecordBySpecID(ctx, "team", "nightly")).To(Equal(f.record))
 		Expect(f.RecordsOn(ctx, f.claim)).To(ConsistOf(HaveField("Name", "job"), HaveField("Name", "renamed")))
@@ -227,7 +232,9 @@ func contract(open func() *Store) {
 
 	It("expires a deleted thread's events and later its turns, while another thread commits (F11)", func() {
 		Expect(f.Commit(ctx, f.lease, Batch{Threads: []ThreadChange{{ID: id, Events: makeEvents(id, 1, 100_000), Turns: map[string][]byte{"a": {1}}, Freed: true}}})).To(Succeed())
-		live, now, keep := f.addThread("live").ID, time.Now(), Retention{Timeline: time.Hour, Turns: 3 * time.Hour}
+		live := f.addThread("live").ID
+		now := time.Now()
+		keep := Retention{Timeline: time.Hour, Turns: 3 * time.Hour}
 		Expect(f.Tombstone(ctx, id, now)).To(Succeed())
 		Expect(f.Expire(ctx, keep, now.Add(time.Minute))).To(Succeed())
 		Expect(f.Record(ctx, id)).To(HaveField("Expired", false))
@@ -235,7 +242,8 @@ func contract(open func() *Store) {
 		// Each of the live thread's writes counts the old chunks, and so sees the steps that it came between.
 		done, steps := make(chan error), map[int]bool{}
 		go func() { done <- f.Expire(ctx, keep, now.Add(2*time.Hour)) }()
-		for n, left := int64(1), 1; left > 0; n++ {
+		left := 1
+		for n := int64(1); left > 0; n++ {
 			Expect(f.write(ctx, func(t tx) error {
 				t.fetch([]any{&left}, `SELECT COUNT(*) FROM chunks WHERE thread = $1`, id)
 				ThreadChange{ID: live, Events: makeEvents(live, n, n)}.encoded().apply(t)

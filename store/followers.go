@@ -60,16 +60,19 @@ func (f *Follower) Stop() {
 	all := &f.store.followers
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	if delete(all.byThread[f.id], f); len(all.byThread[f.id]) == 0 {
+	delete(all.byThread[f.id], f)
+	if len(all.byThread[f.id]) == 0 {
 		delete(all.byThread, f.id)
 	}
 }
 
-// EventsAfter is the store's, for a caller that has read up to sequence.
+// EventsAfter is like Store.EventsAfter, for a caller that has read up to sequence. It shares large events.
 func (f *Follower) EventsAfter(ctx context.Context, sequence int64) iter.Seq2[event.Event, error] {
 	f.store.followers.mu.Lock()
 	handed, missed := f.handed, f.missed
-	f.handed, f.size, f.missed = nil, 0, false
+	f.handed = nil
+	f.size = 0
+	f.missed = false
 	f.store.followers.mu.Unlock()
 	chunks := func(yield func(listedChunk, error) bool) {
 		for _, c := range handed {
@@ -85,7 +88,7 @@ func (f *Follower) EventsAfter(ctx context.Context, sequence int64) iter.Seq2[ev
 	return f.events(ctx, chunks, slices.All, above(sequence))
 }
 
-// EventsBefore is the store's, with large events shared.
+// EventsBefore is like Store.EventsBefore, but shares large events with other followers.
 func (f *Follower) EventsBefore(ctx context.Context, sequence int64) iter.Seq2[event.Event, error] {
 	return f.eventsBefore(ctx, sequence)
 }
@@ -100,7 +103,7 @@ func continues(chunks []chunk, sequence int64) bool {
 	return len(chunks) > 0
 }
 
-// wakeAll is for when commits may have been missed.
+// wakeAll sends every follower back to the database. Call it when notices of commits may have been missed.
 func (all *followers) wakeAll() {
 	all.mu.Lock()
 	ids := slices.Collect(maps.Keys(all.byThread))
@@ -118,7 +121,8 @@ func (all *followers) wake(id ThreadID, chunks []chunk) {
 		for _, c := range chunks {
 			f.size += cap(c.data)
 		}
-		if f.missed = f.missed || chunks == nil || f.size > maxHandedBytes; f.missed {
+		f.missed = f.missed || chunks == nil || f.size > maxHandedBytes
+		if f.missed {
 			f.handed = nil
 		} else {
 			f.handed = append(f.handed, chunks...)

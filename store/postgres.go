@@ -92,7 +92,8 @@ func (c *postgresConn) count(text string, args ...any) (changed int64) {
 
 func (c *postgresConn) fetch(into []any, text string, args ...any) (found bool) {
 	c.queued.Queue(text, args...).Query(func(rows pgx.Rows) error {
-		if found = rows.Next(); found {
+		found = rows.Next()
+		if found {
 			return rows.Scan(into...)
 		}
 		return rows.Err()
@@ -111,7 +112,8 @@ func (c *postgresConn) commit() (tried bool) {
 	for ids := range slices.Chunk(c.announced, idsPerNotice) {
 		c.exec(`SELECT pg_notify($1, $2)`, eventsChannel, c.replica+" "+strings.Join(ids, " "))
 	}
-	tried, c.announced = c.err == nil, nil
+	tried = c.err == nil
+	c.announced = nil
 	c.exec("COMMIT")
 	c.flush()
 	// An ordinary error from the server says that it has undone the transaction.

@@ -41,9 +41,12 @@ var _ = Describe("PostgreSQL", Ordered, ContinueOnFailure, func() {
 
 	It("wakes followers on another replica, and carries broadcasts of any size", func() {
 		dsn := newDSN()
-		f, other := newFixture(open(dsn)), open("\ufeff"+dsn+"\r\n")
+		f := newFixture(open(dsn))
+		other := open("\ufeff" + dsn + "\r\n")
 		listening, stop := context.WithCancel(ctx)
-		ready, heard, ended := make(chan bool, 1), make(chan []byte, 1), make(chan error)
+		ready := make(chan bool, 1)
+		heard := make(chan []byte, 1)
+		ended := make(chan error)
 		go func() { ended <- other.Listen(listening, func() { ready <- true }, func(m []byte) { heard <- m }) }()
 		<-ready
 		follower := other.Follow(f.record.ID, func() {})

@@ -20,7 +20,7 @@ func OpenSQLite(ctx context.Context, path string) (*Store, error) {
 	}}
 	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: path}).EscapedPath()+"?"+settings.Encode())
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("opening the store %s: %w", path, err)
 	}
 	db.SetMaxOpenConns(sqliteReaders + 1)
 	db.SetMaxIdleConns(sqliteReaders + 1)
@@ -57,7 +57,8 @@ type sqliteConn struct {
 func (c *sqliteConn) statement(text string) *sql.Stmt {
 	if c.err == nil && c.prepared[text] == nil {
 		var statement *sql.Stmt
-		if statement, c.err = c.conn.PrepareContext(context.Background(), text); c.err == nil {
+		statement, c.err = c.conn.PrepareContext(context.Background(), text)
+		if c.err == nil {
 			c.prepared[text] = statement
 		}
 	}
@@ -70,7 +71,8 @@ func (c *sqliteConn) count(text string, args ...any) (changed int64) {
 		return 0
 	}
 	var result sql.Result
-	if result, c.err = statement.Exec(args...); c.err == nil {
+	result, c.err = statement.Exec(args...)
+	if c.err == nil {
 		changed, c.err = result.RowsAffected()
 	}
 	return changed

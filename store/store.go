@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"sync"
 
 	"github.com/jackc/pgx/v5"
@@ -16,17 +17,17 @@ import (
 // ErrNotFound reports a thread or a claim that the store does not have.
 var ErrNotFound = errors.New("not in the store")
 
-// Store is safe for concurrent use.
+// Store is a connection to the store, in SQLite or PostgreSQL. It is safe for concurrent use.
 type Store struct {
 	db        *sql.DB
 	prepared  sync.Map // query text to *sql.Stmt
 	writer    *writer
 	followers followers
-	// largeChunks holds those that followers are reading.
+	// largeChunks holds the large chunks that followers are reading.
 	largeChunks *share.Pool[chunkKey, []event.Event]
 	// postgres is nil for SQLite.
 	postgres *pgx.ConnConfig
-	// replica tells this one's notices from those of others.
+	// replica identifies this process in PostgreSQL notifications, so that it can ignore its own.
 	replica string
 }
 
@@ -49,7 +50,7 @@ func query[T any](ctx context.Context, s *Store, scan func(*sql.Rows) (T, error)
 	if !ok {
 		fresh, err := s.db.PrepareContext(ctx, text)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("preparing a query of the store: %w", err)
 		}
 		statement, _ = s.prepared.LoadOrStore(text, fresh)
 	}
@@ -63,7 +64,7 @@ func query[T any](ctx context.Context, s *Store, scan func(*sql.Rows) (T, error)
 	}
 	rows, err := statement.(*sql.Stmt).QueryContext(ctx, args...)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("querying the store: %w", err)
 	}
 	defer rows.Close()
 	var found []T

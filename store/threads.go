@@ -24,7 +24,7 @@ func randomID() int64 { return 1<<62 + rand.Int64N(1<<62) }
 // String gives the form that bridges, events and status use.
 func (id ThreadID) String() string { return threadIDPrefix + strconv.FormatInt(int64(id), 36) }
 
-// Value keeps drivers from storing the id's text.
+// Value implements driver.Valuer. Without it, a driver would store the result of String.
 func (id ThreadID) Value() (driver.Value, error) { return int64(id), nil }
 
 // ParseThreadID reverses String.
@@ -54,7 +54,7 @@ type Record struct {
 	Expired bool
 }
 
-// Deleted reports whether the record has its tombstone.
+// Deleted reports whether the conversation's Thread has been deleted.
 func (r Record) Deleted() bool { return !r.DeletedAt.IsZero() }
 
 const selectRecords = `SELECT id, namespace, namespace_uid, name, uid, spec_id, provider, claim, created_at, deleted_at, expired FROM threads `
@@ -130,14 +130,17 @@ type Saved struct {
 
 // Load reads a thread's state. Only the thread's one writer gets a consistent view.
 func (s *Store) Load(ctx context.Context, id ThreadID) (saved Saved, err error) {
-	if saved.State, err = first(query(ctx, s, column[[]byte], `SELECT state FROM threads WHERE id = $1`, id)); err != nil {
-		return saved, err
+	saved.State, err = first(query(ctx, s, column[[]byte], `SELECT state FROM threads WHERE id = $1`, id))
+	if err != nil {
+		return saved, fmt.Errorf("loading the state of %s: %w", id, err)
 	}
-	if saved.Turns, err = s.Turns(ctx, id); err != nil {
-		return saved, err
+	saved.Turns, err = s.Turns(ctx, id)
+	if err != nil {
+		return saved, fmt.Errorf("loading the turns of %s: %w", id, err)
 	}
-	if saved.Fold, err = query(ctx, s, column[[]byte], `SELECT data FROM folds WHERE thread = $1 ORDER BY piece`, id); err != nil {
-		return saved, err
+	saved.Fold, err = query(ctx, s, column[[]byte], `SELECT data FROM folds WHERE thread = $1 ORDER BY piece`, id)
+	if err != nil {
+		return saved, fmt.Errorf("loading the assembler's state of %s: %w", id, err)
 	}
 	saved.LastSequence, err = s.LastSequence(ctx, id)
 	return saved, err

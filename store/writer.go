@@ -13,7 +13,7 @@ var errClosed = errors.New("the store is closed")
 
 // A tx takes a write's statements. After one fails, the later ones do nothing.
 type tx interface {
-	// exec may put the statement off until a result is needed.
+	// exec runs a statement. A connection may delay it until a result is needed, or until the commit.
 	exec(text string, args ...any)
 	// count gives how many rows the statement changed.
 	count(text string, args ...any) int64
@@ -141,7 +141,7 @@ func (w *writer) disconnect() {
 	}
 }
 
-// exec is a write of one statement.
+// exec runs one statement as a write, and returns once it is committed.
 func (s *Store) exec(ctx context.Context, text string, args ...any) error {
 	return s.write(ctx, func(t tx) error {
 		t.exec(text, args...)

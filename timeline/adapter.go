@@ -24,16 +24,22 @@ func adapt(item *event.Item) (suppress bool) {
 		}
 		return value
 	}
-	path, query := argument("path", "file_path", "filePath", "file"), argument("pattern", "query")
+	path := argument("path", "file_path", "filePath", "file")
+	query := argument("pattern", "query")
 	switch name := strings.ToLower(item.Tool); {
 	case name == "read" && path != "":
-		item.Type, item.Path = event.ItemFileRead, path
+		item.Type = event.ItemFileRead
+		item.Path = path
 	case (name == "grep" || name == "glob" || name == "find") && query != "":
-		item.Type, item.Query, item.Path = event.ItemSearch, query, path
+		item.Type = event.ItemSearch
+		item.Query = query
+		item.Path = path
 	case name == "ls":
-		item.Type, item.Query = event.ItemSearch, cmp.Or(path, ".")
+		item.Type = event.ItemSearch
+		item.Query = cmp.Or(path, ".")
 	case name == "agent", name == "task", name == "spawnagent", name == "resumeagent":
-		item.Type, item.Label = event.ItemDelegation, Headline(cmp.Or(argument("description", "prompt"), item.Tool))
+		item.Type = event.ItemDelegation
+		item.Label = Headline(cmp.Or(argument("description", "prompt"), item.Tool))
 		item.Summary = event.Texts{readable(item.Result)}
 	default:
 		return strings.HasPrefix(item.Tool, "Task") || strings.HasPrefix(item.Tool, "Todo") || item.Tool == "ToolSearch"

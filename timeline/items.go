@@ -46,16 +46,21 @@ func itemRow(item *event.Item, status string) (row Row, doneLabel string) {
 	look, core := itemLooks[item.Type]
 	if !core {
 		name := cmp.Or(item.Kind, item.Type)
-		look.kind, look.pending, look.finished = KindExtension, name, name
+		look.kind = KindExtension
+		look.pending = name
+		look.finished = name
 	}
 	row = describe(item)
-	row.Kind, row.Status, row.Suppress = look.kind, status, row.Suppress || suppress
+	row.Kind = look.kind
+	row.Status = status
+	row.Suppress = row.Suppress || suppress
 	label := labels{Pending: look.pending, Completed: look.finished}
 	if p := item.Presentation; p != nil {
 		present(&row, p)
 		label = labels{Pending: cmp.Or(p.Label.Pending, label.Pending), Completed: cmp.Or(p.Label.Completed, label.Completed)}
 	}
-	if row.Label = label.Completed; status == Pending {
+	row.Label = label.Completed
+	if status == Pending {
 		row.Label = label.Pending
 	}
 	// A failure is never of little value.
@@ -72,7 +77,8 @@ func describe(item *event.Item) (row Row) {
 	case event.ItemReasoning:
 		row.Text = cmp.Or(item.Summary.String(), item.Content.String())
 	case event.ItemPlanSteps:
-		row.Steps, row.Text = item.Steps, item.Explanation
+		row.Steps = item.Steps
+		row.Text = item.Explanation
 	case event.ItemCommandExecution:
 		row = describeCommand(item)
 	case event.ItemFileChange:
@@ -80,19 +86,31 @@ func describe(item *event.Item) (row Row) {
 	case event.ItemFileRead, event.ItemImageView:
 		row.Title = item.Path
 	case event.ItemSearch:
-		row.Title, row.Note = item.Query, item.Path
+		row.Title = item.Query
+		row.Note = item.Path
 	case event.ItemWebSearch, event.ItemWebFetch:
-		row.Title, row.Input, row.Output = cmp.Or(item.URL, strings.Join(item.Queries, ", ")), cmp.Or(item.Prompt, item.Pattern), text(item.ResultText)
+		row.Title = cmp.Or(item.URL, strings.Join(item.Queries, ", "))
+		row.Input = cmp.Or(item.Prompt, item.Pattern)
+		row.Output = text(item.ResultText)
 	case event.ItemImageGeneration:
-		row.Title, row.Input = item.Path, item.Prompt
+		row.Title = item.Path
+		row.Input = item.Prompt
 	case event.ItemToolCall:
-		row.Title, row.Note, row.Input, row.Output = item.Tool, item.Server, readable(item.Arguments), readable(item.Result)
+		row.Title = item.Tool
+		row.Note = item.Server
+		row.Input = readable(item.Arguments)
+		row.Output = readable(item.Result)
 	case event.ItemDelegation:
-		row.Title, row.Text = item.Label, item.Summary.String()
+		row.Title = item.Label
+		row.Text = item.Summary.String()
 	case event.ItemBackgroundTask:
-		row.Title, row.Note, row.Text, row.Suppress = item.Description, item.TaskStatus, item.Summary.String(), item.SkipTranscript
+		row.Title = item.Description
+		row.Note = item.TaskStatus
+		row.Text = item.Summary.String()
+		row.Suppress = item.SkipTranscript
 	case event.ItemExtension:
-		row.Extension, row.Payload = item.Kind, item.Payload
+		row.Extension = item.Kind
+		row.Payload = item.Payload
 	}
 	if item.Error != "" && item.Error != row.Output {
 		row.Output = strings.TrimPrefix(row.Output+"\n"+item.Error, "\n")
@@ -108,7 +126,8 @@ func describe(item *event.Item) (row Row) {
 
 func describeCommand(item *event.Item) Row {
 	row := Row{Output: text(item.AggregatedOutput)}
-	if row.Title = Headline(item.Command); row.Title != item.Command {
+	row.Title = Headline(item.Command)
+	if row.Title != item.Command {
 		row.Input = item.Command
 	}
 	if item.ExitCode != nil && *item.ExitCode != 0 {
@@ -129,7 +148,8 @@ func Headline(text string) string {
 	const maxHeadline = 200
 	line, _, more := strings.Cut(strings.TrimSpace(text), "\n")
 	if len(line) > maxHeadline {
-		line, more = strings.ToValidUTF8(line[:maxHeadline], ""), true
+		line = strings.ToValidUTF8(line[:maxHeadline], "")
+		more = true
 	}
 	if more {
 		line = strings.TrimSpace(line) + " …"
@@ -145,7 +165,8 @@ func readable(value jsontext.Value) (text string) {
 	if len(value) == 0 || string(value) == "{}" || json.Unmarshal(value, &text) == nil {
 		return text
 	}
-	if value = value.Clone(); len(value) <= maxIndented {
+	value = value.Clone()
+	if len(value) <= maxIndented {
 		_ = value.Indent(jsontext.WithIndent("  ")) // it stays as it was
 	}
 	return string(value)

@@ -37,7 +37,10 @@ func present(row *Row, p *protocol.Presentation) {
 	if p.Title != "" && row.Input == "" && !strings.Contains(p.Title, row.Title) && row.Kind != KindTool && row.Changes == nil {
 		row.Input = row.Title
 	}
-	row.Title, row.Detail, row.Badge, row.Suppress = cmp.Or(p.Title, row.Title), strings.TrimSpace(p.Detail), p.Badge, row.Suppress || p.Suppress
+	row.Title = cmp.Or(p.Title, row.Title)
+	row.Detail = strings.TrimSpace(p.Detail)
+	row.Badge = p.Badge
+	row.Suppress = row.Suppress || p.Suppress
 	if p.Tint != nil {
 		row.Tint = &protocol.PresentationTint{
 			Light: plainColour.FindString(strings.TrimSpace(p.Tint.Light)), Dark: plainColour.FindString(strings.TrimSpace(p.Tint.Dark)),

@@ -103,7 +103,10 @@ var _ = Describe("The projection", func() {
 			ID: "ask", Status: event.InteractionPending, Summary: "run make",
 			Payload: jsontext.Value(`{"kind":"approval","subject":{"kind":"command","itemId":"a","command":"make"}}`),
 		}
-		end.ID, end.Summary, end.Payload, end.Resolution = asked.ID, asked.Summary, asked.Payload, jsontext.Value(resolution)
+		end.ID = asked.ID
+		end.Summary = asked.Summary
+		end.Payload = asked.Payload
+		end.Resolution = jsontext.Value(resolution)
 		Expect(project([]event.Event{event.New(event.TypeInteraction, "", asked), event.New(event.TypeInteraction, "", end)}, 1)).
 			To(ConsistOf(And(HaveField("ID", "ask"), HaveField("Title", "run make"), HaveField("Label", label), HaveField("Suppress", suppress))))
 	},
@@ -115,7 +118,8 @@ var _ = Describe("The projection", func() {
 	)
 
 	It("cuts git's diff into files", func() {
-		first, second := "diff --git a/x y b/x y\n--- a/x y\n+++ b/x y\n@@ -1 +1 @@\n-a\n+diff --git a/no b/no\n", "diff --git a/z b/z\nBinary files differ\n"
+		first := "diff --git a/x y b/x y\n--- a/x y\n+++ b/x y\n@@ -1 +1 @@\n-a\n+diff --git a/no b/no\n"
+		second := "diff --git a/z b/z\nBinary files differ\n"
 		Expect(timeline.SplitDiff(first + second)).To(Equal([]event.Change{{Path: "x y", Kind: "update", Diff: first}, {Path: "z", Kind: "update", Diff: second}}))
 	})
 })

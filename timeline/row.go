@@ -128,13 +128,16 @@ func Pace(sent []Row) time.Duration {
 // Nest orders rows so that each is followed by those nested in it. With collapse, it leaves out what
 // finished turns fold.
 func Nest(rows []Row, collapse bool) []Row {
-	present, folded, children := map[string]bool{}, map[string]bool{}, map[string][]int{}
+	present := map[string]bool{}
+	folded := map[string]bool{}
+	children := map[string][]int{}
 	for i, row := range rows {
 		parent := row.Parent
 		if !present[parent] {
 			parent = ""
 		}
-		present[row.ID], children[parent] = true, append(children[parent], i)
+		present[row.ID] = true
+		children[parent] = append(children[parent], i)
 		for _, id := range row.Folds {
 			folded[id] = collapse
 		}

@@ -49,7 +49,8 @@ func check(document []byte) error {
 		return errors.New("it is not UTF-8")
 	}
 	decoder := xml.NewDecoder(bytes.NewReader(bytes.TrimPrefix(document, []byte("\ufeff"))))
-	for depth, roots, first := 0, 0, true; ; first = false {
+	var depth, roots int
+	for first := true; ; first = false {
 		token, err := decoder.Token()
 		if errors.Is(err, io.EOF) && roots == 1 {
 			return nil
@@ -73,8 +74,10 @@ func check(document []byte) error {
 		case xml.EndElement:
 			depth--
 		case xml.StartElement:
-			if depth++; depth == 1 {
-				if roots++; token.Name.Local != "svg" {
+			depth++
+			if depth == 1 {
+				roots++
+				if token.Name.Local != "svg" {
 					return errors.New("its root is not svg")
 				}
 			}
@@ -101,7 +104,8 @@ func checkElement(element xml.StartElement) error {
 }
 
 func attributeProblem(attribute xml.Attr) string {
-	name, value := strings.ToLower(attribute.Name.Local), strings.TrimSpace(attribute.Value)
+	name := strings.ToLower(attribute.Name.Local)
+	value := strings.TrimSpace(attribute.Value)
 	target := strings.ToLower(value[strings.LastIndexByte(value, ':')+1:])
 	switch {
 	case attribute.Name.Space == "xmlns":

@@ -62,7 +62,8 @@ var _ = It("refuses each element that runs, loads or links, in any case", func()
 func FuzzCheckIcon(f *testing.F) {
 	f.Add(plain)
 	f.Add(icon(`<script>x</script><a href="x" onload="y"/>`))
-	inert, active := regexp.MustCompile(`(?s)<!--.*?-->|<!\[CDATA\[.*?\]\]>|^\x{feff}?<\?xml.*?\?>`), regexp.MustCompile(`(?i)<(script|style|image|foreignObject)[\s/>]`)
+	inert := regexp.MustCompile(`(?s)<!--.*?-->|<!\[CDATA\[.*?\]\]>|^\x{feff}?<\?xml.*?\?>`)
+	active := regexp.MustCompile(`(?i)<(script|style|image|foreignObject)[\s/>]`)
 	f.Fuzz(func(t *testing.T, document string) {
 		if svg.CheckIcon("x", []byte(document)) == nil && active.MatchString(inert.ReplaceAllString(document, "")) {
 			t.Fatalf("passed %q", document)

@@ -103,10 +103,15 @@ func (e *Event) fillHints() {
 	switch {
 	case e.Type.CarriesItem():
 		_ = json.Unmarshal(e.Body, &body) // hints are best effort
-		e.ItemID, e.ItemType, e.Status, e.Parent = body.Item.ID, body.Item.Type, body.Item.Status, body.Item.Parent
+		e.ItemID = body.Item.ID
+		e.ItemType = body.Item.Type
+		e.Status = body.Item.Status
+		e.Parent = body.Item.Parent
 	case e.Type == TypeTurnStarted, e.Type == TypeTurnCompleted, e.Type == TypeToolCallProgress, e.Type == TypeUnhandled:
 		_ = json.Unmarshal(e.Body, &body)
-		e.ItemID, e.Status, e.Parent = body.Own.ItemID, body.Own.Status, body.Own.Parent
+		e.ItemID = body.Own.ItemID
+		e.Status = body.Own.Status
+		e.Parent = body.Own.Parent
 	}
 }
 
@@ -160,7 +165,7 @@ func (e *Event) UnmarshalJSON(b []byte) error {
 		Rest jsontext.Value `json:",embed"` //nolint:staticcheck // the option is newer than the linter
 	}
 	if err := json.Unmarshal(b, &line); err != nil {
-		return err
+		return fmt.Errorf("decoding an event: %w", err)
 	}
 	if line.Type == "" {
 		return errors.New("event has no type")
@@ -176,7 +181,11 @@ func (e *Event) UnmarshalJSON(b []byte) error {
 			Parent string `json:"parentToolCallId"`
 			Reset  bool   `json:"reset"`
 		}](*e)
-		e.ItemID, e.Delta, e.Parent, e.Reset, e.Body = s.ItemID, s.Delta, s.Parent, s.Reset, nil
+		e.ItemID = s.ItemID
+		e.Delta = s.Delta
+		e.Parent = s.Parent
+		e.Reset = s.Reset
+		e.Body = nil
 		return err
 	}
 	if e.Body == nil {

@@ -39,18 +39,20 @@ var kindName = regexp.MustCompile(`^[a-z0-9-]+$`)
 // Checker checks the events of one plugin. The zero value refuses every extension and plugin icon.
 type Checker struct {
 	plugin Plugin
-	// schemas are by "item NAME" and "state NAME".
+	// schemas holds the compiled schemas, under the keys "item NAME" and "state NAME".
 	schemas map[string]*jsonschema.Schema
 }
 
 // New compiles a plugin's schemas.
 func New(plugin Plugin) (Checker, error) {
-	c, size := Checker{plugin, map[string]*jsonschema.Schema{}}, 0
+	c := Checker{plugin, map[string]*jsonschema.Schema{}}
+	size := 0
 	for name, kind := range plugin.Kinds {
 		if !kindName.MatchString(name) {
 			return Checker{}, fmt.Errorf("extension kind %q: a name has only lower-case letters, digits and hyphens", name)
 		}
-		if size += len(kind.Item) + len(kind.State); size > MaxBytes {
+		size += len(kind.Item) + len(kind.State)
+		if size > MaxBytes {
 			return Checker{}, fmt.Errorf("the extension kinds' schemas have more than %d KiB together", MaxBytes>>10)
 		}
 		for side, text := range map[string]string{"item": kind.Item, "state": kind.State} {
@@ -70,7 +72,7 @@ func New(plugin Plugin) (Checker, error) {
 func compile(text string) (*jsonschema.Schema, error) {
 	document, err := jsonschema.UnmarshalJSON(strings.NewReader(text))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading the schema: %w", err)
 	}
 	compiler := jsonschema.NewCompiler()
 	// The default loader would let a reference read the manager's files.
@@ -92,7 +94,9 @@ func (c *Checker) Check(e event.Event, providerID string) event.Event {
 	refused := event.New(event.TypeUnhandled, e.TurnID, event.Unhandled{
 		ProviderID: providerID, RawType: rawType, RawEvent: *protocol.NewRaw(string(e.Type), params), Parent: e.Parent, Reason: details["reason"],
 	})
-	refused.ThreadID, refused.ProviderThreadID, refused.ItemID = e.ThreadID, e.ProviderThreadID, e.ItemID
+	refused.ThreadID = e.ThreadID
+	refused.ProviderThreadID = e.ProviderThreadID
+	refused.ItemID = e.ItemID
 	return refused
 }
 
@@ -143,7 +147,7 @@ func (c *Checker) extension(side, kind string, payload jsontext.Value) (reason s
 	return ""
 }
 
-// mayHavePluginGlyph spares nearly every item from being decoded.
+// mayHavePluginGlyph is a quick test on the encoded body. If it is false, the item need not be decoded.
 func mayHavePluginGlyph(body []byte) bool {
 	for found := true; found; {
 		_, body, found = bytes.Cut(body, []byte(`"glyph":"`))

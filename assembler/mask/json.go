@@ -31,7 +31,8 @@ func (m *Masker) JSONExcept(v jsontext.Value, words map[string]bool) jsontext.Va
 // inJSON reports whether v may hold a value. Only an unusual escape can hide
 // one from a search for its escaped form.
 func (m *Masker) inJSON(v jsontext.Value) bool {
-	for rest := []byte(v); ; {
+	rest := []byte(v)
+	for {
 		i := bytes.IndexByte(rest, '\\')
 		if i < 0 || i+1 == len(rest) {
 			break
@@ -55,7 +56,8 @@ func (m *Masker) copyMasked(enc *jsontext.Encoder, dec *jsontext.Decoder, words 
 		text := ""
 		switch token.Kind() {
 		case '"':
-			if text = token.String(); !words[text] {
+			text = token.String()
+			if !words[text] {
 				text = m.String(text)
 			}
 			token = jsontext.String(text)
@@ -66,7 +68,8 @@ func (m *Masker) copyMasked(enc *jsontext.Encoder, dec *jsontext.Decoder, words 
 		}
 		// Two names of one object can mask to the same text.
 		isName := kind == '{' && length%2 == 0 && token.Kind() == '"'
-		for err = enc.WriteToken(token); err != nil && isName; {
+		err = enc.WriteToken(token)
+		for err != nil && isName {
 			renamed++
 			err = enc.WriteToken(jsontext.String(text + "#" + strconv.Itoa(renamed)))
 		}

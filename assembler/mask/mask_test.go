@@ -68,7 +68,8 @@ var _ = Describe("A stream", func() {
 			shown := ""
 			for rest := text; rest != ""; {
 				n := rapid.IntRange(1, min(len(rest), 12)).Draw(t, "n")
-				shown, rest = shown+m.Write(&s, rest[:n]), rest[n:]
+				shown = shown + m.Write(&s, rest[:n])
+				rest = rest[n:]
 				saved, _ := json.Marshal(s)
 				s = mask.Stream{}
 				NewWithT(t).Expect(json.Unmarshal(saved, &s)).To(Succeed())

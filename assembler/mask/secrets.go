@@ -96,7 +96,8 @@ func secretsOfLine(line string) []string {
 		}
 		return []string{line}
 	}
-	name, value := parts[1], strings.Trim(parts[2], `"'`)
+	name := parts[1]
+	value := strings.Trim(parts[2], `"'`)
 	// Most settings of a file are no secret, so an unknown name is not enough to make a plain value one.
 	if ordinary(name, value) || plain(line) && !secretName.MatchString(name) && (settingName.MatchString(name) || !secretName.MatchString(value)) {
 		return nil

@@ -14,7 +14,7 @@ const minHeld = 4
 // matches. The zero value is a new stream. The exported fields are all that
 // has to be saved, and hold no byte of the value.
 type Stream struct {
-	// Tag picks the value out of a Masker's.
+	// Tag is a short hash by which a restored stream finds its value among the Masker's.
 	Tag uint32 `json:"tag"`
 	// Matched is the length of the tail, of which Sent bytes have gone out.
 	Matched int `json:"n"`
@@ -25,7 +25,7 @@ type Stream struct {
 	value string
 }
 
-// tag is short, so that many possible values share it.
+// tag hashes a value to 24 bits. So many values share each tag that a saved one does not reveal its value.
 func tag(value string) uint32 {
 	sum := sha256.Sum256([]byte(value))
 	return uint32(sum[0])<<16 | uint32(sum[1])<<8 | uint32(sum[2])

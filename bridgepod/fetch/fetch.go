@@ -85,11 +85,11 @@ func downloadPatiently(ctx context.Context, manager layout.Manager, wanted layou
 func download(ctx context.Context, manager uplink.Transport, wanted layout.Extra) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, manager.URL(stream.ArtifactPath+wanted.Digest), nil)
 	if err != nil {
-		return err
+		return fmt.Errorf("making the request for %s: %w", wanted.Digest, err)
 	}
 	response, err := manager.Client().Do(request)
 	if err != nil {
-		return err
+		return fmt.Errorf("asking the manager for %s: %w", wanted.Digest, err)
 	}
 	defer response.Body.Close()
 	switch status := response.StatusCode; {
@@ -110,7 +110,7 @@ func copyChecked(file io.Writer, response *http.Response, wanted layout.Extra) e
 	hash := sha256.New()
 	length, err := io.Copy(io.MultiWriter(file, hash), body)
 	if err != nil {
-		return err
+		return fmt.Errorf("receiving the file: %w", err)
 	}
 	if wanted.ByteLength > 0 && length != wanted.ByteLength {
 		got := fmt.Sprint(max(length, response.ContentLength))
@@ -125,7 +125,7 @@ func copyChecked(file io.Writer, response *http.Response, wanted layout.Extra) e
 	return nil
 }
 
-// install makes path a program only once fill has succeeded.
+// install has fill write a program. The program appears at path only if fill succeeds.
 func install(path string, fill func(io.Writer) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err

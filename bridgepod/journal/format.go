@@ -54,7 +54,7 @@ func (s state) write(file *os.File) error {
 func readState(file *os.File) (state, error) {
 	content, err := io.ReadAll(file)
 	if err != nil {
-		return state{}, err
+		return state{}, fmt.Errorf("reading the journal's state: %w", err)
 	}
 	if ok, err := hasHeader(file.Name(), content); !ok || len(content) < stateSize {
 		return state{}, err

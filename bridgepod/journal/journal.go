@@ -62,7 +62,8 @@ func (j *Journal) Append(kind stream.Kind, data []byte) error {
 func (j *Journal) write(kind stream.Kind, data []byte) error {
 	now := time.Now()
 	if kind == stream.KindRunStarted {
-		j.paused, j.waitingSince = 0, now
+		j.paused = 0
+		j.waitingSince = now
 	}
 	paused := j.paused
 	if j.waiters > 0 {
@@ -80,7 +81,8 @@ func (j *Journal) write(kind stream.Kind, data []byte) error {
 			return err
 		}
 	}
-	j.last, j.lastTime = j.next, now
+	j.last = j.next
+	j.lastTime = now
 	j.next++
 	// A command's record travels with its answer, or with the next tick, and so costs no commit of its own.
 	// A full journal takes neither until this record is acknowledged.
@@ -171,13 +173,15 @@ func (j *Journal) WaitRoom(ctx context.Context) {
 	if !j.full() {
 		return
 	}
-	if j.waiters++; j.waiters == 1 {
+	j.waiters++
+	if j.waiters == 1 {
 		j.waitingSince = time.Now()
 	}
 	for j.full() && ctx.Err() == nil {
 		j.freed.wait(ctx, &j.mu)
 	}
-	if j.waiters--; j.waiters == 0 {
+	j.waiters--
+	if j.waiters == 0 {
 		j.paused += time.Since(j.waitingSince)
 	}
 }
@@ -186,7 +190,8 @@ func (j *Journal) WaitRoom(ctx context.Context) {
 func (j *Journal) WaitAcknowledged(ctx context.Context) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	for last := j.last; j.state.acknowledged < last && ctx.Err() == nil; {
+	last := j.last
+	for j.state.acknowledged < last && ctx.Err() == nil {
 		j.freed.wait(ctx, &j.mu)
 	}
 }

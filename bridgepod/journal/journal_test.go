@@ -35,7 +35,8 @@ func readAll(g Gomega, j *journal.Journal, after uint64) (records []stream.Recor
 			record, batch, err = stream.NextRecord(batch)
 			g.Expect(err).NotTo(HaveOccurred())
 			g.Expect(record.Offset).To(BeNumerically(">", after))
-			if after = record.Offset; string(record.Data) == end {
+			after = record.Offset
+			if string(record.Data) == end {
 				return records
 			}
 			records = append(records, record)
@@ -153,7 +154,9 @@ func FuzzSegment(f *testing.F) {
 	f.Add(uint16(500), []byte{}, true)
 	f.Add(uint16(ends[3]), intact[:ends[1]], true)
 	f.Fuzz(func(t *testing.T, position uint16, damage []byte, cut bool) {
-		g, dir, at := NewWithT(t), t.TempDir(), int(position)%len(intact)
+		g := NewWithT(t)
+		dir := t.TempDir()
+		at := int(position) % len(intact)
 		content := slices.Concat([]byte(header), intact[:at], damage)
 		if !cut {
 			content = append(content, intact[min(at+len(damage), len(intact)):]...)

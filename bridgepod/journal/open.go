@@ -38,7 +38,8 @@ func Open(dir string, limit int64) (*Journal, error) {
 }
 
 func (j *Journal) recover() (err error) {
-	if j.state, err = readState(j.stateFile); err != nil {
+	j.state, err = readState(j.stateFile)
+	if err != nil {
 		return err
 	}
 	entries, err := os.ReadDir(j.dir)
@@ -68,7 +69,7 @@ func (j *Journal) recover() (err error) {
 	}
 	exit, err := json.Marshal(stream.RunExited{Cause: "the pod's sidecar restarted, which ended the bridge", Recovered: true})
 	if err != nil {
-		return err
+		return fmt.Errorf("encoding the end of the run: %w", err)
 	}
 	return j.write(stream.KindRunExited, exit)
 }
@@ -87,7 +88,8 @@ func (j *Journal) recoverSegment(path string) error {
 	found := &segment{path: path, size: int64(headerSize)}
 	for rest := content[headerSize:]; len(rest) > 0; {
 		var record stream.Record
-		if record, rest, err = stream.NextRecord(rest); err != nil || record.Offset <= j.last {
+		record, rest, err = stream.NextRecord(rest)
+		if err != nil || record.Offset <= j.last {
 			if !errors.Is(err, io.ErrUnexpectedEOF) {
 				slog.Warn("dropping the damaged end of a journal segment", "path", path, "position", found.size)
 			}
@@ -96,7 +98,9 @@ func (j *Journal) recoverSegment(path string) error {
 		if record.Kind == stream.KindRunStarted || record.Kind == stream.KindRunExited {
 			j.state.inRun = record.Kind == stream.KindRunStarted
 		}
-		j.last, found.last, found.size = record.Offset, record.Offset, int64(len(content)-len(rest))
+		j.last = record.Offset
+		found.last = record.Offset
+		found.size = int64(len(content) - len(rest))
 	}
 	if found.last == 0 {
 		return os.Remove(path)

@@ -12,7 +12,7 @@ import (
 	"bobbin.dev/bobbin/bridgepod/stream"
 )
 
-// Reader follows a journal. It is for one goroutine.
+// Reader reads a journal's records in order, as they are appended. It is not safe for concurrent use.
 type Reader struct {
 	journal  *Journal
 	after    uint64
@@ -71,7 +71,8 @@ func (r *Reader) wait(ctx context.Context) (int64, error) {
 
 func (r *Reader) open(next *segment) (err error) {
 	r.Close()
-	r.segment, r.position = next, int64(headerSize)
+	r.segment = next
+	r.position = int64(headerSize)
 	if next.held == nil {
 		r.file, err = os.Open(next.path)
 		r.content = r.file
@@ -85,7 +86,7 @@ func (r *Reader) read(dst []byte, available int64) ([]byte, error) {
 		dst = slices.Grow(dst, size)
 		chunk := dst[len(dst) : len(dst)+size]
 		if _, err := r.content.ReadAt(chunk, r.position); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("reading the journal: %w", err)
 		}
 		skipped, end, err := r.scan(chunk)
 		if end > 0 {
@@ -111,7 +112,7 @@ func (r *Reader) scan(chunk []byte) (skipped, end int, err error) {
 	for end < len(chunk) {
 		record, rest, err := stream.NextRecord(chunk[end:])
 		if err != nil {
-			return skipped, end, err
+			return skipped, end, fmt.Errorf("reading a record of the journal: %w", err)
 		}
 		end = len(chunk) - len(rest)
 		if record.Offset <= r.after {

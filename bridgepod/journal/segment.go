@@ -24,7 +24,7 @@ type segment struct {
 	// held is the content of a segment that the disk had no room for. It has no file, and only grows.
 	held      []byte
 	heldSince time.Time
-	// size counts the header and the whole records.
+	// size is the length in bytes of the header and of all complete records.
 	size int64
 	// last is the offset of the last record, or zero if there is none.
 	last uint64
@@ -68,7 +68,9 @@ func (j *Journal) addSegment(s *segment, file *os.File) {
 		_ = j.active.Close()
 	}
 	s.size = int64(headerSize)
-	j.active, j.segments, j.size = file, append(j.segments, s), j.size+s.size
+	j.active = file
+	j.segments = append(j.segments, s)
+	j.size = j.size + s.size
 }
 
 // extend adds the next record to the last segment. Half a record that a full disk leaves is never read.
@@ -82,9 +84,12 @@ func (j *Journal) extend(record []byte) error {
 	}
 	tail, size := j.tail(), int64(len(record))
 	if tail.held != nil {
-		tail.held, j.held = append(tail.held, record...), j.held+size
+		tail.held = append(tail.held, record...)
+		j.held = j.held + size
 	}
-	tail.last, tail.size, j.size = j.next, tail.size+size, j.size+size
+	tail.last = j.next
+	tail.size = tail.size + size
+	j.size = j.size + size
 	return nil
 }
 
@@ -99,7 +104,9 @@ func (j *Journal) dropFirstSegment() error {
 			return err
 		}
 	}
-	j.size, j.held = j.size-first.size, j.held-int64(len(first.held))
-	j.segments[0], j.segments = nil, j.segments[1:]
+	j.size = j.size - first.size
+	j.held = j.held - int64(len(first.held))
+	j.segments[0] = nil
+	j.segments = j.segments[1:]
 	return nil
 }

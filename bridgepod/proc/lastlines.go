@@ -23,7 +23,8 @@ func (l *LastLines) Write(text []byte) (int, error) {
 	l.text = append(l.text, text...)
 	if excess := len(l.text) - lastLinesSize; excess > 0 || l.skipping {
 		_, rest, found := bytes.Cut(l.text[max(excess, 0):], []byte("\n"))
-		l.text, l.skipping = append(l.text[:0], rest...), !found
+		l.text = append(l.text[:0], rest...)
+		l.skipping = !found
 	}
 	return len(text), nil
 }

@@ -129,7 +129,8 @@ func (s *Set) Tail(text []byte, size int) []byte {
 		for _, value := range s.Values() {
 			from := max(0, start-len(value)+1)
 			if at := bytes.Index(text[from:], []byte(value)); at >= 0 && from+at < start {
-				start, moved = from+at+len(value), true
+				start = from + at + len(value)
+				moved = true
 			}
 		}
 	}

@@ -24,7 +24,7 @@ import (
 const (
 	inferenceLimit = 20 * time.Second
 	voiceLimit     = 90 * time.Second
-	// answerGrace lets a service report its own timeout.
+	// answerGrace is added to a call's deadline, so that the service's own report of a timeout arrives first.
 	answerGrace = 3 * time.Second
 	retryPause  = 250 * time.Millisecond
 	maxMessage  = 4000
@@ -55,7 +55,7 @@ func (s *Services) CommitMessage(ctx context.Context, diff string) (string, erro
 	return s.complete(ctx, "message", commitPrompt+s.Mask(diff))
 }
 
-// complete asks for an object with one text.
+// complete asks the model for a JSON object with the one string member key, and returns that string.
 func (s *Services) complete(ctx context.Context, key, prompt string) (string, error) {
 	schema := fmt.Appendf(nil, `{"type":"object","properties":{%q:{"type":"string"}},"required":[%[1]q],"additionalProperties":false}`, key)
 	result, err := s.ask(ctx, hostentry.MethodComplete, s.Inference, inferenceLimit, func(call hostentry.Call) any {
@@ -67,7 +67,8 @@ func (s *Services) complete(ctx context.Context, key, prompt string) (string, er
 	var value map[string]any
 	_ = protocol.Unmarshal(result.Value, &value) // Any other value has no text.
 	text, _ := value[key].(string)
-	if text = strings.TrimSpace(text); text == "" || len(text) > maxMessage || strings.ContainsRune(text, 0) {
+	text = strings.TrimSpace(text)
+	if text == "" || len(text) > maxMessage || strings.ContainsRune(text, 0) {
 		return "", fmt.Errorf("%s: the value has no %q with a text of at most %d bytes", hostentry.InvalidResponse, key, maxMessage)
 	}
 	return text, nil
@@ -106,7 +107,8 @@ func (s *Services) ask(ctx context.Context, method string, models []string, limi
 		if result.OK {
 			return result, nil
 		}
-		if failures = append(failures, fmt.Sprintf("%s: %s: %s", choice, result.Code, result.Message)); !result.Code.Passing() {
+		failures = append(failures, fmt.Sprintf("%s: %s: %s", choice, result.Code, result.Message))
+		if !result.Code.Passing() {
 			break
 		}
 	}

@@ -151,7 +151,8 @@ func unpack(path, dir string) error {
 		return err
 	}
 	defer root.Close()
-	archive, room := tar.NewReader(plain), int64(maxArchiveBytes)
+	archive := tar.NewReader(plain)
+	room := int64(maxArchiveBytes)
 	for entries := 1; ; entries++ {
 		header, err := archive.Next()
 		switch {

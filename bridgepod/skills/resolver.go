@@ -67,7 +67,8 @@ func (r *Resolver) filter(side []jsontext.Value, shapes ...hostentry.Shape) (roo
 		}
 		var root hostentry.Root
 		err := protocol.Unmarshal(raw, &root)
-		if root.Shape = cmp.Or(root.Shape, shapes[0]); err == nil {
+		root.Shape = cmp.Or(root.Shape, shapes[0])
+		if err == nil {
 			err = root.Check(shapes...)
 		}
 		if err != nil {

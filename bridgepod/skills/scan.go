@@ -28,7 +28,8 @@ type listing struct {
 func (l *listing) add(entry stream.Listed) {
 	key := [2]string{entry.Kind, entry.Name}
 	if !l.names[key] && len(l.entries) < stream.MaxListed && len(entry.Name) <= maxName && !strings.ContainsFunc(entry.Name, unicode.IsControl) {
-		l.entries, l.names[key] = append(l.entries, entry), true
+		l.entries = append(l.entries, entry)
+		l.names[key] = true
 	}
 }
 
@@ -36,7 +37,7 @@ func (l *listing) add(entry stream.Listed) {
 type scan struct {
 	*listing
 	root hostentry.Root
-	// workspace has no link in it.
+	// workspace is the workspace's path, with every symbolic link resolved.
 	workspace string
 	entered   map[string]bool
 	visits    int
@@ -96,7 +97,7 @@ func (s *scan) skills(dir string) {
 	}
 }
 
-// commands names git/push.md "git:push".
+// commands adds the command files under dir. A file git/push.md becomes the command "git:push".
 func (s *scan) commands(dir, prefix string) {
 	for _, name := range s.enter(dir) {
 		stem, markdown := strings.CutSuffix(name, ".md")

@@ -146,7 +146,8 @@ var _ = Describe("Listing", func() {
 			Mask: func(text string) string { warnings = append(warnings, text); return text },
 			Worker: &worker.Worker{Idle: time.Hour, Start: func(stdio link.Stdio) (*exec.Cmd, error) {
 				cmd := exec.Command("sh", "-c", `read -r line; mkdir "$1/once" && echo "$0"`, answer, dir)
-				cmd.Stdin, cmd.Stdout = stdio.In, stdio.Out
+				cmd.Stdin = stdio.In
+				cmd.Stdout = stdio.Out
 				return cmd, proc.Start(cmd)
 			}},
 		}

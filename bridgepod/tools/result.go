@@ -31,7 +31,7 @@ func encodeResult(result *mcp.CallToolResult) (jsontext.Value, error) {
 	if len(items) == 0 && result.StructuredContent != nil {
 		structured, err := json.Marshal(result.StructuredContent, json.Deterministic(true), link.Lenient)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("encoding the tool's result: %w", err)
 		}
 		items = append(items, text(string(structured)))
 	}

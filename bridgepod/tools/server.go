@@ -24,7 +24,7 @@ type server struct {
 	layout.MCPServer
 	options Options
 	life    context.Context
-	// turn is held while connecting.
+	// turn is a lock that is held while connecting. It is a channel so that a wait for it can be cancelled.
 	turn    chan struct{}
 	session atomic.Pointer[mcp.ClientSession]
 }
@@ -37,7 +37,8 @@ func (s *server) list(ctx context.Context) (tools []*mcp.Tool, err error) {
 		if err != nil {
 			return nil, s.failure(ctx, "is not available", err)
 		}
-		if tools, err = listTools(ctx, session); err == nil {
+		tools, err = listTools(ctx, session)
+		if err == nil {
 			return tools, nil
 		}
 		if ctx.Err() == nil {
@@ -55,7 +56,8 @@ func listTools(ctx context.Context, session *mcp.ClientSession) (tools []*mcp.To
 		if err != nil {
 			return nil, err
 		}
-		if tools = append(tools, tool); len(tools) > maxTools {
+		tools = append(tools, tool)
+		if len(tools) > maxTools {
 			return nil, fmt.Errorf("it has more than %d", maxTools)
 		}
 	}
@@ -128,7 +130,7 @@ func (s *server) connected(ctx context.Context) (session *mcp.ClientSession, err
 func (s *server) dial(ctx context.Context, client *mcp.Client) (*mcp.ClientSession, error) {
 	transport, err := proxy.Transport(s.options.CABundle)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("loading the trusted certificates: %w", err)
 	}
 	return client.Connect(ctx, &mcp.StreamableClientTransport{
 		Endpoint:             routed(strings.TrimSpace(s.URL), s.options.Routes),
@@ -143,7 +145,8 @@ func routed(url string, routes []link.Route) string {
 	result, longest := url, 0
 	for _, route := range routes {
 		if prefix := strings.TrimSuffix(route.URL, "/"); !route.Git && len(prefix) > longest && proxy.Under(address, prefix) {
-			result, longest = strings.TrimSuffix(route.Proxy, "/")+url[len(prefix):], len(prefix)
+			result = strings.TrimSuffix(route.Proxy, "/") + url[len(prefix):]
+			longest = len(prefix)
 		}
 	}
 	return result
@@ -154,7 +157,10 @@ func (s *server) launch(ctx context.Context, client *mcp.Client) (*mcp.ClientSes
 	life, kill := context.WithCancel(s.life)
 	stderr := &proc.LastLines{}
 	cmd := exec.CommandContext(life, s.Command[0], s.Command[1:]...)
-	cmd.Env, cmd.Dir, cmd.Stderr, cmd.WaitDelay = s.options.Env, s.options.Dir, stderr, time.Second
+	cmd.Env = s.options.Env
+	cmd.Dir = s.options.Dir
+	cmd.Stderr = stderr
+	cmd.WaitDelay = time.Second
 	stdin, inErr := cmd.StdinPipe()
 	stdout, outErr := cmd.StdoutPipe()
 	err := errors.Join(inErr, outErr)

@@ -47,7 +47,7 @@ type owner struct {
 	tool   string
 }
 
-// tool is the bridge protocol's Tool.
+// tool has the wire form of the bridge protocol's Tool.
 type tool struct {
 	Name        string `json:"name"`
 	Description string `json:"description"`
@@ -67,7 +67,8 @@ func New(ctx context.Context, servers []layout.MCPServer, options Options) *Set 
 func (s *Set) List(ctx context.Context) (jsontext.Value, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, listLimit, fmt.Errorf("no answer in %s", listLimit))
 	defer cancel()
-	listed, failures := make([][]*mcp.Tool, len(s.servers)), make([]error, len(s.servers))
+	listed := make([][]*mcp.Tool, len(s.servers))
+	failures := make([]error, len(s.servers))
 	var group sync.WaitGroup
 	for i, server := range s.servers {
 		group.Go(func() { listed[i], failures[i] = server.list(ctx) })

@@ -57,7 +57,8 @@ var _ = Describe("A set of MCP servers", func() {
 	const hello = `{"success":true,"contentItems":[{"type":"inputText","text":"hello"},{"type":"inputImage","imageUrl":"data:image/png;base64,cG5n"}]}`
 	var dir string
 	open := func(server layout.MCPServer, routes ...link.Route) *tools.Set {
-		dir, server.Name = GinkgoT().TempDir(), "docs"
+		dir = GinkgoT().TempDir()
+		server.Name = "docs"
 		life, end := context.WithCancel(context.Background())
 		set := tools.New(life, []layout.MCPServer{server}, tools.Options{Dir: dir, Env: []string{serverVar + "=1"}, Routes: routes})
 		DeferCleanup(func() { end(); set.Close() })

@@ -39,11 +39,12 @@ type process struct {
 func start(launch func(link.Stdio) (*exec.Cmd, error)) (*process, error) {
 	child, own, err := link.Pipes()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("making the process's pipes: %w", err)
 	}
 	defer child.Close()
 	p := &process{pipes: own}
-	if p.cmd, err = launch(child); err != nil {
+	p.cmd, err = launch(child)
+	if err != nil {
 		own.Close()
 		return nil, err
 	}
@@ -68,7 +69,8 @@ func start(launch func(link.Stdio) (*exec.Cmd, error)) (*process, error) {
 
 // deliver hands each response to its call. Anything else that the process prints is ignored.
 func (p *process) deliver() {
-	for lines := protocol.NewLineReader(p.pipes.Out); ; {
+	lines := protocol.NewLineReader(p.pipes.Out)
+	for {
 		line, err := lines.Next()
 		if err != nil && !errors.Is(err, protocol.ErrLineTooLong) {
 			return
@@ -83,10 +85,11 @@ func (p *process) deliver() {
 }
 
 func (p *process) call(ctx context.Context, method string, params any) (protocol.Message, error) {
-	id, response := p.lastID.Add(1), make(chan protocol.Message, 1)
+	id := p.lastID.Add(1)
+	response := make(chan protocol.Message, 1)
 	line, err := protocol.EncodeRequest(protocol.IntID(id), method, params)
 	if err != nil {
-		return protocol.Message{}, err
+		return protocol.Message{}, fmt.Errorf("encoding %s: %w", method, err)
 	}
 	p.waiting.Store(id, response)
 	defer p.waiting.Delete(id)

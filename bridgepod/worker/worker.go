@@ -14,7 +14,8 @@ import (
 	"bobbin.dev/bobbin/protocol"
 )
 
-// Worker is safe for concurrent use, and its calls overlap.
+// Worker calls a helper process, which it starts on demand. It is safe for concurrent use, and calls may
+// overlap.
 type Worker struct {
 	// Start starts the process with proc.Start.
 	Start func(link.Stdio) (*exec.Cmd, error)
@@ -37,7 +38,8 @@ func (w *Worker) Call(ctx context.Context, method string, params any) (jsontext.
 	}
 	defer func() { w.release(p, ctx.Err() != nil) }()
 	var response protocol.Message
-	if response, err = p.call(ctx, method, params); err == nil && response.Error != nil {
+	response, err = p.call(ctx, method, params)
+	if err == nil && response.Error != nil {
 		err = fmt.Errorf("%s: %w", method, response.Error)
 	}
 	return response.Result, err
@@ -47,7 +49,8 @@ func (w *Worker) acquire() (p *process, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.current == nil || w.current.life.Err() != nil {
-		if w.current, err = start(w.Start); err != nil {
+		w.current, err = start(w.Start)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -62,7 +65,8 @@ func (w *Worker) release(p *process, stuck bool) {
 	if stuck && w.current == p {
 		w.current = nil
 	}
-	if p.active--; p.active > 0 {
+	p.active--
+	if p.active > 0 {
 		return
 	}
 	if w.current != p {

@@ -36,7 +36,9 @@ var _ = Describe("A worker", func() {
 	BeforeEach(func() {
 		w = &worker.Worker{Idle: time.Hour, Start: func(stdio link.Stdio) (*exec.Cmd, error) {
 			cmd := exec.Command("sh", "-c", script)
-			cmd.Stdin, cmd.Stdout, cmd.Stderr = stdio.In, stdio.Out, stdio.Err
+			cmd.Stdin = stdio.In
+			cmd.Stdout = stdio.Out
+			cmd.Stderr = stdio.Err
 			return cmd, proc.Start(cmd)
 		}}
 		DeferCleanup(func(ctx context.Context) { _, _ = w.Call(ctx, "crash", nil) })

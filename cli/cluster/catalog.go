@@ -53,11 +53,14 @@ func mergeCommands(found []event.Command, state jsontext.Value) []event.Command 
 			continue
 		}
 		if i, known := places[command.Name]; known {
-			found[i].Description, found[i].InputHint = cmp.Or(found[i].Description, command.Description), cmp.Or(found[i].InputHint, command.InputHint)
+			found[i].Description = cmp.Or(found[i].Description, command.Description)
+			found[i].InputHint = cmp.Or(found[i].InputHint, command.InputHint)
 			continue
 		}
-		command.Kind, command.Origin = "command", "agent"
-		places[command.Name], found = len(found), append(found, command)
+		command.Kind = "command"
+		command.Origin = "agent"
+		places[command.Name] = len(found)
+		found = append(found, command)
 	}
 	return found
 }

@@ -20,7 +20,7 @@ import (
 	timelineclient "bobbin.dev/bobbin/timeline/client"
 )
 
-// Cluster is one user's connection.
+// Cluster is a connection to the Kubernetes API and the timeline API, as the kubeconfig's user.
 type Cluster struct {
 	client.WithWatch
 	*bobbin.Client
@@ -42,7 +42,7 @@ func New(config *rest.Config, namespace string, options timelineclient.Options) 
 	scheme := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(v1alpha1.AddToScheme, corev1.AddToScheme, authenticationv1.AddToScheme)
 	if err := builder.AddToScheme(scheme); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("registering the kinds: %w", err)
 	}
 	mapper := meta.NewDefaultRESTMapper(nil)
 	mapper.Add(authenticationv1.SchemeGroupVersion.WithKind("SelfSubjectReview"), meta.RESTScopeRoot)
@@ -68,7 +68,7 @@ func (c *Cluster) Key(name string) client.ObjectKey {
 	return client.ObjectKey{Namespace: c.Namespace, Name: name}
 }
 
-// Thread reads one.
+// Thread reads a Thread from the API server.
 func (c *Cluster) Thread(ctx context.Context, key client.ObjectKey) (*v1alpha1.Thread, error) {
 	thread := &v1alpha1.Thread{}
 	return thread, c.Get(ctx, key, thread)

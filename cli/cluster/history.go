@@ -27,7 +27,8 @@ func (c *Cluster) History(ctx context.Context, allNamespaces bool) (threads []ap
 	namespaces, err := c.namespaces(ctx)
 	for _, namespace := range namespaces {
 		found, readErr := timelines.Threads(ctx, namespace)
-		if threads = append(threads, found...); readErr != nil {
+		threads = append(threads, found...)
+		if readErr != nil {
 			err = errors.Join(err, fmt.Errorf("%s is left out: %w", namespace, readErr))
 		}
 	}
@@ -37,8 +38,10 @@ func (c *Cluster) History(ctx context.Context, allNamespaces bool) (threads []ap
 // namespaces finds those that have had a Provider, or for a user who may not list ServiceAccounts,
 // those that have one now.
 func (c *Cluster) namespaces(ctx context.Context) (names []string, err error) {
-	readers, providers := &corev1.ServiceAccountList{}, &v1alpha1.ProviderList{}
-	if err = c.List(ctx, readers, client.MatchingFields{"metadata.name": v1alpha1.ReaderServiceAccount}); apierrors.IsForbidden(err) {
+	readers := &corev1.ServiceAccountList{}
+	providers := &v1alpha1.ProviderList{}
+	err = c.List(ctx, readers, client.MatchingFields{"metadata.name": v1alpha1.ReaderServiceAccount})
+	if apierrors.IsForbidden(err) {
 		err = c.List(ctx, providers)
 	}
 	for _, reader := range readers.Items {

@@ -16,13 +16,15 @@ func Describe(interaction *v1alpha1.Interaction) timeline.Row {
 		_ = protocol.Unmarshal(request.Item.Raw, &item) // the subject is what is approved
 	}
 	if request.Subject != nil && protocol.Unmarshal(request.Subject.Raw, &payload.Subject) != nil {
-		payload.Subject, payload.Data = nil, request.Subject.Raw
+		payload.Subject = nil
+		payload.Data = request.Subject.Raw
 	}
 	if request.Plugin != nil {
 		payload.Data = []byte(request.Plugin.Data)
 	}
 	row := timeline.Ask(payload, item)
-	if row.ID = interaction.Name; request.Secret != nil {
+	row.ID = interaction.Name
+	if request.Secret != nil {
 		row.Note = "goes in the Secret " + request.Secret.Name
 	}
 	return row

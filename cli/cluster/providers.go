@@ -16,7 +16,7 @@ type Readiness struct {
 	Message string `json:"message,omitzero"`
 }
 
-// ReadinessOf does not take an old status for a current one.
+// ReadinessOf returns an object's Ready condition. If its status is of an earlier generation, it is not ready.
 func ReadinessOf(generation int64, status v1alpha1.CommonStatus) Readiness {
 	ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady)
 	if ready == nil || status.ObservedGeneration < generation {
@@ -42,7 +42,7 @@ type Provider struct {
 	// Artifact is the BridgeArtifact that serves it.
 	Artifact string           `json:"artifact"`
 	Display  v1alpha1.Display `json:"display"`
-	// Hidden leaves it out of pickers.
+	// Hidden says that lists to choose a Provider from should leave this one out.
 	Hidden       bool                   `json:"hidden,omitzero"`
 	AccountUsage *v1alpha1.AccountUsage `json:"accountUsage,omitzero"`
 	Installation *v1alpha1.Installation `json:"installation,omitzero"`
@@ -52,7 +52,7 @@ func agentMissing(status v1alpha1.ProviderStatus) bool {
 	return status.Health != nil && status.Health.Status == protocol.HealthNotInstalled || status.Installation != nil && status.Installation.Source == "notInstalled"
 }
 
-// DescribeProvider sums one up.
+// DescribeProvider summarises a Provider's spec and status for display.
 func DescribeProvider(p *v1alpha1.Provider) Provider {
 	modes := []v1alpha1.PermissionMode{v1alpha1.PermissionAcceptEdits, v1alpha1.PermissionAuto, v1alpha1.PermissionFull}
 	described := Provider{
@@ -71,7 +71,8 @@ func DescribeProvider(p *v1alpha1.Provider) Provider {
 }
 
 func models(p *v1alpha1.Provider) []v1alpha1.Model {
-	offers, models := p.Spec.Offers, slices.Clone(p.Status.Models)
+	offers := p.Spec.Offers
+	models := slices.Clone(p.Status.Models)
 	if len(offers.Models) > 0 {
 		models = nil
 		for _, id := range offers.Models {

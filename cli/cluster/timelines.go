@@ -9,7 +9,7 @@ import (
 	timelineclient "bobbin.dev/bobbin/timeline/client"
 )
 
-// Timelines finds the timeline API on its first call.
+// Timelines returns the client of the timeline API. The first successful call discovers its address.
 func (c *Cluster) Timelines(ctx context.Context) (*timelineclient.Client, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -18,7 +18,8 @@ func (c *Cluster) Timelines(ctx context.Context) (*timelineclient.Client, error)
 		if err != nil {
 			return nil, err
 		}
-		found.Waiting, c.timelines = c.Waiting, found
+		found.Waiting = c.Waiting
+		c.timelines = found
 	}
 	return c.timelines, nil
 }
@@ -41,7 +42,7 @@ func (c *Cluster) Events(ctx context.Context, thread client.ObjectKey, q api.Que
 	return timelines.Events(ctx, thread.Namespace, thread.Name, q, h)
 }
 
-// Rows reads them as rows.
+// Rows reads a conversation's events, and hands them to h as rows.
 func (c *Cluster) Rows(ctx context.Context, thread client.ObjectKey, q api.Query, h timelineclient.RowHandler) error {
 	timelines, err := c.Timelines(ctx)
 	if err != nil {

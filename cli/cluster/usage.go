@@ -12,7 +12,7 @@ import (
 type Usage struct {
 	Namespace string `json:"namespace"`
 	Provider  string `json:"provider"`
-	// Model is empty where the agent chose.
+	// Model is empty for turns that left the choice of model to the agent.
 	Model string `json:"model"`
 	Turns int    `json:"turns"`
 	api.Usage

@@ -17,14 +17,20 @@ func tooCostly(text string) bool {
 	var scan, cells, marks, length, lines, columns int
 	for line := range strings.Lines(text + "\n\n") {
 		if strings.Trim(line, " \t\r\n") == "" {
-			scan, cells = scan+marks*length, cells+columns*lines
-			marks, length, lines, columns = 0, 0, 0, 0
+			scan = scan + marks*length
+			cells = cells + columns*lines
+			marks = 0
+			length = 0
+			lines = 0
+			columns = 0
 			continue
 		}
 		for _, mark := range []string{"[", "*", "_", "~", "`", ">", "- ", "+ "} {
 			marks += strings.Count(line, mark)
 		}
-		length, lines, columns = length+len(line), lines+1, max(columns, strings.Count(line, "|"))
+		length = length + len(line)
+		lines = lines + 1
+		columns = max(columns, strings.Count(line, "|"))
 	}
 	return scan > maxScan || cells > maxCells
 }

@@ -67,7 +67,8 @@ func literal(text string) string { return punctuation.ReplaceAllString(term.Line
 var backticks = regexp.MustCompile("`{3,}")
 
 func fence(language, text string) string {
-	if text = strings.TrimRight(term.Text(text), "\r\n"); text == "" {
+	text = strings.TrimRight(term.Text(text), "\r\n")
+	if text == "" {
 		return ""
 	}
 	marks := "```"
@@ -86,7 +87,7 @@ func quote(block string, depth int) string {
 }
 
 var (
-	// viewer parses as others will.
+	// viewer parses GitHub's Markdown, as the programs that show an exported document do.
 	viewer = goldmark.New(goldmark.WithExtensions(extension.GFM)).Parser()
 	disarm = strings.NewReplacer("<", "&lt;", "![", `!\[`, "]:", `]\:`)
 )

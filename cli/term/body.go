@@ -16,7 +16,7 @@ const (
 	margin      = "  "
 )
 
-// quick are the kinds whose start is not worth a line.
+// quick holds the kinds of row that end so soon that their start is not printed.
 var quick = map[timeline.Kind]bool{
 	timeline.KindFileRead: true, timeline.KindSearch: true, timeline.KindFileChange: true, timeline.KindSteps: true,
 }
@@ -63,7 +63,8 @@ var stepMarks = map[string]string{"completed": "[x]", "active": "[>]", "failed":
 func (p *Printer) body(row *timeline.Row, whole bool) string {
 	input, output := row.Input, row.Output
 	if !whole {
-		input, output = shorten(input, outputLines, 0), shorten(output, outputLines/3, outputLines*2/3)
+		input = shorten(input, outputLines, 0)
+		output = shorten(output, outputLines/3, outputLines*2/3)
 	}
 	var body strings.Builder
 	body.WriteString(p.paintLines(Dim, row.Detail) + p.paintLines(Plain, input) + p.paintLines(Plain, row.Text))
@@ -82,7 +83,8 @@ func (p *Printer) body(row *timeline.Row, whole bool) string {
 		}
 		body.WriteString(p.colours.Diff(change.Diff))
 	}
-	if body.WriteString(p.paintLines(Dim, output)); whole && row.Kind == timeline.KindExtension {
+	body.WriteString(p.paintLines(Dim, output))
+	if whole && row.Kind == timeline.KindExtension {
 		body.WriteString(p.paintLines(Dim, string(row.Payload)))
 	}
 	return body.String()
@@ -110,10 +112,11 @@ func (p *Printer) paintLines(style Style, text string) string {
 	return painted.String()
 }
 
-// block writes safe lines under a row's headline.
+// block writes lines under a row's headline. The caller must have escaped them.
 func (p *Printer) block(row *timeline.Row, lines string) {
 	for line := range strings.Lines(lines) {
-		if p.switchTo(""); line != "\n" {
+		p.switchTo("")
+		if line != "\n" {
 			p.write(indent(row) + margin)
 		}
 		p.write(line)

@@ -36,7 +36,7 @@ func Text(text string) string {
 	return safe.String()
 }
 
-// Line is Text on one line.
+// Line escapes text as Text does, and also puts it on one line.
 func Line(text string) string {
 	return Text(strings.Map(func(r rune) rune {
 		if unicode.IsSpace(r) {
@@ -56,7 +56,8 @@ func JSON(encoded []byte) []byte {
 			continue
 		}
 		if r, size := utf8.DecodeRune(encoded[i:]); dangerous(r) {
-			safe, done = fmt.Appendf(append(safe, encoded[done:i]...), `\u%04x`, r), i+size
+			safe = fmt.Appendf(append(safe, encoded[done:i]...), `\u%04x`, r)
+			done = i + size
 		}
 	}
 	if safe == nil {

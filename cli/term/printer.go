@@ -37,7 +37,7 @@ type Printer struct {
 type shown struct {
 	headline string
 	body     bool
-	// streamed is the part of its growing text that is done with.
+	// streamed is the start of the row's growing text, which needs no more printing.
 	streamed string
 	// digest tells a finished row that comes again from one that has changed.
 	digest uint64
@@ -45,12 +45,12 @@ type shown struct {
 
 var seed = maphash.MakeSeed()
 
-// NewPrinter uses colours if w is a terminal.
+// NewPrinter returns a Printer that writes to w, in colour if w is a terminal.
 func NewPrinter(w io.Writer, view View) *Printer {
 	return &Printer{View: view, out: bufio.NewWriterSize(w, 32<<10), colours: ColoursFor(w), shown: map[string]*shown{}}
 }
 
-// Print takes the rows that have changed.
+// Print writes what is new in rows, which are those that have changed since the last call.
 func (p *Printer) Print(rows []timeline.Row) error {
 	for _, row := range timeline.Nest(rows, p.Collapse) {
 		if !p.hides(&row) {
@@ -92,7 +92,8 @@ func (p *Printer) print(row *timeline.Row) {
 	case timeline.KindMessage:
 		p.stream(row, s, row.Text, Plain)
 	case timeline.KindPrompt:
-		if p.switchTo(row.ID); len(p.shown) > 1 && row.Depth == 0 {
+		p.switchTo(row.ID)
+		if len(p.shown) > 1 && row.Depth == 0 {
 			p.write("\n")
 		}
 		p.headline(row, s)
@@ -131,7 +132,8 @@ func (p *Printer) stream(row *timeline.Row, s *shown, text string, style Style) 
 			lead = margin
 		}
 		line, ended := strings.CutSuffix(line, "\n")
-		if p.write(p.colours.Paint(style, Text(line))); ended {
+		p.write(p.colours.Paint(style, Text(line)))
+		if ended {
 			p.write("\n")
 		}
 		p.midLine = !ended
@@ -147,7 +149,7 @@ func (p *Printer) switchTo(id string) {
 	p.last = id
 }
 
-// write leaves a failure for Flush to report.
+// write buffers text. An error is kept by the buffer, and reported when it is flushed.
 func (p *Printer) write(text string) { _, _ = p.out.WriteString(text) }
 
 func indent(row *timeline.Row) string { return strings.Repeat("    ", row.Depth) }

@@ -26,7 +26,7 @@ const (
 	Cyan   Style = "36"
 )
 
-// IsTerminal reports whether a reader or a writer is one.
+// IsTerminal reports whether a reader or a writer is a terminal.
 func IsTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
@@ -35,12 +35,12 @@ func IsTerminal(stream any) bool {
 // Colours says whether output is styled.
 type Colours bool
 
-// ColoursFor honours NO_COLOR.
+// ColoursFor turns colours on if w is a terminal and NO_COLOR is not set.
 func ColoursFor(w io.Writer) Colours {
 	return Colours(IsTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
 }
 
-// Paint styles text that is already safe.
+// Paint styles text. The caller must have escaped it.
 func (c Colours) Paint(style Style, text string) string {
 	if !c || style == Plain || text == "" {
 		return text
@@ -52,7 +52,7 @@ var diffStyles = map[timeline.LineKind]Style{
 	timeline.LineHeader: Bold, timeline.LineHunk: Cyan, timeline.LineAdded: Green, timeline.LineRemoved: Red,
 }
 
-// Diff gives a diff safe and styled.
+// Diff escapes a diff, and colours its lines.
 func (c Colours) Diff(diff string) string {
 	var styled strings.Builder
 	for kind, line := range timeline.DiffLines(diff) {
@@ -64,7 +64,7 @@ func (c Colours) Diff(diff string) string {
 // Table lines cells up as kubectl does.
 type Table struct{ w *tabwriter.Writer }
 
-// NewTable starts with a header, if one is given.
+// NewTable returns a Table that writes to w. header, if given, is its first row.
 func NewTable(w io.Writer, header ...any) Table {
 	t := Table{tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)}
 	if len(header) > 0 {
@@ -73,11 +73,12 @@ func NewTable(w io.Writer, header ...any) Table {
 	return t
 }
 
-// Row takes untrusted cells.
+// Row adds a row. It escapes the cells, so they may hold untrusted text.
 func (t Table) Row(cells ...any) {
 	texts := make([]string, len(cells))
 	for i, cell := range cells {
-		if texts[i] = Line(fmt.Sprint(cell)); texts[i] == "" {
+		texts[i] = Line(fmt.Sprint(cell))
+		if texts[i] == "" {
 			texts[i] = "-"
 		}
 	}

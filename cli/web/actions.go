@@ -29,7 +29,8 @@ func (s *Server) startThread(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	thread := &v1alpha1.Thread{Spec: request.Spec}
-	thread.Namespace, thread.GenerateName = r.PathValue("namespace"), request.Spec.ProviderRef.Name+"-"
+	thread.Namespace = r.PathValue("namespace")
+	thread.GenerateName = request.Spec.ProviderRef.Name + "-"
 	if err := s.cluster.Start(r.Context(), thread, new(request.entry())); err != nil {
 		return err
 	}
@@ -65,7 +66,7 @@ func (s *Server) resume(w http.ResponseWriter, r *http.Request) error {
 
 func (s *Server) respond(w http.ResponseWriter, r *http.Request) error {
 	var request struct {
-		// UID is that of the Interaction that the person saw.
+		// UID identifies the Interaction that the person saw, so that the answer counts for no other.
 		UID      types.UID                    `json:"uid"`
 		Response v1alpha1.InteractionResponse `json:"response"`
 		Secret   *string                      `json:"secret"`

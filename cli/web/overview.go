@@ -30,9 +30,11 @@ func changeOf(object runtime.Object, deleted bool) change {
 	case *v1alpha1.Provider:
 		c = change{Kind: "providers", Value: cluster.DescribeProvider(object)}
 	case *v1alpha1.Interaction:
-		c, deleted = change{Kind: "asks", Value: viewAsk(object)}, deleted || object.Spec.Response != nil
+		c = change{Kind: "asks", Value: viewAsk(object)}
+		deleted = deleted || object.Spec.Response != nil
 	}
-	if c.Key = client.ObjectKeyFromObject(object.(client.Object)).String(); deleted {
+	c.Key = client.ObjectKeyFromObject(object.(client.Object)).String()
+	if deleted {
 		c.Value = nil
 	}
 	return c

@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"strconv"
 	"sync"
@@ -37,7 +38,8 @@ func (m *mailbox) put(rows []timeline.Row, caughtUp bool) error {
 		if place, ok := m.places[row.ID]; ok {
 			m.rows[place] = row
 		} else {
-			m.places[row.ID], m.rows = len(m.rows), append(m.rows, row)
+			m.places[row.ID] = len(m.rows)
+			m.rows = append(m.rows, row)
 		}
 	}
 	if caughtUp {
@@ -62,7 +64,8 @@ func (m *mailbox) saw(e event.Event) error {
 func (m *mailbox) take() (rows []timeline.Row, earlier bool, commands int64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	rows, m.rows = m.rows, nil
+	rows = m.rows
+	m.rows = nil
 	clear(m.places)
 	return rows, m.first > 1, m.commands
 }
@@ -70,11 +73,13 @@ func (m *mailbox) take() (rows []timeline.Row, earlier bool, commands int64) {
 func (s *Server) streamRows(w http.ResponseWriter, r *http.Request) error {
 	tail, err := strconv.ParseInt(r.URL.Query().Get("tail"), 10, 64)
 	if err != nil {
-		return err
+		return fmt.Errorf("reading the parameter tail: %w", err)
 	}
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
-	key, box, ended := objectKey(r), &mailbox{places: map[string]int{}, ready: make(chan struct{}, 1)}, make(chan error, 1)
+	key := objectKey(r)
+	box := &mailbox{places: map[string]int{}, ready: make(chan struct{}, 1)}
+	ended := make(chan error, 1)
 	go func() {
 		ended <- s.cluster.Rows(ctx, key, api.Query{TailRows: tail, Follow: true}, timelineclient.RowHandler{Rows: box.put, Event: box.saw})
 	}()
@@ -82,7 +87,8 @@ func (s *Server) streamRows(w http.ResponseWriter, r *http.Request) error {
 		select {
 		case <-box.ready:
 		case err := <-ended:
-			if deleted = true; err != nil {
+			deleted = true
+			if err != nil {
 				return err
 			}
 		}

@@ -93,7 +93,7 @@ func (s *Server) withKey(serve func(http.ResponseWriter, *http.Request) error) h
 	}
 }
 
-// final reports whether trying again would be in vain.
+// final reports whether an error would only recur if the page tried again.
 func final(err error) bool {
 	status := timelineclient.Status(err)
 	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok {

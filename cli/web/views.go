@@ -92,9 +92,11 @@ func viewAsk(interaction *v1alpha1.Interaction) askView {
 
 func viewQuestions(questions []v1alpha1.Question) (shown []v1alpha1.Question) {
 	for _, question := range questions {
-		question.Prompt, question.Options = term.Text(question.Prompt), slices.Clone(question.Options)
+		question.Prompt = term.Text(question.Prompt)
+		question.Options = slices.Clone(question.Options)
 		for i, option := range question.Options {
-			question.Options[i].Label, question.Options[i].Description = term.Text(option.Label), term.Text(option.Description)
+			question.Options[i].Label = term.Text(option.Label)
+			question.Options[i].Description = term.Text(option.Description)
 		}
 		shown = append(shown, question)
 	}
@@ -131,9 +133,12 @@ func viewRow(row timeline.Row) rowView {
 		view.Output = "… kubectl bobbin logs -v shows the start\n" + row.Output[cut:]
 	}
 	if row.Kind == timeline.KindExtension {
-		view.Input, view.Item = string(row.Payload), string(row.Payload)
+		view.Input = string(row.Payload)
+		view.Item = string(row.Payload)
 	}
-	view.Steps, view.Payload, view.Changes = slices.Clone(row.Steps), nil, nil
+	view.Steps = slices.Clone(row.Steps)
+	view.Payload = nil
+	view.Changes = nil
 	for _, text := range []*string{&view.Label, &view.Title, &view.Note, &view.Detail, &view.Text, &view.Input, &view.Output} {
 		*text = term.Text(*text)
 	}
@@ -143,7 +148,8 @@ func viewRow(row timeline.Row) rowView {
 	if badge := row.Badge; badge != nil {
 		view.Badge = &protocol.PresentationBadge{Label: term.Line(badge.Label), Hint: term.Line(badge.Hint), Tone: badge.Tone}
 	}
-	view.Text, view.Detail = markdown.HTML(view.Text), markdown.HTML(view.Detail)
+	view.Text = markdown.HTML(view.Text)
+	view.Detail = markdown.HTML(view.Detail)
 	for _, change := range row.Changes {
 		file := fileView{Path: term.Line(strings.TrimSuffix(change.Path+" → "+change.MovePath, " → ")), Runs: runs(change.Diff)}
 		file.Added, file.Removed = timeline.CountLines(change.Diff)
@@ -156,7 +162,8 @@ func runs(diff string) (runs []runView) {
 	start, end := 0, 0
 	for kind, line := range timeline.DiffLines(diff) {
 		if len(runs) == 0 || runs[len(runs)-1].Kind != kind {
-			runs, start = append(runs, runView{Kind: kind}), end
+			runs = append(runs, runView{Kind: kind})
+			start = end
 		}
 		end += len(line)
 		runs[len(runs)-1].Text = diff[start:end]

@@ -55,12 +55,16 @@ func printKind(kind string, schema *apiextensions.JSONSchemaProps) {
 
 func printFields(parent string, schema apiextensions.JSONSchemaProps) {
 	if schema.Items != nil {
-		parent, schema = parent+"[]", *schema.Items.Schema
+		parent = parent + "[]"
+		schema = *schema.Items.Schema
 	}
 	for _, name := range slices.Sorted(maps.Keys(schema.Properties)) {
-		field, path := schema.Properties[name], parent+"."+name
+		field := schema.Properties[name]
+		path := parent + "." + name
 		_, short, _ := strings.Cut(path, ".")
-		label, fallback, notes := "`"+short+"`", "", rules(field)
+		label := "`" + short + "`"
+		fallback := ""
+		notes := rules(field)
 		if slices.Contains(schema.Required, name) {
 			label = "**" + label + "**"
 		}

@@ -60,7 +60,8 @@ func tryLock(dir string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
+	err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	if err == nil {
 		return lock, nil
 	}
 	lock.Close()
@@ -105,10 +106,12 @@ func spawn(dir string, lock *os.File, managerArgs []string) error {
 	defer log.Close()
 	server := exec.Command("/proc/self/exe", append([]string{"serve"}, managerArgs...)...)
 	server.Args[0] = "bobbin-dev"
-	server.Stdout, server.Stderr, server.ExtraFiles = log, log, []*os.File{lock}
+	server.Stdout = log
+	server.Stderr = log
+	server.ExtraFiles = []*os.File{lock}
 	server.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := server.Start(); err != nil {
-		return err
+		return fmt.Errorf("starting the dev cluster's process: %w", err)
 	}
 	return os.WriteFile(filepath.Join(dir, "dev.pid"), []byte(strconv.Itoa(server.Process.Pid)+"\n"), 0o600)
 }
@@ -131,7 +134,7 @@ func down(dir string) error {
 			return errors.New("a cluster is running, but .dev/dev.pid does not hold its pid")
 		}
 		if err := syscall.Kill(pid, syscall.SIGTERM); err != nil {
-			return err
+			return fmt.Errorf("stopping the dev cluster: %w", err)
 		}
 		signalled = true
 	}

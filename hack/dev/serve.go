@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"os/signal"
@@ -44,7 +45,7 @@ func publishArtifacts(ctx context.Context, cluster *devcluster.Cluster) error {
 	for _, name := range slices.Sorted(maps.Keys(cluster.Artifacts)) {
 		manifest, err := yaml.Marshal(cluster.Artifacts[name].Object(""))
 		if err != nil {
-			return err
+			return fmt.Errorf("encoding the artifact %s: %w", name, err)
 		}
 		manifests = slices.Concat(manifests, []byte("---\n"), manifest)
 	}

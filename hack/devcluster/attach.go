@@ -2,6 +2,7 @@ package devcluster
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 
 	"k8s.io/client-go/kubernetes"
@@ -14,11 +15,13 @@ func Attach(ctx context.Context, kubeconfig string, opts Options) (*Cluster, err
 	c := &Cluster{opts: opts, Kubeconfig: kubeconfig, Manager: &Manager{}, Artifacts: map[string]Artifact{}}
 	files := &clientcmd.ClientConfigLoadingRules{Precedence: filepath.SplitList(kubeconfig)}
 	var err error
-	if c.Config, err = clientcmd.NewNonInteractiveDeferredLoadingClientConfig(files, &clientcmd.ConfigOverrides{}).ClientConfig(); err != nil {
-		return nil, err
+	c.Config, err = clientcmd.NewNonInteractiveDeferredLoadingClientConfig(files, &clientcmd.ConfigOverrides{}).ClientConfig()
+	if err != nil {
+		return nil, fmt.Errorf("loading the kubeconfig: %w", err)
 	}
-	if c.Clientset, err = kubernetes.NewForConfig(c.Config); err != nil {
-		return nil, err
+	c.Clientset, err = kubernetes.NewForConfig(c.Config)
+	if err != nil {
+		return nil, fmt.Errorf("making a client: %w", err)
 	}
 	if err := c.makeDir(ctx); err != nil {
 		return nil, err

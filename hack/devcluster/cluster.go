@@ -128,19 +128,23 @@ func (c *Cluster) buildPrograms(ctx context.Context) error {
 }
 
 func (c *Cluster) makeDir(context.Context) (err error) {
-	if c.Root, err = checkout.Root(); err != nil {
+	c.Root, err = checkout.Root()
+	if err != nil {
 		return err
 	}
-	if c.opts.BinDir, err = filepath.Abs(cmp.Or(c.opts.BinDir, filepath.Join(c.Root, "bin"))); err != nil {
+	c.opts.BinDir, err = filepath.Abs(cmp.Or(c.opts.BinDir, filepath.Join(c.Root, "bin")))
+	if err != nil {
 		return err
 	}
 	if c.opts.Dir == "" {
-		if c.opts.Dir, err = os.MkdirTemp("", "bobbin-cluster-"); err != nil {
+		c.opts.Dir, err = os.MkdirTemp("", "bobbin-cluster-")
+		if err != nil {
 			return err
 		}
 		c.onStop(func() error { return node.RemoveAll(c.opts.Dir) })
 	}
-	if c.Dir, err = filepath.Abs(c.opts.Dir); err != nil {
+	c.Dir, err = filepath.Abs(c.opts.Dir)
+	if err != nil {
 		return err
 	}
 	c.onStop(c.findRaces)

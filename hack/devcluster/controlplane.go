@@ -59,7 +59,10 @@ func (c *Cluster) newControlPlane() (envtest.ControlPlane, error) {
 	server := &envtest.APIServer{CertDir: filepath.Join(dir, "certs")}
 	dirErr := os.MkdirAll(server.CertDir, 0o700)
 	log, logErr := c.openLog("control-plane")
-	etcd.Out, etcd.Err, server.Out, server.Err = log, log, log, log
+	etcd.Out = log
+	etcd.Err = log
+	server.Out = log
+	server.Err = log
 	var etcdErr, serverErr error
 	etcd.Path, etcdErr = reaper.Tie(filepath.Join(c.assets, "etcd"), filepath.Join(dir, "run-etcd"))
 	server.Path, serverErr = reaper.Tie(filepath.Join(c.assets, "kube-apiserver"), filepath.Join(dir, "run-kube-apiserver"))
@@ -78,7 +81,8 @@ func (c *Cluster) newControlPlane() (envtest.ControlPlane, error) {
 func (c *Cluster) reservePorts(etcd *envtest.Etcd, server *envtest.APIServer) (err error) {
 	var clients, peers, api string
 	for _, address := range []*string{&clients, &peers, &api} {
-		if *address, err = c.ReserveAddress(); err != nil {
+		*address, err = c.ReserveAddress()
+		if err != nil {
 			return err
 		}
 	}
@@ -115,8 +119,9 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("%s\nstarting the control plane: %w", logTail(c.path("control-plane.log")), err)
 	}
-	if c.Clientset, err = kubernetes.NewForConfig(c.Config); err != nil {
-		return err
+	c.Clientset, err = kubernetes.NewForConfig(c.Config)
+	if err != nil {
+		return fmt.Errorf("making a client: %w", err)
 	}
 	c.Kubeconfig = c.path("kubeconfig")
 	return WriteKubeconfig(c.Config, c.Kubeconfig)

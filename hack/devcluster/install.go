@@ -17,7 +17,7 @@ func (c *Cluster) install(ctx context.Context) error {
 	}
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: SystemNamespace}}
 	if _, err := c.Clientset.CoreV1().Namespaces().Create(ctx, namespace, metav1.CreateOptions{}); err != nil {
-		return err
+		return fmt.Errorf("creating the namespace %s: %w", SystemNamespace, err)
 	}
 	var files []string
 	for _, dir := range []string{"policy", "rbac"} {
@@ -53,7 +53,7 @@ func (c *Cluster) NewNamespace(ctx context.Context) (string, error) {
 		GenerateName: "test-", Labels: map[string]string{"pod-security.kubernetes.io/enforce": "restricted"},
 	}}, metav1.CreateOptions{})
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("creating a namespace: %w", err)
 	}
 	return namespace.Name, c.waitForNamespace(ctx, namespace.Name)
 }

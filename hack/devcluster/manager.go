@@ -46,19 +46,21 @@ func (c *Cluster) startFirstManager(ctx context.Context) (err error) {
 func (c *Cluster) AddManager(ctx context.Context, name string, args ...string) (*Manager, error) {
 	config, err := c.ServiceAccountConfig(ctx, SystemNamespace, ManagerServiceAccount)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("getting the manager's token: %w", err)
 	}
 	var pod, api, metrics, health string
 	for _, address := range []*string{&pod, &api, &metrics, &health} {
-		if *address, err = c.ReserveAddress(); err != nil {
-			return nil, err
+		*address, err = c.ReserveAddress()
+		if err != nil {
+			return nil, fmt.Errorf("reserving the manager's ports: %w", err)
 		}
 	}
 	m := &Manager{
 		DataDir: c.path(name + "-data"), pidFile: c.path(name + ".pid"),
 		PodURL: "https://" + pod, APIURL: "https://" + api, MetricsURL: "http://" + metrics + "/metrics", HealthURL: "http://" + health,
 	}
-	program, kubeconfig := filepath.Join(c.opts.BinDir, "manager"), c.path(name+".kubeconfig")
+	program := filepath.Join(c.opts.BinDir, "manager")
+	kubeconfig := c.path(name + ".kubeconfig")
 	m.command = reaper.Command{
 		Path: program,
 		Args: slices.Concat([]string{
@@ -135,7 +137,7 @@ func (m *Manager) checkReady(ctx context.Context) error {
 	return nil
 }
 
-// launch needs m.mu.
+// launch starts the manager's process. The caller holds m.mu.
 func (m *Manager) launch() error {
 	tree, err := reaper.Start(m.command)
 	if err != nil {

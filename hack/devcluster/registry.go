@@ -55,7 +55,8 @@ func (c *Cluster) startRegistry(ctx context.Context) error {
 		server.Close()
 		return nil
 	})
-	c.Registry, c.Artifacts = server.Listener.Addr().String(), map[string]Artifact{}
+	c.Registry = server.Listener.Addr().String()
+	c.Artifacts = map[string]Artifact{}
 	paths, err := filepath.Glob(filepath.Join(c.opts.BinDir, "bridges", "*"))
 	if err != nil {
 		return err
@@ -66,7 +67,8 @@ func (c *Cluster) startRegistry(ctx context.Context) error {
 			return err
 		}
 		name := filepath.Base(path)
-		if c.Artifacts[name], err = c.Push(ctx, name, file); err != nil {
+		c.Artifacts[name], err = c.Push(ctx, name, file)
+		if err != nil {
 			return fmt.Errorf("pushing %s: %w", path, err)
 		}
 	}

@@ -2,6 +2,7 @@ package devcluster
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -26,7 +27,7 @@ func (c *Cluster) ServiceAccountConfig(ctx context.Context, namespace, name stri
 	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(tokenLife.Seconds()))}}
 	request, err := c.Clientset.CoreV1().ServiceAccounts(namespace).CreateToken(ctx, name, request, metav1.CreateOptions{})
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("requesting a token for %s/%s: %w", namespace, name, err)
 	}
 	config := rest.AnonymousClientConfig(c.Config)
 	config.BearerToken = request.Status.Token

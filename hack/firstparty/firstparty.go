@@ -8,7 +8,7 @@ import (
 	"bobbin.dev/bobbin/api/v1alpha1"
 )
 
-// ExtensionKinds are by the bridge's name.
+// ExtensionKinds maps the name of a bridge to the extension kinds that it declares.
 var ExtensionKinds = map[string]map[string]v1alpha1.ExtensionKind{
 	"codex": {"goal": {State: &runtime.RawExtension{Raw: []byte(`{"type":["object","null"],"properties":{"objective":{"type":"string"}}}`)}}},
 }

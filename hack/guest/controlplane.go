@@ -59,11 +59,12 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 		// The kubeconfig is of use only once the server has made its certificate.
 		config, err := clientcmd.BuildConfigFromFlags("", c.Kubeconfig)
 		if err != nil {
-			return err
+			return fmt.Errorf("loading the kubeconfig: %w", err)
 		}
 		config.QPS = -1
-		if c.client, err = kubernetes.NewForConfig(config); err != nil {
-			return err
+		c.client, err = kubernetes.NewForConfig(config)
+		if err != nil {
+			return fmt.Errorf("making a client: %w", err)
 		}
 		if err := c.client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error(); err != nil {
 			return fmt.Errorf("/readyz: %w", err)

@@ -38,7 +38,7 @@ const (
 
 // Cluster is a running guest with its control plane.
 type Cluster struct {
-	// Kubeconfig is the path of an administrator's.
+	// Kubeconfig is the path of an administrator's kubeconfig.
 	Kubeconfig string
 	// PushRegistry is the address of Registry on loopback.
 	PushRegistry string
@@ -54,10 +54,12 @@ type Cluster struct {
 func Start(ctx context.Context, root, dir string) (*Cluster, error) {
 	c := &Cluster{dir: dir, token: rand.Text(), trees: map[string]*reaper.Tree{}}
 	var err error
-	if c.assets, err = output(ctx, filepath.Join(root, "hack", "tools.sh"), "guest"); err != nil {
+	c.assets, err = output(ctx, filepath.Join(root, "hack", "tools.sh"), "guest")
+	if err != nil {
 		return nil, err
 	}
-	if c.disk, err = output(ctx, filepath.Join(root, "hack", "guest", "disk.sh")); err != nil {
+	c.disk, err = output(ctx, filepath.Join(root, "hack", "guest", "disk.sh"))
+	if err != nil {
 		return nil, err
 	}
 	for _, step := range []func(context.Context) error{
@@ -103,7 +105,7 @@ func (c *Cluster) run(name, program string, args ...string) error {
 func (c *Cluster) boot(context.Context) error {
 	qemu, err := exec.LookPath("qemu-system-x86_64")
 	if err != nil {
-		return err
+		return fmt.Errorf("looking for QEMU: %w", err)
 	}
 	return c.run("guest", qemu,
 		"-accel", "tcg", "-cpu", "max", "-smp", "2", "-m", "6144", "-nodefaults", "-display", "none", "-serial", "stdio", "-no-reboot",

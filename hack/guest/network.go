@@ -24,7 +24,11 @@ func newNetwork() (*network, error) {
 	go func() {
 		runtime.LockOSThread() // Never unlocked, so the thread ends with this goroutine.
 		err := syscall.Unshare(syscall.CLONE_NEWNET)
-		for made <- err; err == nil; {
+		made <- err
+		if err != nil {
+			return
+		}
+		for {
 			select {
 			case call := <-n.calls:
 				call()
@@ -51,7 +55,8 @@ func (n *network) do(call func() error) error {
 }
 
 func (c *Cluster) startNetwork(ctx context.Context) (err error) {
-	if c.network, err = newNetwork(); err != nil {
+	c.network, err = newNetwork()
+	if err != nil {
 		return err
 	}
 	c.cleanups = append(c.cleanups, func() { close(c.network.closed) })

@@ -2,6 +2,7 @@ package guest
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"log"
 	"net/http"
@@ -32,9 +33,10 @@ func (c *Cluster) startRegistry(ctx context.Context) error {
 	}
 	pause, err := image.New("amd64", v1.Config{User: "65535", Entrypoint: []string{"/sleep", "inf"}}, image.Files{"/sleep": busybox})
 	if err != nil {
-		return err
+		return fmt.Errorf("making the pause image: %w", err)
 	}
-	if c.PushRegistry, err = c.expose(Registry); err != nil {
+	c.PushRegistry, err = c.expose(Registry)
+	if err != nil {
 		return err
 	}
 	return crane.Push(pause, c.PushRegistry+"/pause:latest", crane.WithContext(ctx))

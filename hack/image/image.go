@@ -4,6 +4,7 @@ package image
 import (
 	"archive/tar"
 	"bytes"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -25,7 +26,7 @@ func (f Files) Tar() ([]byte, error) {
 	writer := tar.NewWriter(&archive)
 	for _, path := range slices.Sorted(maps.Keys(f)) {
 		if err := writer.WriteHeader(&tar.Header{Name: strings.TrimPrefix(path, "/"), Mode: 0o755, Size: int64(len(f[path]))}); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("archiving %s: %w", path, err)
 		}
 		if _, err := writer.Write(f[path]); err != nil {
 			return nil, err
@@ -44,7 +45,7 @@ func New(arch string, config v1.Config, files Files) (v1.Image, error) {
 	layer, err := tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archive)), nil },
 		tarball.WithMediaType(types.OCILayer), tarball.WithCompressedCaching)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("making the image's layer: %w", err)
 	}
 	return FromLayers(arch, config, layer)
 }
@@ -54,7 +55,7 @@ func FromLayers(arch string, config v1.Config, layers ...v1.Layer) (v1.Image, er
 	base := mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), types.OCIConfigJSON)
 	base, err := mutate.ConfigFile(base, &v1.ConfigFile{OS: "linux", Architecture: arch, Config: config, RootFS: v1.RootFS{Type: "layers"}})
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("configuring the image: %w", err)
 	}
 	return mutate.AppendLayers(base, layers...)
 }

@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -60,7 +61,7 @@ func (n *Node) provision(ctx context.Context, namespace, name string) error {
 	class := ptr.Deref(claim.Spec.StorageClassName, "")
 	if class != "" {
 		if _, err := n.client.StorageV1().StorageClasses().Get(ctx, class, metav1.GetOptions{}); err != nil {
-			return err
+			return fmt.Errorf("reading the storage class %s: %w", class, err)
 		}
 	}
 	if err := os.MkdirAll(n.claimDir(claim), 0o700); err != nil {
@@ -71,8 +72,9 @@ func (n *Node) provision(ctx context.Context, namespace, name string) error {
 			return err
 		}
 		claim.Spec.VolumeName = volumeName(claim)
-		if claim, err = claims.Update(ctx, claim, metav1.UpdateOptions{}); err != nil {
-			return err
+		claim, err = claims.Update(ctx, claim, metav1.UpdateOptions{})
+		if err != nil {
+			return fmt.Errorf("binding a claim: %w", err)
 		}
 	}
 	claim.Status = corev1.PersistentVolumeClaimStatus{
@@ -103,7 +105,8 @@ func (n *Node) createVolume(ctx context.Context, claim *corev1.PersistentVolumeC
 }
 
 func (n *Node) reclaim(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
-	volumes, name := n.client.CoreV1().PersistentVolumes(), volumeName(claim)
+	volumes := n.client.CoreV1().PersistentVolumes()
+	name := volumeName(claim)
 	_, err := volumes.Patch(ctx, name, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{})
 	if err == nil {
 		err = volumes.Delete(ctx, name, metav1.DeleteOptions{})

@@ -89,8 +89,10 @@ func (c *container) wait(reason, message string) {
 
 // giveUp cancels a pending restart, so that the last exit is the container's final state.
 func (c *container) giveUp() {
-	if c.over = true; c.state.Waiting != nil && c.lastState.Terminated != nil {
-		c.state, c.lastState = c.lastState, corev1.ContainerState{}
+	c.over = true
+	if c.state.Waiting != nil && c.lastState.Terminated != nil {
+		c.state = c.lastState
+		c.lastState = corev1.ContainerState{}
 	}
 }
 
@@ -126,16 +128,19 @@ func (w *worker) start(ctx context.Context, c *container) {
 }
 
 func (w *worker) launch(c *container, r *run, command reaper.Command) (err error) {
-	if command.Path, err = w.node.findProgram(command); err != nil {
+	command.Path, err = w.node.findProgram(command)
+	if err != nil {
 		return err
 	}
 	if info, err := os.Stat(command.Log); err == nil {
 		r.logOffset = info.Size()
 	}
-	if r.Tree, err = reaper.Start(command); err != nil {
+	r.Tree, err = reaper.Start(command)
+	if err != nil {
 		return err
 	}
-	if err = w.writeFile(w.file(c, ".pid"), file{[]byte(strconv.Itoa(r.PID) + "\n"), 0o644}, filepath.Dir(command.Log)); err != nil {
+	err = w.writeFile(w.file(c, ".pid"), file{[]byte(strconv.Itoa(r.PID) + "\n"), 0o644}, filepath.Dir(command.Log))
+	if err != nil {
 		r.Kill()
 	}
 	return err
@@ -171,7 +176,8 @@ func (w *worker) collect(c *container) {
 	}
 	end := corev1.ContainerStateTerminated{ExitCode: int32(r.Wait()), Reason: "Completed", Message: tail(w.messageFile(c), 0, maxMessageBytes)}
 	if end.ExitCode != 0 {
-		if end.Reason = "Error"; r.outOfMemory.Load() {
+		end.Reason = "Error"
+		if r.outOfMemory.Load() {
 			end.Reason = "OOMKilled"
 		}
 		if end.Message == "" && c.spec.TerminationMessagePolicy == corev1.TerminationMessageFallbackToLogsOnError {
@@ -185,7 +191,8 @@ func (w *worker) collect(c *container) {
 // exited applies the restart policy.
 func (w *worker) exited(c *container, r *run, end corev1.ContainerStateTerminated) {
 	now := time.Now()
-	end.StartedAt, end.FinishedAt = metav1.NewTime(r.startedAt).Rfc3339Copy(), metav1.NewTime(now).Rfc3339Copy()
+	end.StartedAt = metav1.NewTime(r.startedAt).Rfc3339Copy()
+	end.FinishedAt = metav1.NewTime(now).Rfc3339Copy()
 	end.ContainerID = w.containerID(c)
 	c.setState(corev1.ContainerState{Terminated: &end})
 

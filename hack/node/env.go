@@ -60,14 +60,16 @@ func (w *worker) valueFrom(ctx context.Context, from *corev1.EnvVarSource, mount
 	case from.SecretKeyRef != nil:
 		ref := from.SecretKeyRef
 		data, err = w.secret(ctx, ref.Name, ref.Optional)
-		if value, found = data[ref.Key]; err == nil && !found && !ptr.Deref(ref.Optional, false) {
+		value, found = data[ref.Key]
+		if err == nil && !found && !ptr.Deref(ref.Optional, false) {
 			err = fmt.Errorf("couldn't find key %s in Secret %s/%s", ref.Key, w.namespace, ref.Name)
 		}
 		return value, found, err
 	case from.ConfigMapKeyRef != nil:
 		ref := from.ConfigMapKeyRef
 		data, err = w.configMap(ctx, ref.Name, ref.Optional)
-		if value, found = data[ref.Key]; err == nil && !found && !ptr.Deref(ref.Optional, false) {
+		value, found = data[ref.Key]
+		if err == nil && !found && !ptr.Deref(ref.Optional, false) {
 			err = fmt.Errorf("couldn't find key %s in ConfigMap %s/%s", ref.Key, w.namespace, ref.Name)
 		}
 		return mounts.rewrite(value), found, err

@@ -50,7 +50,7 @@ func (n *Node) OOMKill(namespace, pod, container string) error {
 func (n *Node) ClaimDir(ctx context.Context, namespace, name string) (string, error) {
 	claim, err := n.client.CoreV1().PersistentVolumeClaims(namespace).Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("reading the claim %s: %w", name, err)
 	}
 	return n.claimDir(claim), nil
 }

@@ -31,7 +31,7 @@ import (
 // Name is the Node's name.
 const Name = "bobbin-dev"
 
-// address is the node's, and every pod's.
+// address is the IP address of the node and of every pod.
 const address = "127.0.0.1"
 
 // Options configure a Node.
@@ -66,16 +66,19 @@ type Node struct {
 // Start registers the node and runs pods until Stop. ctx bounds only the start.
 func Start(ctx context.Context, config *rest.Config, opts Options) (*Node, error) {
 	config = rest.CopyConfig(config)
-	config.QPS, config.UserAgent, config.WarningHandler = -1, "bobbin-dev-node", rest.NoWarnings{}
+	config.QPS = -1
+	config.UserAgent = "bobbin-dev-node"
+	config.WarningHandler = rest.NoWarnings{}
 	client, err := kubernetes.NewForConfig(config)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("making a client: %w", err)
 	}
 	n := &Node{opts: opts, client: client, workers: map[types.UID]*worker{}, informers: informers.NewSharedInformerFactory(client, 0)}
 	if err := errors.Join(n.register(ctx), n.addStorageClass(ctx)); err != nil {
 		return nil, fmt.Errorf("registering the node: %w", err)
 	}
-	if n.scratch, err = os.MkdirTemp("/tmp", "bobbin-"); err != nil {
+	n.scratch, err = os.MkdirTemp("/tmp", "bobbin-")
+	if err != nil {
 		return nil, err
 	}
 	life, cancel := context.WithCancel(context.WithoutCancel(ctx))

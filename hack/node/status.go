@@ -14,22 +14,26 @@ import (
 
 // writeStatus writes the pod's status if it differs from what was last written.
 func (w *worker) writeStatus(ctx context.Context) error {
-	pods, base := w.node.client.CoreV1().Pods(w.namespace), w.written
+	pods := w.node.client.CoreV1().Pods(w.namespace)
+	base := w.written
 	if base == nil {
 		base = w.pod
 	}
 	return ignore(retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
 		if base == nil {
-			if base, err = pods.Get(ctx, w.name, metav1.GetOptions{}); err != nil || base.UID != w.pod.UID {
+			base, err = pods.Get(ctx, w.name, metav1.GetOptions{})
+			if err != nil || base.UID != w.pod.UID {
 				return err
 			}
 		}
 		pod := base.DeepCopy()
-		if w.fillStatus(&pod.Status); equality.Semantic.DeepEqual(pod.Status, base.Status) {
+		w.fillStatus(&pod.Status)
+		if equality.Semantic.DeepEqual(pod.Status, base.Status) {
 			return nil
 		}
 		base = nil
-		if pod, err = pods.UpdateStatus(ctx, pod, metav1.UpdateOptions{}); err == nil {
+		pod, err = pods.UpdateStatus(ctx, pod, metav1.UpdateOptions{})
+		if err == nil {
 			w.written = pod
 		}
 		return err
@@ -41,15 +45,18 @@ func (w *worker) fillStatus(status *corev1.PodStatus) {
 		setCondition(status, corev1.PodScheduled, false, corev1.PodReasonUnschedulable, w.unschedulable)
 		return
 	}
-	status.HostIP, status.PodIP = address, address
+	status.HostIP = address
+	status.PodIP = address
 	if status.StartTime == nil {
 		status.StartTime = ptr.To(metav1.Now())
 	}
-	status.InitContainerStatuses, status.ContainerStatuses = nil, nil
+	status.InitContainerStatuses = nil
+	status.ContainerStatuses = nil
 	ready := w.stoppingSince.IsZero()
 	for _, c := range w.containers {
 		s := w.containerStatus(c)
-		if ready = ready && s.Ready; c.role == roleMain {
+		ready = ready && s.Ready
+		if c.role == roleMain {
 			status.ContainerStatuses = append(status.ContainerStatuses, s)
 		} else {
 			status.InitContainerStatuses = append(status.InitContainerStatuses, s)
@@ -105,7 +112,9 @@ func (w *worker) phase() corev1.PodPhase {
 func setCondition(status *corev1.PodStatus, kind corev1.PodConditionType, holds bool, reason, message string) {
 	condition := corev1.PodCondition{Type: kind, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Now()}
 	if !holds {
-		condition.Status, condition.Reason, condition.Message = corev1.ConditionFalse, reason, message
+		condition.Status = corev1.ConditionFalse
+		condition.Reason = reason
+		condition.Message = message
 	}
 	i := slices.IndexFunc(status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind })
 	if i < 0 {

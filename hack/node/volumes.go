@@ -39,7 +39,8 @@ func (w *worker) syncVolumes(ctx context.Context) error {
 		dirs := map[string]string{}
 		for _, volume := range w.pod.Spec.Volumes {
 			dir, err := w.syncVolume(ctx, volume)
-			if dirs[volume.Name] = dir; err != nil {
+			dirs[volume.Name] = dir
+			if err != nil {
 				errs = append(errs, fmt.Errorf("MountVolume.SetUp failed for volume %q: %w", volume.Name, err))
 			}
 		}
@@ -176,7 +177,7 @@ func (w *worker) token(ctx context.Context, path string, source *corev1.ServiceA
 	}
 	request, err := w.node.client.CoreV1().ServiceAccounts(w.namespace).CreateToken(ctx, w.pod.Spec.ServiceAccountName, request, metav1.CreateOptions{})
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("requesting the pod's token: %w", err)
 	}
 	w.tokens[path] = token{request.Status.Token, time.Now().Add(time.Until(request.Status.ExpirationTimestamp.Time) * 8 / 10)}
 	return request.Status.Token, nil

@@ -79,7 +79,8 @@ func (w *worker) update(pod *corev1.Pod, gone bool) {
 	if !maps.Equal(pod.Labels, w.latest.Labels) || !maps.Equal(pod.Annotations, w.latest.Annotations) {
 		w.stale.Store(true)
 	}
-	w.latest, w.latestGone = pod, gone
+	w.latest = pod
+	w.latestGone = gone
 	w.wake()
 }
 
@@ -95,7 +96,7 @@ func (w *worker) wake() {
 	}
 }
 
-// wakeAt asks for another sync. Each sync asks anew.
+// wakeAt asks for another sync at t. The request lasts only until the next sync, which must repeat it.
 func (w *worker) wakeAt(t time.Time) {
 	if w.nextWake.IsZero() || t.Before(w.nextWake) {
 		w.nextWake = t
@@ -106,7 +107,8 @@ func (w *worker) run(ctx context.Context) {
 	defer w.cleanUp()
 	for {
 		w.mu.Lock()
-		w.pod, w.gone = w.latest, w.latestGone
+		w.pod = w.latest
+		w.gone = w.latestGone
 		w.mu.Unlock()
 		w.nextWake = time.Time{}
 		if err := w.sync(ctx); err != nil && ctx.Err() == nil {
@@ -144,7 +146,8 @@ func (w *worker) cleanUp() {
 
 func (w *worker) sync(ctx context.Context) error {
 	deleted := w.gone || w.pod.DeletionTimestamp != nil
-	if w.bound = w.bound || w.pod.Spec.NodeName == Name; !w.bound {
+	w.bound = w.bound || w.pod.Spec.NodeName == Name
+	if !w.bound {
 		if deleted || w.pod.Spec.NodeName != "" || len(w.pod.Spec.SchedulingGates) > 0 {
 			return nil
 		}
@@ -158,8 +161,11 @@ func (w *worker) sync(ctx context.Context) error {
 	var volumeErr error
 	if deleted || w.workIsOver() {
 		w.stop()
-	} else if volumeErr = w.syncVolumes(ctx); w.volumes != nil {
-		w.startContainers(ctx)
+	} else {
+		volumeErr = w.syncVolumes(ctx)
+		if w.volumes != nil {
+			w.startContainers(ctx)
+		}
 	}
 	if w.gone {
 		return nil

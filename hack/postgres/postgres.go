@@ -17,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
-// Server is one with its data in a temporary folder.
+// Server is a PostgreSQL server that keeps its data in a temporary folder.
 type Server struct {
 	// Bin is the folder of its programs, such as pg_dump.
 	Bin       string
@@ -38,11 +38,12 @@ func New(ctx context.Context, checkout string) (*Server, error) {
 	// An address of its own keeps the port free while the server is down.
 	listener, err := net.Listen("tcp", host+":0")
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("choosing PostgreSQL's port: %w", err)
 	}
 	_, s.port, _ = net.SplitHostPort(listener.Addr().String())
 	listener.Close()
-	if s.dir, err = os.MkdirTemp("", "postgres"); err != nil {
+	s.dir, err = os.MkdirTemp("", "postgres")
+	if err != nil {
 		return nil, err
 	}
 	if output, err := s.command("initdb", "--username=bobbin", "--auth=trust", "--no-sync", "--encoding=UTF8", "--no-locale", s.dir).CombinedOutput(); err != nil {
@@ -59,7 +60,9 @@ func (s *Server) command(program string, args ...string) *exec.Cmd {
 	// PostgreSQL refuses to run as root. In a user namespace it has another id, and can still read the checkout.
 	if os.Geteuid() == 0 {
 		mapping := []syscall.SysProcIDMap{{ContainerID: 1000, HostID: 0, Size: 1}}
-		command.SysProcAttr.Cloneflags, command.SysProcAttr.UidMappings, command.SysProcAttr.GidMappings = syscall.CLONE_NEWUSER, mapping, mapping
+		command.SysProcAttr.Cloneflags = syscall.CLONE_NEWUSER
+		command.SysProcAttr.UidMappings = mapping
+		command.SysProcAttr.GidMappings = mapping
 	}
 	return command
 }
@@ -68,7 +71,7 @@ func (s *Server) command(program string, args ...string) *exec.Cmd {
 func (s *Server) Start(ctx context.Context) error {
 	s.process = s.command("postgres", "-D", s.dir, "-h", host, "-p", s.port, "-k", "")
 	if err := s.process.Start(); err != nil {
-		return err
+		return fmt.Errorf("starting PostgreSQL: %w", err)
 	}
 	var last error
 	err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
@@ -104,7 +107,7 @@ func (s *Server) Standby() (failOver func(context.Context) error, err error) {
 			return err
 		}
 		if err := s.Start(ctx); err != nil {
-			return err
+			return fmt.Errorf("starting the standby: %w", err)
 		}
 		return s.exec(ctx, "SELECT pg_promote()")
 	}, nil
@@ -116,7 +119,7 @@ func (s *Server) Remove() error {
 	return errors.Join(os.RemoveAll(s.dir), os.RemoveAll(s.dir+".standby"))
 }
 
-// NewDatabase makes an empty one, and gives its DSN.
+// NewDatabase creates an empty database, and returns its DSN.
 func (s *Server) NewDatabase(ctx context.Context) (string, error) {
 	s.databases++
 	name := fmt.Sprint("store", s.databases)
@@ -130,7 +133,7 @@ func (s *Server) dsn(database string) string {
 func (s *Server) exec(ctx context.Context, statement string) error {
 	conn, err := pgx.Connect(ctx, s.dsn("postgres"))
 	if err != nil {
-		return err
+		return fmt.Errorf("connecting to PostgreSQL: %w", err)
 	}
 	_, err = conn.Exec(ctx, statement)
 	return errors.Join(err, conn.Close(ctx))

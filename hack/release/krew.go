@@ -35,7 +35,7 @@ func (b *builder) writeKrew(context.Context) error {
 	var manifest bytes.Buffer
 	values := map[string]any{"Version": strings.TrimPrefix(b.Version, "v"), "Archives": archives}
 	if err := template.Must(template.New("krew").Parse(krewTemplate)).Execute(&manifest, values); err != nil {
-		return err
+		return fmt.Errorf("writing the Krew manifest: %w", err)
 	}
 	return write(b.Krew(), manifest.Bytes())
 }

@@ -24,7 +24,7 @@ func (r *Release) bridgePath(name, arch string) string {
 	return r.path(bridgesDir, name+"-linux-"+arch)
 }
 
-// bridgeTag is relative to the registry.
+// bridgeTag returns the repository and tag of a bridge, without the registry.
 func (r *Release) bridgeTag(name, arch string) string {
 	return fmt.Sprintf("bridges/%s:%s-%s", name, r.Version, arch)
 }
@@ -58,7 +58,7 @@ func (b *builder) writeBridges(context.Context) error {
 func writeYAML(path string, value any) error {
 	text, err := yaml.Marshal(value)
 	if err != nil {
-		return err
+		return fmt.Errorf("encoding a manifest: %w", err)
 	}
 	return write(path, text)
 }

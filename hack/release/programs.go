@@ -22,7 +22,7 @@ import (
 
 const cli = "kubectl-bobbin"
 
-// imagePrograms are the same as in the Dockerfile.
+// imagePrograms lists the programs in the image. The Dockerfile must list the same.
 var imagePrograms = []string{"manager", "bridgepod", cli}
 
 // bridges names the folders under bridges/ that have a main.go.
@@ -79,13 +79,14 @@ func (b *builder) writeImage(context.Context) (err error) {
 	for _, arch := range b.architectures() {
 		files := image.Files{"/etc/ssl/certs/ca-certificates.crt": roots()}
 		for _, name := range imagePrograms {
-			if files["/"+name], err = b.program("linux/"+arch, name); err != nil {
+			files["/"+name], err = b.program("linux/"+arch, name)
+			if err != nil {
 				return err
 			}
 		}
 		one, err := image.New(arch, v1.Config{User: "65532:65532", Entrypoint: []string{"/manager"}}, files)
 		if err != nil {
-			return err
+			return fmt.Errorf("making the image for %s: %w", arch, err)
 		}
 		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: one, Descriptor: v1.Descriptor{Platform: &v1.Platform{OS: "linux", Architecture: arch}}})
 	}

@@ -24,7 +24,7 @@ func (r *Release) Push(ctx context.Context, registry string) error {
 	}
 	tag, err := name.NewTag(r.imageTag(registry), name.StrictValidation)
 	if err != nil {
-		return err
+		return fmt.Errorf("naming the image: %w", err)
 	}
 	login := remote.WithAuthFromKeychain(authn.DefaultKeychain)
 	if err := r.pushImage(tag, login, remote.WithContext(ctx)); err != nil {
@@ -37,7 +37,7 @@ func (r *Release) Push(ctx context.Context, registry string) error {
 				return err
 			}
 			if err := artifact.Push(ctx, registry+"/"+r.bridgeTag(bridge, arch), file, login); err != nil {
-				return err
+				return fmt.Errorf("pushing the bridge %s: %w", bridge, err)
 			}
 		}
 	}
@@ -57,11 +57,11 @@ func (r *Release) pushImage(tag name.Tag, options ...remote.Option) error {
 	}
 	folder, err := layout.ImageIndexFromPath(r.path(imageDir))
 	if err != nil {
-		return err
+		return fmt.Errorf("opening the image's folder: %w", err)
 	}
 	index, err := folder.ImageIndex(digest)
 	if err != nil {
-		return err
+		return fmt.Errorf("reading the image's index: %w", err)
 	}
 	return remote.WriteIndex(tag, index, options...)
 }

@@ -85,7 +85,7 @@ func (r *Release) path(names ...string) string { return filepath.Join(r.Dir, fil
 
 func (r *Release) imageTag(registry string) string { return registry + "/bobbin:" + r.Version }
 
-// architectures are those of the Linux platforms.
+// architectures returns the architectures of the release's Linux platforms.
 func (r *Release) architectures() (all []string) {
 	for _, platform := range r.Platforms {
 		if arch, ok := strings.CutPrefix(platform, "linux/"); ok {
@@ -99,7 +99,9 @@ func (r *Release) architectures() (all []string) {
 func (r *Release) run(ctx context.Context, env []string, program string, args ...string) (string, error) {
 	var stderr strings.Builder
 	command := exec.CommandContext(ctx, program, args...)
-	command.Dir, command.Env, command.Stderr = r.Root, append(os.Environ(), env...), &stderr
+	command.Dir = r.Root
+	command.Env = append(os.Environ(), env...)
+	command.Stderr = &stderr
 	output, err := command.Output()
 	if err != nil {
 		return "", fmt.Errorf("%s: %w\n%s", command, err, &stderr)
@@ -137,7 +139,7 @@ func (b *builder) clear(ctx context.Context) error {
 func (b *builder) describe(context.Context) error {
 	text, err := json.Marshal(b.Release)
 	if err != nil {
-		return err
+		return fmt.Errorf("encoding the release's description: %w", err)
 	}
 	return write(b.path(releaseFile), append(text, '\n'))
 }
@@ -154,7 +156,7 @@ func (b *builder) writeChecksums(context.Context) error {
 		return err
 	})
 	if err != nil {
-		return err
+		return fmt.Errorf("computing the checksums: %w", err)
 	}
 	return write(b.path("checksums.txt"), sums)
 }

@@ -104,7 +104,8 @@ var _ = Describe("The timeline API", func() {
 			Sequence int64          `json:"sequence"`
 			Rows     []timeline.Row `json:"rows"`
 		}
-		own, events := readerToken(ns), ns.Timeline("job")
+		own := readerToken(ns)
+		events := ns.Timeline("job")
 		_, body := get(own, "/job/rows")
 		Expect(decode[batch](body)).To(And(HaveField("Sequence", int64(len(events))), HaveField("Rows", ContainElement(HaveField("Kind", timeline.KindPrompt)))))
 		for _, e := range events {

@@ -159,7 +159,8 @@ var _ = Describe("The page", func() {
 var _ = It("A follow lasts over two minutes, and across a restart of the manager", func() {
 	ns.Provider("puppet", "")
 	ns.Thread("job", "puppet", "", "count 400 100\nsleep 50000\ncount 400 100")
-	began, follower := time.Now(), start("logs", "job", "-f", "-o", "json")
+	began := time.Now()
+	follower := start("logs", "job", "-f", "-o", "json")
 	Eventually(follower).Should(gbytes.Say(`[" ]200 `))
 	cluster.StopManager()
 	Expect(cluster.StartManager(context.Background())).To(Succeed())

@@ -49,7 +49,8 @@ var _ = Describe("A Provider in the page", func() {
 	It("draws its plugin's icons, rows and forms in a sandbox, and keeps the plain row when that fails", func() {
 		artifact := ns.Artifacts["puppet"].Object(ns.Name)
 		artifact.Spec.ExtensionKinds = map[string]v1alpha1.ExtensionKind{"receipt": {Item: &runtime.RawExtension{Raw: []byte(`{"type":"object"}`)}}}
-		artifact.Spec.Icons, artifact.Spec.Renderer = map[string]string{"receipt": receiptIcon}, shopRenderer
+		artifact.Spec.Icons = map[string]string{"receipt": receiptIcon}
+		artifact.Spec.Renderer = shopRenderer
 		ns.Create(artifact)
 		ns.ProviderOf("puppet", "puppet", "display: {completedTurns: Flat}")
 		var script strings.Builder

@@ -62,7 +62,8 @@ var _ = Describe("What a Provider declares", func() {
 
 	It("sends a recording as the prompt, and tells one from another", func() {
 		ns.ProviderOf("absent", "missing", "")
-		first, second := tempFile("my note.wav", "RIFF\x00\xff"), tempFile("my note.wav", "RIFF\x01")
+		first := tempFile("my note.wav", "RIFF\x00\xff")
+		second := tempFile("my note.wav", "RIFF\x01")
 		bobbin("run", "job", "--audio", first, "--wait=false")
 		bobbin("run", "job", "--audio", first, "--wait=false")
 		Expect(refused(cli.ExitError, "run", "job", "--audio", second)).To(ContainSubstring("without that prompt"))

@@ -81,7 +81,8 @@ var _ = Describe("With a repository", func() {
 
 	It("the sample CI job saves a review", func() {
 		cmd := exec.Command(filepath.Join(samples, "ci-job.sh"), url, server.Git("shop.git", "rev-parse", "main"))
-		cmd.Dir, cmd.Env = GinkgoT().TempDir(), asAccount()
+		cmd.Dir = GinkgoT().TempDir()
+		cmd.Env = asAccount()
 		output(launch(cmd))
 		Expect(os.ReadFile(filepath.Join(cmd.Dir, "review.md"))).To(ContainSubstring("> Review the latest commit."))
 		Expect(os.ReadFile(filepath.Join(cmd.Dir, "result.json"))).To(ContainSubstring(`"state": "Completed"`))

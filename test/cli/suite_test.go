@@ -106,7 +106,8 @@ func tempFile(name, content string) string {
 // everyKindProvider makes a puppet whose artifact declares what timelinetest.EveryKind uses.
 func everyKindProvider(spec string) {
 	GinkgoHelper()
-	artifact, anything := ns.Artifacts["puppet"].Object(ns.Name), &runtime.RawExtension{Raw: []byte(`{"type":"object"}`)}
+	artifact := ns.Artifacts["puppet"].Object(ns.Name)
+	anything := &runtime.RawExtension{Raw: []byte(`{"type":"object"}`)}
 	artifact.Spec.ExtensionKinds = map[string]v1alpha1.ExtensionKind{"receipt": {Item: anything}, "goal": {State: anything}}
 	artifact.Spec.Icons = map[string]string{"receipt": receiptIcon}
 	ns.Create(artifact)

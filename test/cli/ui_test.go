@@ -24,7 +24,8 @@ var _ = It("ui is closed to other origins, and to anyone without the key", func(
 	ask := func(method, path, host string, header http.Header) *http.Response {
 		request, err := http.NewRequest(method, base+path, nil)
 		Expect(err).NotTo(HaveOccurred())
-		request.Host, request.Header = host, header
+		request.Host = host
+		request.Header = header
 		response, err := http.DefaultClient.Do(request)
 		Expect(err).NotTo(HaveOccurred())
 		Expect(response.Body.Close()).To(Succeed())

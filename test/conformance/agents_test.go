@@ -28,8 +28,10 @@ var _ = DescribeTable("A bridge with its real agent keeps every rule", func(brid
 	spec := agent.Provider(roster.StartModel(key)).Spec
 	options, err := protocol.NewOptions(protocol.PermissionAcceptEdits, protocol.EscalationAsk)
 	Expect(err).NotTo(HaveOccurred())
-	options.Model, options.EnvVars = spec.DefaultModel, spec.EnvVars
-	options.EnvVars[spec.Credentials[0].URLVar], options.EnvVars[spec.Credentials[0].KeyVar] = spec.Credentials[0].URL, key
+	options.Model = spec.DefaultModel
+	options.EnvVars = spec.EnvVars
+	options.EnvVars[spec.Credentials[0].URLVar] = spec.Credentials[0].URL
+	options.EnvVars[spec.Credentials[0].KeyVar] = key
 	if spec.BridgeOptions != nil {
 		Expect(protocol.Unmarshal(spec.BridgeOptions.Raw, &options.ProviderOptions)).To(Succeed())
 	}

@@ -101,9 +101,12 @@ func shapedPod(image string) (*corev1.Pod, *corev1.PersistentVolumeClaim) {
 		Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}},
 	}}
 	pod := plainPod(image)
-	first, sidecar := pod.Spec.Containers[0], pod.Spec.Containers[0]
-	first.Name, first.Command = "first", []string{"sh", "-c", ":"}
-	sidecar.Name, sidecar.RestartPolicy = "sidecar", new(corev1.ContainerRestartPolicyAlways)
+	first := pod.Spec.Containers[0]
+	sidecar := pod.Spec.Containers[0]
+	first.Name = "first"
+	first.Command = []string{"sh", "-c", ":"}
+	sidecar.Name = "sidecar"
+	sidecar.RestartPolicy = new(corev1.ContainerRestartPolicyAlways)
 	pod.Spec.InitContainers = []corev1.Container{first, sidecar}
 	pod.Spec.Containers[0].VolumeMounts = []corev1.VolumeMount{{Name: "claim", MountPath: "/claim"}}
 	pod.Spec.Volumes = []corev1.Volume{{Name: "claim", VolumeSource: corev1.VolumeSource{

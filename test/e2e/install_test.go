@@ -46,7 +46,8 @@ func install(tb testing.TB, g Gomega) *installation {
 	in := &installation{g: g, Cluster: &harness.Cluster{Cluster: &devcluster.Cluster{Root: root, Dir: dir}}}
 	in.helmProgram = filepath.Join(in.run(root, "hack/tools.sh", "helm"), "helm")
 
-	kubeconfig, registry := os.Getenv("KUBECONFIG"), os.Getenv("E2E_REGISTRY")
+	kubeconfig := os.Getenv("KUBECONFIG")
+	registry := os.Getenv("E2E_REGISTRY")
 	in.pushTo = cmp.Or(os.Getenv("E2E_PUSH_TO"), registry)
 	in.release = &release.Release{
 		Root: root, Dir: filepath.Join(dir, "dist"), Version: "0.0.1-e2e", Registry: cmp.Or(registry, guest.Registry), Platforms: []string{"linux/amd64"},
@@ -60,7 +61,8 @@ func install(tb testing.TB, g Gomega) *installation {
 		in.node, err = guest.Start(ctx, root, tb.TempDir())
 		g.Expect(err).NotTo(HaveOccurred())
 		tb.Cleanup(in.node.Stop)
-		kubeconfig, in.pushTo = in.node.Kubeconfig, in.node.PushRegistry
+		kubeconfig = in.node.Kubeconfig
+		in.pushTo = in.node.PushRegistry
 	}
 	g.Expect(kubeconfig).NotTo(BeEmpty(), "E2E_REGISTRY needs KUBECONFIG")
 	in.Cluster.Cluster, err = devcluster.Attach(ctx, kubeconfig, devcluster.Options{Dir: dir, BinDir: dir})
@@ -106,7 +108,8 @@ func (in *installation) output(command *exec.Cmd) string {
 
 func (in *installation) run(dir, program string, args ...string) string {
 	command := exec.Command(program, args...)
-	command.Dir, command.Env = dir, append(os.Environ(), "CGO_ENABLED=0", "KUBECONFIG="+in.Kubeconfig, "KUBECACHEDIR="+filepath.Join(in.Dir, "kubectl-cache"))
+	command.Dir = dir
+	command.Env = append(os.Environ(), "CGO_ENABLED=0", "KUBECONFIG="+in.Kubeconfig, "KUBECACHEDIR="+filepath.Join(in.Dir, "kubectl-cache"))
 	return in.output(command)
 }
 

@@ -104,7 +104,8 @@ var _ = Describe("A bridge container", Ordered, ContinueOnFailure, func() {
 	})
 
 	It("has a sidecar whose token opens only its own pod's doors", func(ctx context.Context) {
-		pod, manager := t.podOf("mine"), "https://"+forwardToManager(ctx)
+		pod := t.podOf("mine")
+		manager := "https://" + forwardToManager(ctx)
 		token := func(flags ...string) string {
 			return bobbin.kubectl(append([]string{"create", "token", "default", "--namespace", t.Name}, flags...)...)
 		}

@@ -54,7 +54,8 @@ func New(ctx context.Context, options devcluster.Options) (*Cluster, error) {
 		return nil, err
 	}
 	c := &Cluster{Cluster: started}
-	if c.Client, err = NewClient(c.Config); err == nil {
+	c.Client, err = NewClient(c.Config)
+	if err == nil {
 		err = c.addPuppet(ctx)
 	}
 	if err != nil {

@@ -93,7 +93,8 @@ func (s *GitServer) Git(name string, args ...string) string {
 func runGit(dir string, args ...string) string {
 	ginkgo.GinkgoHelper()
 	command := exec.Command("git", args...)
-	command.Dir, command.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}
+	command.Dir = dir
+	command.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}
 	output, err := command.CombinedOutput()
 	gomega.Expect(err).NotTo(gomega.HaveOccurred(), string(output))
 	return strings.TrimSpace(string(output))

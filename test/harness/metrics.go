@@ -26,7 +26,8 @@ func Scrape(client *http.Client, url, metric string, holding ...string) (sum flo
 		}
 		if matches {
 			value, err := strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndexByte(line, ' '):]), 64)
-			if sum += value; err != nil {
+			sum += value
+			if err != nil {
 				return 0, err
 			}
 		}

@@ -70,7 +70,8 @@ func (n *Namespace) As(user string, roles ...string) *Namespace {
 	as, err := NewClient(n.ConfigAs(user))
 	gomega.Expect(err).NotTo(gomega.HaveOccurred())
 	other := *n
-	other.Client, other.User = client.NewNamespacedClient(as, n.Name), user
+	other.Client = client.NewNamespacedClient(as, n.Name)
+	other.User = user
 	if len(roles) > 0 {
 		gomega.Eventually(func() error { return other.Client.List(n.ctx, &v1alpha1.ThreadList{}) }).Should(gomega.Succeed())
 	}
@@ -142,7 +143,8 @@ func (n *Namespace) Provider(bridge, spec string) {
 func (n *Namespace) ProviderOf(name, artifact, spec string) {
 	ginkgo.GinkgoHelper()
 	provider := &v1alpha1.Provider{ObjectMeta: metav1.ObjectMeta{Name: name}}
-	provider.Spec.ArtifactRef.Name, provider.Spec.Image = artifact, "agent:test"
+	provider.Spec.ArtifactRef.Name = artifact
+	provider.Spec.Image = "agent:test"
 	gomega.Expect(yaml.UnmarshalStrict([]byte(spec), &provider.Spec)).To(gomega.Succeed())
 	n.Create(provider)
 }
@@ -168,7 +170,8 @@ func (n *Namespace) TryFollowUp(name string, turn v1alpha1.Turn) error {
 	turn.By = cmp.Or(turn.By, n.User)
 	operation := map[string]any{"op": "add", "path": "/spec/followUps/-", "value": turn}
 	if len(thread.Spec.FollowUps) == 0 {
-		operation["path"], operation["value"] = "/spec/followUps", []any{turn}
+		operation["path"] = "/spec/followUps"
+		operation["value"] = []any{turn}
 	}
 	patch, err := json.Marshal([]any{operation})
 	if err != nil {

@@ -40,7 +40,7 @@ func (n *Namespace) Status(thread string) v1alpha1.ThreadStatus {
 	return Get[v1alpha1.Thread](n, thread).Status
 }
 
-// Condition gives one, or an empty one.
+// Condition returns the condition of a type, or an empty one if the status lacks it.
 func Condition(status v1alpha1.CommonStatus, kind string) metav1.Condition {
 	if condition := meta.FindStatusCondition(status.Conditions, kind); condition != nil {
 		return *condition
@@ -98,7 +98,7 @@ func Turns(status v1alpha1.ThreadStatus) (turns []string) {
 	return turns
 }
 
-// Interactions lists those of the namespace.
+// Interactions lists the namespace's Interactions.
 func (n *Namespace) Interactions() []v1alpha1.Interaction {
 	ginkgo.GinkgoHelper()
 	list := &v1alpha1.InteractionList{}
@@ -177,7 +177,7 @@ func (n *Namespace) Received(thread string) (requests []record.Request) {
 	return slices.DeleteFunc(all, func(r record.Request) bool { return r.Fields().ThreadID != status.ThreadID })
 }
 
-// Methods gives the methods of Received.
+// Methods returns the method of each request that Received returns.
 func (n *Namespace) Methods(thread string) (methods []string) {
 	ginkgo.GinkgoHelper()
 	for _, request := range n.Received(thread) {
@@ -222,9 +222,11 @@ func (n *Namespace) TimelineOf(threadID string) (events []event.Event) {
 // OpenStore opens the manager's store beside it. The caller closes it.
 func (c *Cluster) OpenStore() *store.Store {
 	ginkgo.GinkgoHelper()
-	open, where := store.OpenSQLite, filepath.Join(c.DataDir, "bobbin.db")
+	open := store.OpenSQLite
+	where := filepath.Join(c.DataDir, "bobbin.db")
 	if c.DSN != "" {
-		open, where = store.OpenPostgres, c.DSN
+		open = store.OpenPostgres
+		where = c.DSN
 	}
 	opened, err := open(context.Background(), where)
 	gomega.Expect(err).NotTo(gomega.HaveOccurred())
@@ -254,9 +256,11 @@ func Messages(events []event.Event) (messages []string) {
 			continue
 		}
 		if _, seen := places[e.ItemID]; !seen {
-			places[e.ItemID], messages = len(messages), append(messages, "")
+			places[e.ItemID] = len(messages)
+			messages = append(messages, "")
 		}
-		if messages[places[e.ItemID]] += e.Delta; completes {
+		messages[places[e.ItemID]] += e.Delta
+		if completes {
 			messages[places[e.ItemID]] = Bodies[event.Item]([]event.Event{e}, e.Type)[0].Text
 		}
 	}

@@ -36,24 +36,30 @@ func NewReplicated(ctx context.Context, replicas int) (r *Replicated, err error)
 	r.Pods, podsErr = newBalancer()
 	r.API, apiErr = newBalancer()
 	root, err := devcluster.FindRoot()
-	if err = errors.Join(err, podsErr, apiErr); err != nil {
+	err = errors.Join(err, podsErr, apiErr)
+	if err != nil {
 		return r, err
 	}
-	options, dsn := devcluster.Options{ManagerArgs: []string{"--pod-url", r.Pods.URL(), "--api-url", r.API.URL()}}, ""
+	options := devcluster.Options{ManagerArgs: []string{"--pod-url", r.Pods.URL(), "--api-url", r.API.URL()}}
+	dsn := ""
 	if replicas > 0 {
-		if r.Postgres, err = postgres.New(ctx, root); err != nil {
+		r.Postgres, err = postgres.New(ctx, root)
+		if err != nil {
 			return r, err
 		}
-		if dsn, err = r.Postgres.NewDatabase(ctx); err != nil {
+		dsn, err = r.Postgres.NewDatabase(ctx)
+		if err != nil {
 			return r, err
 		}
 		options.ManagerEnv = []string{"BOBBIN_POSTGRES_DSN=" + dsn}
 		options.ManagerArgs = append(options.ManagerArgs, "--leader-elect=true", "--leader-lease-duration=6s")
 	}
-	if r.Cluster, err = New(ctx, options); err != nil {
+	r.Cluster, err = New(ctx, options)
+	if err != nil {
 		return r, err
 	}
-	r.DSN, r.Managers = dsn, []*devcluster.Manager{r.Manager}
+	r.DSN = dsn
+	r.Managers = []*devcluster.Manager{r.Manager}
 	for i := 2; i <= replicas; i++ {
 		manager, err := r.AddManager(ctx, fmt.Sprint("manager", i))
 		if err != nil {
@@ -109,7 +115,7 @@ func newBalancer() (*Balancer, error) {
 	return b, nil
 }
 
-// URL is the balancer's own.
+// URL returns the address that the balancer listens on.
 func (b *Balancer) URL() string { return "https://" + b.listener.Addr().String() }
 
 func (b *Balancer) add(url string) {

@@ -120,7 +120,9 @@ var _ = Describe("Health", func() {
 		versions := watchVersions(ctx, ns, "BridgeArtifact", "Provider", "Thread")
 		ns.Provider("puppet", "pool: {threadsPerPod: 8}")
 		wrong := ns.Artifacts["echo"].Object(ns.Name)
-		wrong.Name, wrong.Spec.Digest, wrong.Spec.ByteLength = "wrong", "sha256:"+strings.Repeat("0", 64), 0
+		wrong.Name = "wrong"
+		wrong.Spec.Digest = "sha256:" + strings.Repeat("0", 64)
+		wrong.Spec.ByteLength = 0
 		ns.Create(wrong)
 		ns.ProviderOf("broken", "wrong", "")
 		ns.ProviderOf("early", "missing", "")
@@ -141,7 +143,8 @@ var _ = Describe("Health", func() {
 				result, err := kstatus.Compute(object)
 				Expect(err).NotTo(HaveOccurred())
 				Expect(argoHealth(scripts[object.GetKind()], object)).To(Equal(argoName[result.Status]), "%v", object)
-				latest[standing(object)], checked = argoName[result.Status], checked+1
+				latest[standing(object)] = argoName[result.Status]
+				checked = checked + 1
 			}
 			for name, health := range map[string]string{
 				"BridgeArtifact/puppet unseen": "Progressing", "BridgeArtifact/puppet": "Healthy", "BridgeArtifact/wrong": "Degraded",

@@ -89,7 +89,8 @@ images: [{name: registry.example.com/bobbin/bobbin, newName: "` + name + `", new
 		run(exec.Command("git", "clone", "--quiet", "file://"+repository, dir))
 		Expect(read(filepath.Join(dir, "go.mod"))).NotTo(MatchRegexp(`(?m)^(replace|exclude)\b`), "go install refuses these for a published version")
 		install := exec.Command("go", "install", "./cmd/kubectl-bobbin")
-		install.Dir, install.Env = dir, append(os.Environ(), "CGO_ENABLED=0", "GOBIN="+dir)
+		install.Dir = dir
+		install.Env = append(os.Environ(), "CGO_ENABLED=0", "GOBIN="+dir)
 		run(install)
 		Expect(run(exec.Command(filepath.Join(dir, "kubectl-bobbin"), "--help"))).To(ContainSubstring("logs"))
 	})

@@ -116,7 +116,8 @@ func rendered(chart, values string) []*unstructured.Unstructured {
 // parse gives the documents of a YAML text that are not empty.
 func parse(text string) (objects []*unstructured.Unstructured) {
 	GinkgoHelper()
-	for decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(text)); ; {
+	decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(text))
+	for {
 		object := &unstructured.Unstructured{}
 		err := decoder.Decode(&object.Object)
 		if errors.Is(err, io.EOF) {

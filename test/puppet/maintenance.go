@@ -37,7 +37,9 @@ func (p *puppet) handleMaintenance() {
 		if _, err := exec.LookPath(status.ExecutableName); err != nil {
 			status.InstallAction = &protocol.InstallAction{Kind: "install", Label: "Install", Command: "the installer"}
 		} else {
-			status.Installed, status.InstallSource, status.CurrentVersion = true, "npmGlobal", "1.0.0"
+			status.Installed = true
+			status.InstallSource = "npmGlobal"
+			status.CurrentVersion = "1.0.0"
 		}
 		return status, nil
 	})

@@ -172,7 +172,8 @@ func (t *thread) newKey() protocol.Key {
 }
 
 func (t *thread) command(command, output string) {
-	key, item := t.newKey(), protocol.Item{Type: protocol.ItemCommand, Command: command, Cwd: t.build.Cwd}
+	key := t.newKey()
+	item := protocol.Item{Type: protocol.ItemCommand, Command: command, Cwd: t.build.Cwd}
 	t.Emit(kit.Open(key, item))
 	item.AggregatedOutput = &output
 	t.Emit(kit.Close(key, item, protocol.StatusCompleted))
@@ -209,7 +210,8 @@ func (t *thread) approve(ctx context.Context, item protocol.Item, subject protoc
 	})
 	status, word := protocol.StatusFailed, "denied"
 	if resolution.Allowed() {
-		status, word = protocol.StatusCompleted, "allowed"
+		status = protocol.StatusCompleted
+		word = "allowed"
 	}
 	t.Emit(kit.Close(key, item, status))
 	t.say(word)

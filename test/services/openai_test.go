@@ -40,7 +40,9 @@ func (m *mockModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		file, header, err := r.FormFile("file")
 		Expect(err).NotTo(HaveOccurred())
 		audio, _ := io.ReadAll(file)
-		model, prompt, reply = r.FormValue("model"), header.Filename+" "+header.Header.Get("Content-Type"), map[string]string{"text": string(audio)}
+		model = r.FormValue("model")
+		prompt = header.Filename + " " + header.Header.Get("Content-Type")
+		reply = map[string]string{"text": string(audio)}
 	} else {
 		var request struct {
 			Model    string
@@ -52,12 +54,14 @@ func (m *mockModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		Expect(r.URL.Path).To(Equal("/v1/chat/completions"))
 		Expect(json.UnmarshalRead(r.Body, &request, json.MatchCaseInsensitiveNames(true))).To(Succeed())
 		key := request.Format.JSONSchema.Schema.Required[0]
-		model, prompt = request.Model, request.Messages[0].Content
+		model = request.Model
+		prompt = request.Messages[0].Content
 		reply = map[string]any{"choices": []any{map[string]any{"message": map[string]string{"content": fmt.Sprintf(`{%q: "The %[1]s of %s"}`, key, model)}}}}
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.models, m.prompts = append(m.models, model), append(m.prompts, prompt)
+	m.models = append(m.models, model)
+	m.prompts = append(m.prompts, prompt)
 	if status := m.refusals[model]; status != 0 {
 		http.Error(w, `{"error": {"message": "not now"}}`, status)
 		return
@@ -69,7 +73,9 @@ func (m *mockModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (m *mockModel) refuse(statuses map[string]int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.refusals, m.models, m.prompts = statuses, nil, nil
+	m.refusals = statuses
+	m.models = nil
+	m.prompts = nil
 }
 
 func (m *mockModel) asked() (models []string, prompts string) {

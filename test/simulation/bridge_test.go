@@ -65,7 +65,8 @@ func (b *bridge) say(thread, delta string) {
 }
 
 func (b *bridge) begin(params protocol.TurnStartParams) {
-	thread, name := params.ThreadID, protocol.PromptText(params.Input)
+	thread := params.ThreadID
+	name := protocol.PromptText(params.Input)
 	b.used = true
 	b.turns[thread] = name
 	b.prompts[name] = append(b.prompts[name], b.now())

@@ -76,7 +76,8 @@ func (w *world) expectSoundTurns() {
 	GinkgoHelper()
 	for _, o := range w.objects {
 		for _, turn := range w.turns(o) {
-			deliveries, ending := len(w.prompts[turn.Name]), strings.TrimSpace(string(turn.State)+" "+turn.Reason)
+			deliveries := len(w.prompts[turn.Name])
+			ending := strings.TrimSpace(string(turn.State) + " " + turn.Reason)
 			Expect(deliveries).To(BeNumerically("<=", 1), "%s ran twice", turn.Name)
 			switch {
 			case o.held[turn.Name]:
@@ -139,7 +140,9 @@ var _ = DescribeTableSubtree("A pool", func(limits pool.Limits) {
 			}
 			w.backlog(14, []string{works}, []string{works, works}, []string{fails, works}, []string{spends, works}, []string{hangs, works})
 			for _, name := range sortedKeys(w.objects) {
-				o, finalized, comesBack := w.objects[name], w.IntN(2) == 0, w.IntN(4) > 0
+				o := w.objects[name]
+				finalized := w.IntN(2) == 0
+				comesBack := w.IntN(4) > 0
 				w.after(w.upTo(3*time.Minute), func() {
 					o.remove(finalized)
 					if comesBack {

@@ -82,7 +82,8 @@ var _ = Describe("A conversation", func() {
 			"small, large": {Choices: v1alpha1.Choices{Model: "huge"}}, "low, high": {Choices: v1alpha1.Choices{ReasoningLevel: "max"}},
 			"fast": {Choices: v1alpha1.Choices{ServiceTier: "gold"}}, "think": {SessionOptions: map[string]v1alpha1.OptionValue{"mode": "yolo"}},
 		} {
-			entry.Name, entry.Prompt = offered[:3], "x"
+			entry.Name = offered[:3]
+			entry.Prompt = "x"
 			ns.FollowUp("job", entry)
 			ns.Settled("job")
 			Expect(ns.Reason("job", "NotOffered")).To(HaveSuffix("it offers " + offered))

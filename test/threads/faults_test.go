@@ -118,7 +118,8 @@ var _ = Describe("Faults", func() {
 		commands := 0
 		for _, e := range events {
 			if e.Type == event.TypeItemCompleted && e.ItemType == event.ItemCommandExecution {
-				if commands++; commands == 1 {
+				commands++
+				if commands == 1 {
 					Expect(strings.Count(*harness.Bodies[event.Item]([]event.Event{e}, e.Type)[0].AggregatedOutput, "x")).To(Equal(9000000))
 				}
 			}

@@ -46,9 +46,11 @@ func answerAsRecorded(interaction v1alpha1.Interaction, recorded *protocol.Resol
 		for _, question := range questions {
 			answer := v1alpha1.Answer{ID: question.ID, Text: "yes"}
 			if recorded != nil {
-				answer.Selected, answer.Text = recorded.Answers[question.ID].Selected, recorded.Answers[question.ID].FreeText
+				answer.Selected = recorded.Answers[question.ID].Selected
+				answer.Text = recorded.Answers[question.ID].FreeText
 			} else if len(question.Options) > 0 {
-				answer.Selected, answer.Text = []string{question.Options[0].Value}, ""
+				answer.Selected = []string{question.Options[0].Value}
+				answer.Text = ""
 			}
 			answers = append(answers, answer)
 		}
@@ -100,7 +102,8 @@ var _ = Describe("Recordings", func() {
 				}
 				entry := v1alpha1.Turn{Name: fmt.Sprint("a", i), Prompt: "go on"}
 				if action != recording.Interrupt && action != recording.Release && len(prompts) > 0 {
-					entry.Prompt, prompts = prompts[0], prompts[1:]
+					entry.Prompt = prompts[0]
+					prompts = prompts[1:]
 				}
 				switch action {
 				case recording.Release:
@@ -111,9 +114,11 @@ var _ = Describe("Recordings", func() {
 				case recording.Steer:
 					entry.Action = v1alpha1.ActionSteer
 				case recording.Interrupt:
-					entry.Action, entry.Prompt = v1alpha1.ActionInterrupt, ""
+					entry.Action = v1alpha1.ActionInterrupt
+					entry.Prompt = ""
 				case recording.Compact:
-					entry.Action, entry.Prompt = v1alpha1.ActionCompact, ""
+					entry.Action = v1alpha1.ActionCompact
+					entry.Prompt = ""
 				}
 				ns.FollowUp("play", entry)
 			}

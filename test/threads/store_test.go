@@ -21,7 +21,8 @@ import (
 
 func maintain(command string, input []byte) ([]byte, error) {
 	manager := exec.Command(filepath.Join(cluster.Root, "bin/manager"), "--data-dir", cluster.DataDir, command)
-	manager.Stdin, manager.Stderr = bytes.NewReader(input), GinkgoWriter
+	manager.Stdin = bytes.NewReader(input)
+	manager.Stderr = GinkgoWriter
 	return manager.Output()
 }
 

@@ -44,7 +44,8 @@ func readSegmentV1(path string) (records []recordV1) {
 	Expect(found).To(BeTrue())
 	for len(content) > 0 {
 		end := headerV1 + binary.BigEndian.Uint32(content[4:])
-		records, content = append(records, recordV1{content[16:headerV1], content[headerV1:end]}), content[end:]
+		records = append(records, recordV1{content[16:headerV1], content[headerV1:end]})
+		content = content[end:]
 	}
 	return records
 }
@@ -102,7 +103,9 @@ var _ = It("takes the stream of a pod of format version 1, and answers in that f
 	Expect(json.Unmarshal(bytes.TrimPrefix(read(), []byte("W")), &welcome)).To(Succeed())
 	Expect(welcome.Cursor).To(BeNumerically(">", 1))
 
-	frame, offset, thread := []byte("R"), welcome.Cursor, ns.Status("job").ThreadID
+	frame := []byte("R")
+	offset := welcome.Cursor
+	thread := ns.Status("job").ThreadID
 	for _, record := range records {
 		offset++
 		frame = record.appendTo(frame, offset, thread)

@@ -82,12 +82,14 @@ func ParseQuery(values url.Values) (q Query, err error) {
 		if !values.Has(name) {
 			continue
 		}
-		if *number, err = strconv.ParseInt(values.Get(name), 10, 64); err != nil || *number < 0 {
+		*number, err = strconv.ParseInt(values.Get(name), 10, 64)
+		if err != nil || *number < 0 {
 			return q, fmt.Errorf("%s must be a whole number, and not negative", name)
 		}
 	}
 	if values.Has("follow") {
-		if q.Follow, err = strconv.ParseBool(values.Get("follow")); err != nil {
+		q.Follow, err = strconv.ParseBool(values.Get("follow"))
+		if err != nil {
 			return q, fmt.Errorf("follow must be true or false")
 		}
 	}

@@ -41,10 +41,11 @@ type Options struct {
 func New(ctx context.Context, config *rest.Config, o Options) (*Client, error) {
 	cluster, err := kubernetes.NewForConfig(config)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("making a client to find the timeline API: %w", err)
 	}
 	if o.SystemNamespace == "" {
-		if o.SystemNamespace, err = systemNamespace(ctx, cluster); err != nil {
+		o.SystemNamespace, err = systemNamespace(ctx, cluster)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -54,9 +55,12 @@ func New(ctx context.Context, config *rest.Config, o Options) (*Client, error) {
 	}
 	c := &Client{tokens: &tokens{cluster: cluster}}
 	var transport http.RoundTripper
-	switch address, service := cmp.Or(o.API, published.Data[api.KeyURL], ViaProxy), published.Data[api.KeyService]; {
+	address := cmp.Or(o.API, published.Data[api.KeyURL], ViaProxy)
+	service := published.Data[api.KeyService]
+	switch {
 	case address != ViaProxy:
-		if c.base, err = url.Parse(address); err != nil || c.base.Scheme != "https" || c.base.Host == "" {
+		c.base, err = url.Parse(address)
+		if err != nil || c.base.Scheme != "https" || c.base.Host == "" {
 			return nil, fmt.Errorf("the timeline API's address must be an https URL or %q, and is %q", ViaProxy, address)
 		}
 		transport = direct(c.base.Hostname(), published.Data)
@@ -93,7 +97,8 @@ func direct(host string, published map[string]string) http.RoundTripper {
 	own := x509.NewCertPool()
 	own.AppendCertsFromPEM([]byte(published[api.KeyRoots]))
 	verify := func(state tls.ConnectionState) error {
-		leaf, rest := state.PeerCertificates[0], x509.NewCertPool()
+		leaf := state.PeerCertificates[0]
+		rest := x509.NewCertPool()
 		for _, certificate := range state.PeerCertificates[1:] {
 			rest.AddCert(certificate)
 		}

@@ -61,7 +61,10 @@ func (s *subscription) connect(ctx context.Context) (progress bool, err error) {
 		return false, final{fmt.Errorf("%s is not Bobbin's timeline API", s.client.base.Redacted())}
 	}
 	// From here on it goes by id, since the name may pass to another Thread.
-	s.thread, s.query.After, s.query.Tail, s.query.TailRows = response.Header.Get(api.HeaderThreadID), after, 0, 0
+	s.thread = response.Header.Get(api.HeaderThreadID)
+	s.query.After = after
+	s.query.Tail = 0
+	s.query.TailRows = 0
 	more := s.query.Follow && response.Header.Get(api.HeaderEnded) == ""
 	for lines := bufio.NewReaderSize(watched{response.Body, watchdog}, 64<<10); ; progress = true {
 		line, err := lines.ReadBytes('\n')

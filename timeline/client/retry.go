@@ -13,7 +13,7 @@ import (
 const (
 	// patience is how long a read that is no follow waits for an API that is down.
 	patience = 5 * time.Second
-	// quiet is how long a wait goes unmentioned.
+	// quiet is how long retries go on before Client.Waiting is told of them.
 	quiet = 2 * time.Second
 )
 
@@ -37,11 +37,15 @@ func passes(err error) bool {
 // retry repeats attempt until it succeeds. An attempt that fails after some progress starts a new wait.
 func (c *Client) retry(ctx context.Context, forever bool, attempt func() (progress bool, err error)) error {
 	fresh := wait.Backoff{Duration: 10 * time.Millisecond, Factor: 1.5, Jitter: 0.2, Steps: 100, Cap: time.Second}
-	backoff, since, told := fresh, time.Now(), false
+	backoff := fresh
+	since := time.Now()
+	told := false
 	for {
 		progress, err := attempt()
 		if progress {
-			backoff, since, told = fresh, time.Now(), false
+			backoff = fresh
+			since = time.Now()
+			told = false
 		}
 		switch waited := time.Since(since); {
 		case err != nil && ctx.Err() != nil:

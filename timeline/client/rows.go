@@ -17,13 +17,14 @@ type RowHandler struct {
 	Event func(event.Event) error
 }
 
-// Rows is Events, through the projection.
+// Rows reads a conversation as Events does, and turns its events into rows.
 func (c *Client) Rows(ctx context.Context, namespace, thread string, q api.Query, h RowHandler) error {
 	var projection timeline.Projection
 	return c.Events(ctx, namespace, thread, q, Handler{
 		CaughtUp: func() error { return h.Rows(projection.Changed(), true) },
 		Event: func(e event.Event) (err error) {
-			if projection.Add(&e); e.Type == event.TypeTurnSettled {
+			projection.Add(&e)
+			if e.Type == event.TypeTurnSettled {
 				err = h.Rows(projection.Changed(), false)
 			}
 			if err == nil && h.Event != nil {

@@ -16,7 +16,7 @@ import (
 	"bobbin.dev/bobbin/timeline/api"
 )
 
-// tokenLife is the least that Kubernetes grants.
+// tokenLife is the shortest life that Kubernetes grants a token.
 const tokenLife = 10 * time.Minute
 
 // ErrNoReader says that a namespace has had no Provider, and so has no timeline.

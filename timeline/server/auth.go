@@ -40,9 +40,11 @@ func (s *Server) identify(r *http.Request) (from reader, err error) {
 	key := sha256.Sum256([]byte(token))
 	if known, ok := s.readers.Get(key); ok {
 		from = known.(reader)
-	} else if from, err = s.authenticate(r.Context(), token); err != nil {
-		return from, err
 	} else {
+		from, err = s.authenticate(r.Context(), token)
+		if err != nil {
+			return from, err
+		}
 		s.readers.Add(key, from, min(reviewLife, time.Until(from.until)))
 	}
 	if wanted := r.PathValue("namespace"); wanted != from.namespace {

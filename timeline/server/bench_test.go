@@ -51,7 +51,8 @@ func newServed(b testing.TB) *served {
 func (b *served) commit(events ...event.Event) {
 	for i := range events {
 		b.last++
-		events[i].Sequence, events[i].Time = b.last, time.Now()
+		events[i].Sequence = b.last
+		events[i].Time = time.Now()
 	}
 	if err := b.store.CommitUnplaced(b.Context(), b.record, store.ThreadChange{ID: b.record.ID, Events: events}); err != nil {
 		b.Fatal(err)

@@ -72,7 +72,7 @@ func (s *sieve) stream(name, piece string) string {
 	return s.masker.Write(s.streams[name], piece)
 }
 
-// line gives what is kept of one.
+// line returns a line of the wire, masked and with its end, or "" if it is not to be shown.
 func (s *sieve) line(line []byte, fromBridge bool) string {
 	message, err := protocol.ParseMessage(line)
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 	"bobbin.dev/bobbin/timeline/api"
 )
 
-// Cluster is the server's way to Kubernetes.
+// Cluster holds the Kubernetes clients with which the server reviews tokens and finds Threads.
 type Cluster struct {
 	Writer client.Writer
 	// Reader must have no cache. One that lags would give a new Thread's name to a deleted one's record.

@@ -30,7 +30,8 @@ func (f *feed) start() (int64, error) {
 			return q.After, err
 		}
 		if wanted(q, &e) {
-			if q.Tail--; q.Tail == 0 {
+			q.Tail--
+			if q.Tail == 0 {
 				return e.Sequence - 1, nil
 			}
 		}
@@ -50,7 +51,8 @@ func (f *feed) rowsStart(before, rows int64) (after int64, err error) {
 			rows--
 			after = e.Sequence - 1
 		}
-		if budget--; rows == 0 && isPrompt || rows > 0 && budget == 0 {
+		budget--
+		if rows == 0 && isPrompt || rows > 0 && budget == 0 {
 			return e.Sequence - 1, nil
 		}
 		if budget == 0 {

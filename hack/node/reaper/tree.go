@@ -23,7 +23,7 @@ type Command struct {
 
 // Tree is a main process and all of its descendants.
 type Tree struct {
-	// PID is the main process's.
+	// PID is the id of the main process.
 	PID int
 
 	main     *os.Process
@@ -78,7 +78,8 @@ func (t *Tree) start(c Command, stdin, log *os.File) error {
 		close(t.done)
 	}()
 	text, _ := io.ReadAll(reports)
-	if t.PID, err = strconv.Atoi(string(text)); err != nil {
+	t.PID, err = strconv.Atoi(string(text))
+	if err != nil {
 		return errors.New(string(text))
 	}
 	t.main, err = os.FindProcess(t.PID)

@@ -16,7 +16,7 @@ const fileName = "received.ndjson"
 // Ended stands, in the place of a method, for the end of a turn, just before the bridge sent it.
 const Ended = "ended"
 
-// Request is one that the bridge received.
+// Request is a request that the bridge received.
 type Request struct {
 	PID    int            `json:"pid"`
 	Method string         `json:"method"`
