@@ -45,9 +45,9 @@ test: tools build ## Run the tests, against a real API server.
 
 .PHONY: race
 race: build ## Run the concurrent packages' suites, and the manager and pods under faults, with the race detector. It needs a C compiler.
-	CGO_ENABLED=1 go test -race ./store ./artifact ./timeline/server ./protocol/kit/... ./bridgepod/{journal,proxy,sidecar,tools,worker}
+	CGO_ENABLED=1 go test -race ./fleet/... ./store ./artifact ./timeline/server ./protocol/kit/... ./bridgepod/{journal,proxy,sidecar,tools,worker}
 	CGO_ENABLED=1 $(GO_BUILD) -race -o bin/race/ ./cmd/manager ./cmd/bridgepod
-	BOBBIN_BIN_DIR=$(CURDIR)/bin/race go test -tags e2e -count=1 ./test/chaos -ginkgo.label-filter='chaos && !harmless'
+	BOBBIN_BIN_DIR=$(CURDIR)/bin/race go test -tags e2e -count=1 ./test/chaos -ginkgo.label-filter='chaos && !harmless && !backlog'
 
 .PHONY: e2e
 e2e: build ## Run the tests that need root, QEMU, PostgreSQL, a browser or real agents.
@@ -55,10 +55,11 @@ e2e: build ## Run the tests that need root, QEMU, PostgreSQL, a browser or real 
 
 SEED ?= 1
 FAULTS ?= 500
+TURNS ?= 2000
 
 .PHONY: chaos
-chaos: build ## Run threads under FAULTS random faults on each store, from SEED, and check the outcome.
-	CHAOS_SEED=$(SEED) CHAOS_FAULTS=$(FAULTS) go test -tags e2e -count=1 -timeout=0 ./test/chaos -v -ginkgo.timeout=24h -ginkgo.label-filter=chaos
+chaos: build ## Run shared pods under FAULTS random faults from SEED, and TURNS turns on the default pool, on each store.
+	CHAOS_SEED=$(SEED) CHAOS_FAULTS=$(FAULTS) CHAOS_TURNS=$(TURNS) go test -tags e2e -count=1 -timeout=0 ./test/chaos -v -ginkgo.timeout=24h -ginkgo.label-filter=chaos
 
 .PHONY: upgrade
 upgrade: build ## Replace the manager of the git revision FROM with this one, while its pods run.

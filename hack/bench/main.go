@@ -25,6 +25,7 @@ type benchmark struct {
 var benchmarks = []benchmark{
 	{name: "latency", run: createToReady},
 	{name: "burst", run: burst},
+	{name: "backlog", run: backlog},
 	{name: "follow", run: tokenToFollower},
 	{name: "deltas", run: tokenDeltas},
 	{name: "events", run: unmergeableEvents},

@@ -34,8 +34,9 @@ type Evidence struct {
 	// Bridge is the bridge's own record, which may cover other threads too. Turn names are unique across them.
 	Bridge []record.Request
 	Stored []event.Event
-	// Followed is what a follower got, live.
-	Followed []event.Event
+	// Followed is what a follower got, live, unless the thread was Unfollowed.
+	Followed   []event.Event
+	Unfollowed bool
 	// Shown has each status that a watch saw.
 	Shown []v1alpha1.ThreadStatus
 }
@@ -136,7 +137,7 @@ func (v *Verdict) checkFollower(e Evidence) {
 			return
 		}
 	}
-	if len(e.Followed) < len(e.Stored) {
+	if len(e.Followed) < len(e.Stored) && !e.Unfollowed {
 		v.fault("the follower got %d of %d events", len(e.Followed), len(e.Stored))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,40 +29,46 @@ import (
 type saboteur struct {
 	*harness.Replicated
 	*rand.Rand
-	ctx  context.Context
-	load *workload
+	ctx context.Context
+	ns  *harness.Namespace
 }
 
 // A fault returns once what it broke has been let go. Its weight is how often it is picked.
 type fault struct {
 	name   string
 	weight int
-	strike func(*saboteur)
-}
-
-// endsBridge reports whether the fault may fail the turns that it meets.
-func (f fault) endsBridge() bool {
-	return strings.HasPrefix(f.name, "Delete a pod") || strings.HasPrefix(f.name, "Kill a bridge") || f.name == "Kill a sidecar"
+	// endsBridge says that it may fail the turns that it meets.
+	endsBridge bool
+	strike     func(*saboteur)
 }
 
 var faults = []fault{
-	{"Kill a manager", 2, func(s *saboteur) {
+	{"Kill a manager", 2, false, func(s *saboteur) {
 		manager := s.manager()
 		manager.KillManager()
 		// It may lose its lease, and be started again, before it is ready.
 		_ = manager.StartManager(s.ctx)
 	}},
-	{"Pause a manager", 3, func(s *saboteur) { s.pause(s.manager().ManagerPID()) }},
-	{"Kill a sidecar", 3, func(s *saboteur) { s.kill(s.container("sidecar")) }},
-	{"Pause a sidecar", 3, func(s *saboteur) { s.pause(s.container("sidecar")) }},
-	{"Kill a bridge", 3, func(s *saboteur) { s.kill(s.bridge()) }},
-	{"Pause a bridge", 3, func(s *saboteur) { s.pause(s.bridge()) }},
-	{"Kill a bridge container", 3, func(s *saboteur) { s.kill(s.container("bridge")) }},
-	{"Delete a pod", 2, func(s *saboteur) { s.deletePod() }},
-	{"Delete a pod by force", 2, func(s *saboteur) { s.deletePod(client.GracePeriodSeconds(0)) }},
-	{"Cut every connection", 4, func(s *saboteur) { s.Pods.Cut(); s.API.Cut() }},
-	{"Stop the store", 1, (*saboteur).stopStore},
-	{"Stop the API server", 2, func(s *saboteur) { s.pause(s.APIServerPID()) }},
+	{"Pause a manager", 3, false, func(s *saboteur) { s.pause(s.manager().ManagerPID()) }},
+	{"Kill a sidecar", 3, true, func(s *saboteur) { s.kill(s.container("sidecar")) }},
+	{"Pause a sidecar", 3, false, func(s *saboteur) { s.pause(s.container("sidecar")) }},
+	{"Kill a bridge", 3, true, func(s *saboteur) { s.kill(s.bridge()) }},
+	{"Pause a bridge", 3, false, func(s *saboteur) { s.pause(s.bridge()) }},
+	{"Kill a bridge container", 3, true, func(s *saboteur) { s.kill(s.container("bridge")) }},
+	{"Delete a pod", 2, true, func(s *saboteur) { s.deletePod() }},
+	{"Delete a pod by force", 2, true, func(s *saboteur) { s.deletePod(client.GracePeriodSeconds(0)) }},
+	{"Cut every connection", 4, false, func(s *saboteur) { s.Pods.Cut(); s.API.Cut() }},
+	{"Stop the store", 1, false, (*saboteur).stopStore},
+	{"Stop the API server", 2, false, func(s *saboteur) { s.pause(s.APIServerPID()) }},
+}
+
+func harmless() []fault {
+	return slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return f.endsBridge })
+}
+
+func newSaboteur(ctx context.Context, cluster *harness.Replicated, replicas int) *saboteur {
+	seed := uint64(setting("CHAOS_SEED", 1))
+	return &saboteur{Replicated: cluster, Rand: rand.New(rand.NewPCG(seed, uint64(replicas))), ctx: ctx, ns: cluster.Namespace()}
 }
 
 func (s *saboteur) pick(among []fault) fault {
@@ -78,20 +85,44 @@ func (s *saboteur) manager() *devcluster.Manager {
 	return manager
 }
 
-func (s *saboteur) claim() string { return s.load.threads[s.IntN(len(s.load.threads))].claim }
-
-func (s *saboteur) container(name string) (pid int, err error) {
-	pod := s.claim()
-	Eventually(func() error {
-		pid, err = s.ContainerPID(s.load.ns.Name, pod, name)
-		return err
+// aim picks pods until find has a process in one of them.
+func (s *saboteur) aim(find func(pod string) (int, error)) (pod string, pid int) {
+	Eventually(func(g Gomega) {
+		pods := &corev1.PodList{}
+		g.Expect(s.ns.Client.List(s.ctx, pods)).To(Succeed())
+		g.Expect(pods.Items).NotTo(BeEmpty())
+		pod = pods.Items[s.IntN(len(pods.Items))].Name
+		var err error
+		pid, err = find(pod)
+		g.Expect(err).NotTo(HaveOccurred())
 	}).Should(Succeed())
+	return pod, pid
+}
+
+func (s *saboteur) container(name string) (int, error) {
+	_, pid := s.aim(func(pod string) (int, error) { return s.ContainerPID(s.ns.Name, pod, name) })
 	return pid, nil
 }
 
+// bridge goes by the bridge's own record. The id in it may be of a process that has ended, and so another's now.
 func (s *saboteur) bridge() (int, error) {
-	requests, err := record.Read(filepath.Join(s.load.ns.Volume(s.claim()), "data"))
-	return requests[len(requests)-1].PID, err
+	_, pid := s.aim(func(pod string) (int, error) {
+		volume, err := s.ClaimDir(s.ctx, s.ns.Name, pod)
+		if err != nil {
+			return 0, err
+		}
+		requests, err := record.Read(filepath.Join(volume, "data"))
+		if err != nil || len(requests) == 0 {
+			return 0, fmt.Errorf("the bridge of %s has no record: %w", pod, err)
+		}
+		pid := requests[len(requests)-1].PID
+		environment, err := os.ReadFile(fmt.Sprint("/proc/", pid, "/environ"))
+		if !strings.Contains(string(environment), filepath.Base(volume)) {
+			return 0, fmt.Errorf("the bridge of %s has ended: %w", pod, err)
+		}
+		return pid, nil
+	})
+	return pid, nil
 }
 
 func (s *saboteur) linger() { time.Sleep(time.Duration(50+s.IntN(400)) * time.Millisecond) }
@@ -107,8 +138,8 @@ func (s *saboteur) pause(pid int, err error) {
 
 func (s *saboteur) deletePod(options ...client.DeleteOption) {
 	pod := &corev1.Pod{}
-	pod.Name = s.claim()
-	Expect(client.IgnoreNotFound(s.load.ns.Client.Delete(s.ctx, pod, options...))).To(Succeed())
+	pod.Name, _ = s.aim(func(string) (int, error) { return 0, nil })
+	Expect(client.IgnoreNotFound(s.ns.Client.Delete(s.ctx, pod, options...))).To(Succeed())
 }
 
 // stopStore crashes PostgreSQL. SQLite has no server, so its write lock is taken away.
@@ -139,8 +170,8 @@ func recoveryTable(recoveries map[string][]time.Duration) string {
 // CHAOS_SEED and CHAOS_FAULTS choose the run. The defaults are a short one.
 func sabotage(ctx context.Context, cluster *harness.Replicated, replicas int, among []fault) map[string]int {
 	seed, count := setting("CHAOS_SEED", 1), setting("CHAOS_FAULTS", 20)
-	s := &saboteur{Replicated: cluster, Rand: rand.New(rand.NewPCG(uint64(seed), uint64(replicas))), ctx: ctx}
-	s.load = startWorkload(s.Namespace(), 3, 2)
+	s := newSaboteur(ctx, cluster, replicas)
+	load := startWorkload(s.ns, 3, 2)
 	recoveries := map[string][]time.Duration{}
 	for range count {
 		f := s.pick(among)
@@ -149,13 +180,13 @@ func sabotage(ctx context.Context, cluster *harness.Replicated, replicas int, am
 		// What was on its way when the fault struck must not count as recovery.
 		began := time.Now()
 		time.Sleep(50 * time.Millisecond)
-		s.load.awaitStreaming(f.name)
+		load.awaitStreaming(f.name)
 		recoveries[f.name] = append(recoveries[f.name], time.Since(began))
 		time.Sleep(time.Duration(s.IntN(300)) * time.Millisecond)
 	}
-	outcomes := s.load.finish()
+	outcomes := load.finish()
 	AddReportEntry("Result", fmt.Sprintf("seed %d, %d faults, %d turns: %v\n| Fault | Count | Median recovery | Longest |\n%s",
-		seed, count, s.load.turns.Load(), outcomes, recoveryTable(recoveries)))
+		seed, count, load.turns.Load(), outcomes, recoveryTable(recoveries)))
 	return outcomes
 }
 
@@ -167,7 +198,7 @@ var _ = DescribeTableSubtree("Under random faults", Label("chaos"), func(replica
 	It("that leave bridges running, no turn fails, and Threads come and go", Label("harmless"), func(ctx SpecContext) {
 		cluster := start(ctx, replicas)
 		finishChurn := startChurn(cluster.Namespace())
-		Expect(sabotage(ctx, cluster, replicas, slices.DeleteFunc(slices.Clone(faults), fault.endsBridge))).To(And(HaveLen(1), HaveKey("Completed")))
+		Expect(sabotage(ctx, cluster, replicas, harmless())).To(And(HaveLen(1), HaveKey("Completed")))
 		AddReportEntry("Threads that came and went", finishChurn())
 	})
 },

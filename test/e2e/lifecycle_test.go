@@ -5,6 +5,8 @@ package e2e
 import (
 	"context"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/google/go-containerregistry/pkg/crane"
 	. "github.com/onsi/ginkgo/v2"
@@ -101,6 +103,19 @@ var _ = Describe("A thread on a real pod", func() {
 
 		Expect(t.prompt("work", "recall", "history").LastMessage).To(ContainSubstring("tail /dev/zero"))
 		t.Ready("work")
+	})
+
+	It("fails no turn of a backlog with follow-ups, through an edit of the Provider while pods start", func() {
+		// The guest has no room for the ten pods that the default allows.
+		t.puppet("pool: {maxPods: 2}")
+		var edit sync.Once
+		threads := t.Drain(harness.Backlog{Provider: "puppet", Threads: 5, FollowUps: 1, Prompt: func(turn string) string {
+			if strings.HasSuffix(turn, "-1") {
+				edit.Do(func() { t.Patch(&v1alpha1.Provider{}, "puppet", "spec: {env: [{name: EDITED, value: once}]}") })
+			}
+			return "sleep 500"
+		}})
+		harness.ExpectAllCompleted(threads, 2)
 	})
 
 	It("does not hold up the deletion of its namespace in mid-turn", func() {

@@ -67,9 +67,24 @@ var _ = Describe("A rollout", func() {
 	},
 		Entry("to be pulled", "{image: registry.invalid/agent}", "registry.invalid"),
 		Entry("with its options", "{bridgeOptions: {crash: true}}", "told to crash"),
+		Entry("to open a session, with no smoke prompt", "{bridgeOptions: {refuse: unknown flag}}", "unknown flag"),
 		Entry("its health check", "{image: other, env: [{name: PUPPET_HEALTH, value: unauthenticated}]}", "unauthenticated"),
 		Entry("its smoke turn", "{image: other, rollout: {smokePrompt: fail no model}}", "no model"),
 	)
+
+	It("goes on with a smoke turn through a restart of the manager", func(ctx SpecContext) {
+		gate, open := harness.Gate()
+		ns.Provider("puppet", fmt.Sprintf("rollout: {smokePrompt: %q}", gate))
+		ns.ProviderCondition("puppet", v1alpha1.ConditionReady, "Serving")
+		ns.Patch(&v1alpha1.Provider{}, "puppet", "spec: {image: other}")
+		Eventually(ns.Pods).Should(ContainElement(And(HaveField("Name", "puppet-trial"), HaveField("Labels", HaveKeyWithValue(v1alpha1.LabelBusy, "true")))))
+		cluster.KillManager()
+		Expect(cluster.StartManager(ctx)).To(Succeed())
+		open()
+		Eventually(providerStatus).WithArguments("puppet").Should(HaveField("Active.Image", "other"))
+		Expect(ns.Notes()).NotTo(ContainElement(HavePrefix("CandidateFailed")))
+		Eventually(ns.Pods).ShouldNot(ContainElement(HaveField("Name", "puppet-trial")))
+	})
 
 	It("serves from the fallback while the chosen artifact is gone", func() {
 		ns.Create(cluster.Artifacts["echo"].Object(ns.Name))

@@ -2,7 +2,8 @@
 // record of what it received and said, in its data folder.
 //
 // PUPPET_CAPABILITIES replaces its capabilities, PUPPET_HEALTH its health, and the provider option
-// crash makes it exit when it is first asked anything after the handshake.
+// crash makes it exit when it is first asked anything after the handshake. The option refuse makes it
+// start no session.
 package main
 
 import (
@@ -56,6 +57,9 @@ func main() {
 	must(err)
 	p.log = log
 	handle(p, protocol.MethodThreadStart, func(_ context.Context, r protocol.ThreadStartParams) (protocol.Identity, error) {
+		if cause, refuses := r.Options.ProviderOptions["refuse"]; refuses {
+			return protocol.Identity{}, protocol.Errorf(protocol.CodeBridgeError, "told to refuse: %s", cause)
+		}
 		return p.open(r.Build, rand.Text(), nil), nil
 	})
 	handle(p, protocol.MethodThreadResume, p.resume)
