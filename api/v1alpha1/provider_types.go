@@ -280,7 +280,8 @@ type Pool struct {
 	// +kubebuilder:validation:Maximum=1000
 	// +optional
 	ThreadsPerPod int32 `json:"threadsPerPod,omitempty"`
-	// MinPods are kept running, so that a new thread need not wait for one.
+	// MinPods are kept spare, within MaxPods, so that a new thread need not wait for a pod. With one
+	// thread to a pod, a spare is a pod that no thread has used.
 	// +kubebuilder:default=1
 	// +kubebuilder:validation:Minimum=0
 	// +optional

@@ -52,6 +52,8 @@ type memory struct {
 	// refusal is why the API server last refused a pod or a claim, and retryAt when to ask again.
 	refusal conversation.Obstacle
 	retryAt time.Time
+	// podsAllowed is how many pods there were when a quota refused another, if that is what was refused.
+	podsAllowed int
 	// smokeToldAt is when the smoke thread was last given its spec.
 	smokeToldAt time.Time
 }

@@ -38,6 +38,10 @@ func (p *pass) limits() (limits pool.Limits) {
 	limits.Slots = int(spec.Pool.ThreadsPerPod)
 	limits.MinPods = int(ptr.Deref(spec.Pool.MinPods, 0))
 	limits.MaxPods = int(spec.Pool.MaxPods)
+	// Idle pods must make room for waiting threads under a quota too.
+	if p.podsAllowed > 0 && p.now.Before(p.retryAt) {
+		limits.MaxPods = min(limits.MaxPods, p.podsAllowed)
+	}
 	limits.IdleFor = spec.Timeouts.IdlePod.Value()
 	limits.NeedsOne = p.status.Active == nil || p.status.Handshake == nil
 	return limits
@@ -131,8 +135,11 @@ func (p *pass) removeClaim(ctx context.Context, claim store.Claim) error {
 }
 
 func (p *pass) startPods(ctx context.Context) error {
-	if len(p.plan.Start)+p.plan.Create == 0 && p.trial == "" {
+	if len(p.plan.Start)+p.plan.Create == 0 && p.trial == "" && !p.now.Before(p.retryAt) {
 		p.refusal = conversation.Obstacle{}
+	}
+	if p.now.Before(p.retryAt) {
+		p.lookAgain(p.retryAt)
 	}
 	for _, name := range p.plan.Start {
 		p.startPod(ctx, name)
@@ -171,7 +178,14 @@ func (p *pass) startPod(ctx context.Context, name string) {
 }
 
 func (p *pass) createPod(ctx context.Context, pod *corev1.Pod) {
-	if !p.mayCreate() || !p.create(ctx, pod) {
+	if !p.mayCreate() {
+		return
+	}
+	if !p.create(ctx, pod) {
+		if p.refusal.Reason == reasonQuota {
+			p.podsAllowed = len(p.pods)
+			p.lookAgain(p.now)
+		}
 		return
 	}
 	p.refusal = conversation.Obstacle{}
@@ -194,9 +208,10 @@ func (p *pass) create(ctx context.Context, object client.Object) bool {
 func (p *pass) refuse(err error) {
 	p.refusal = conversation.Passing("PodRefused", err.Error())
 	p.retryAt = p.now.Add(refusalWait)
+	p.podsAllowed = 0
 	// The admission plugin gives no cause but its words: "exceeded quota: NAME" or "failed quota: NAME".
 	if apierrors.IsForbidden(err) && strings.Contains(err.Error(), " quota: ") {
-		p.refusal.Reason = "QuotaExceeded"
+		p.refusal.Reason = reasonQuota
 	}
 	p.lookAgain(p.retryAt)
 }

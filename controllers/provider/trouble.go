@@ -19,6 +19,7 @@ const (
 	reasonCandidateFailed = "CandidateFailed"
 	reasonImage           = "ImagePullFailed"
 	reasonCrashLoop       = "CrashLoopBackOff"
+	reasonQuota           = "QuotaExceeded"
 	reasonStarting        = "PodStarting"
 
 	// patience is how long a pod may be pending or terminating before that counts as trouble.

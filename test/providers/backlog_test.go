@@ -40,6 +40,16 @@ var _ = Describe("The default pool", func() {
 		Entry("once every place has been used", "pool: {maxPods: 2}", 2),
 	)
 
+	It("gives up its spare to a follow-up when a quota allows only one pod", func() {
+		ns.Kubectl("", "create", "quota", "one", "--hard=pods=1")
+		ns.Provider("puppet", "timeouts: {idlePod: 1s}")
+		ns.Thread("job", "puppet", "", "first")
+		used := ns.Ready("job").Claim
+		Eventually(ns.Pods).Should(ConsistOf(HaveField("Name", Not(Equal(used)))))
+		ns.FollowUp("job", v1alpha1.Turn{Name: "next", Prompt: "second"})
+		Expect(ns.Ready("job").LastMessage).To(Equal("second"))
+	})
+
 	It("is not Ready until its first bridge has opened a session", func() {
 		ns.Provider("puppet", "bridgeOptions: {refuse: unknown flag}")
 		Expect(ns.ProviderCondition("puppet", v1alpha1.ConditionStalled, "SessionFailed")).To(ContainSubstring("unknown flag"))
