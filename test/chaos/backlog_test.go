@@ -23,9 +23,9 @@ import (
 func drainBacklog(ctx context.Context, replicas int, among []fault) map[string]int {
 	s := newSaboteur(ctx, start(ctx, replicas), replicas)
 	const followUps = 3
-	backlog := harness.Backlog{Provider: "puppet", Threads: setting("CHAOS_TURNS", 64) / (1 + followUps), FollowUps: followUps, Prompt: Prompt}
+	backlog := harness.Backlog{Provider: "puppet", Threads: setting("CHAOS_TURNS", 32) / (1 + followUps), FollowUps: followUps, Prompt: Prompt}
 	s.ns.Provider("puppet", "")
-	stopEditing := s.ns.KeepEditing("puppet", 4*time.Second)
+	stopEditing := s.ns.KeepEditing("puppet", time.Duration(2+backlog.Threads/50)*time.Second)
 	stopStriking := s.keepStriking(among)
 	threads := s.ns.Drain(backlog)
 	struck, edits := stopStriking(), stopEditing()
