@@ -48,7 +48,7 @@ func refusedAddress(addr netip.Addr) bool {
 		slices.ContainsFunc(metadataRanges, func(p netip.Prefix) bool { return p.Contains(addr) })
 }
 
-// network is the way out for every request of a fetch. Tests replace its parts.
+// network resolves and dials for every request of a fetch. Tests replace its functions.
 type network struct {
 	lookup func(ctx context.Context, network, host string) ([]netip.Addr, error)
 	dial   func(ctx context.Context, network, address string) (net.Conn, error)

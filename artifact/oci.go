@@ -64,7 +64,7 @@ type ociSearch struct {
 	nearest *MismatchError
 }
 
-// run reads the tag once. Everything after that is fetched by digest.
+// run searches the image at ref. It resolves the tag once, and fetches everything else by digest.
 func (s *ociSearch) run(ctx context.Context, ref name.Reference) error {
 	layers, err := s.layers(ctx, ref)
 	if err != nil {

@@ -119,7 +119,8 @@ func (t *Thread) ProviderTurnID(turnID string) (string, bool) { return keyOf(&t.
 // ProviderItemID returns the provider's name for an item, if it has one.
 func (t *Thread) ProviderItemID(itemID string) (string, bool) { return keyOf(&t.itemIDs, itemID) }
 
-// keyOf searches, because these look-ups are rare and insertions are not.
+// keyOf finds the provider's id for one of Bobbin's. It searches, since a reverse index would slow every
+// insertion for a rare look-up.
 func keyOf(ids *table[string, string], id string) (string, bool) {
 	for name, minted := range ids.all() {
 		if minted == id {

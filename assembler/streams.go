@@ -35,7 +35,8 @@ func (to *target) event(piece string, reset bool) event.Event {
 	return event.Event{Type: to.Type, TurnID: to.Turn, ItemID: to.ItemID, Parent: to.Parent, Delta: piece, Reset: reset}
 }
 
-// stream exists only while the end of a target's text could start a secret.
+// stream is the masking state of one target's text. It is kept only while that text ends in the start of a
+// secret.
 type stream struct {
 	To   target      `json:"to"`
 	Mask mask.Stream `json:"mask"`

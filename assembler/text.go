@@ -32,7 +32,8 @@ func (a *accumulators) UnmarshalJSON(b []byte) error {
 	return err
 }
 
-// accumulatorOf says where a stream's text gathers. Output gathers nowhere.
+// accumulatorOf returns the accumulator that gathers a kind of streamed text. The output of commands is not
+// gathered.
 func accumulatorOf(kind event.Type) (index int, gathers bool) {
 	if kind == event.TypeReasoningSummaryDelta {
 		return summaryText, true

@@ -102,7 +102,8 @@ func (a *assembly) fold(line []byte) {
 	}
 }
 
-// other follows the provider's thread id, with which events are stamped.
+// other handles a line that has no deltas. It looks for the provider's thread id, with which events are
+// stamped.
 func (a *assembly) other(line []byte) {
 	if len(line) == 0 {
 		return

@@ -70,7 +70,7 @@ func (a *app) newChatCommand() *cobra.Command {
 	return cmd
 }
 
-// typed is a prompt or an answer, or why it cannot be taken.
+// typed is what the person entered, a prompt or an answer, or else the reason why it was refused.
 type typed struct {
 	text string
 	err  error

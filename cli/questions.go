@@ -34,7 +34,7 @@ func parseAnswers(questions []v1alpha1.Question, arguments []string) ([]v1alpha1
 	return answers, nil
 }
 
-// option finds one by its value, else its label, else its number.
+// option finds the option that word names: by its value, or else its label, or else its number.
 func option(q v1alpha1.Question, word string) (value string, found bool) {
 	word = strings.TrimSpace(word)
 	i := slices.IndexFunc(q.Options, func(o v1alpha1.QuestionOption) bool { return o.Value == word })

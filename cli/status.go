@@ -133,7 +133,7 @@ func (e examiner) namespace() (findings []finding, _ error) {
 	return findings, nil
 }
 
-// unread makes a finding of the failure to read a dependency.
+// unread turns the failure to read a dependency into a finding.
 func unread(f finding, err error) finding {
 	if err != nil {
 		f.Readiness = cluster.Readiness{Reason: string(apierrors.ReasonForError(err)), Message: err.Error()}

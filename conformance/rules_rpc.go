@@ -23,7 +23,8 @@ func (l *live) refuses(code int, method string, params any) error {
 	return nil
 }
 
-// stillAnswers takes any answer to either of two requests, since each has a rule of its own.
+// stillAnswers checks that the bridge answers either of two requests. Any answer will do, since other rules
+// judge them.
 func (l *live) stillAnswers() error {
 	err := l.request(unknownMethod, nil, nil)
 	if errors.Is(err, errTimeout) {

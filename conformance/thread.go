@@ -19,7 +19,8 @@ type thread struct {
 	history
 }
 
-// newThread comes before the construction, since notifications may precede its response.
+// newThread registers a thread. Call it before building the session, since notifications may precede the
+// response.
 func (b *bridge) newThread() *thread {
 	t := &thread{bridge: b, Ref: protocol.Ref{ThreadID: fmt.Sprintf("thr_conformance_%d", len(b.threads)+1)}}
 	t.announced = map[string]bool{}
@@ -69,7 +70,7 @@ func (t *thread) awaitAnnouncement() error {
 		func() bool { return t.announced[t.constructed] })
 }
 
-// wireTurnID names the active turn as the bridge does, if it does.
+// wireTurnID returns the bridge's own id for the active turn, or "" if it gave none.
 func (t *thread) wireTurnID() string {
 	id, _ := t.assembler.ProviderTurnID(t.active)
 	return cmp.Or(id, t.active)

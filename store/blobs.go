@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// blobPiece is as much as one commit takes, so that a large file holds up no thread.
+// blobPiece is how much of a file is written in one commit, so that a large file holds up no thread.
 const blobPiece = 1 << 20
 
 // Blob is a file in the store. One that was never completed has no name.

@@ -61,7 +61,7 @@ func texts(e *event.Event) [textCount]*string {
 // Base is a stored event that a thread's next few can be written against. Its zero value is none.
 type Base struct{ event event.Event }
 
-// encodeChunks also gives the base that holds once the chunks are stored.
+// encodeChunks packs events into chunks. It also returns the base to encode against once those are stored.
 func encodeChunks(events []event.Event, base Base) (chunks []chunk, _ Base) {
 	if sequel, ok := encodeSequel(events, &base.event); ok {
 		return []chunk{sequel}, base

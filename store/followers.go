@@ -113,7 +113,7 @@ func (all *followers) wakeAll() {
 	}
 }
 
-// wake takes the chunks of a commit, or nil if only the database has them.
+// wake signals a thread's followers, and hands them a commit's chunks. With nil chunks they read the database.
 func (all *followers) wake(id ThreadID, chunks []chunk) {
 	all.mu.Lock()
 	defer all.mu.Unlock()

@@ -27,7 +27,8 @@ type tx interface {
 type connection interface {
 	tx
 	begin()
-	// commit says whether the commit itself was tried, since then its outcome may be unknown.
+	// commit ends the transaction. It reports whether COMMIT was sent, in which case a failure leaves the outcome
+	// unknown.
 	commit() (tried bool)
 	failure() error
 	// close undoes a transaction that is open.
@@ -98,7 +99,8 @@ func (w *writer) gather(head *write) []*write {
 	return group
 }
 
-// commit halves a group that was undone, so that only a write which is at fault fails.
+// commit runs a group of writes in one transaction. If that is undone it tries each half, so that only a
+// faulty write fails.
 func (w *writer) commit(group []*write) {
 	undone, err := w.try(group)
 	if err != nil {

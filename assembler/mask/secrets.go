@@ -53,7 +53,7 @@ var (
 	secretName  = regexp.MustCompile(`(?i)pass|pwd|secret|token|key|auth|credential|private`)
 	settingName = regexp.MustCompile(`(?i)(user|username|login|host|hostname|machine|server|port|region|zone|database|db|schema|bucket|` +
 		`ur[il]|endpoint|domain|name|namespace|profile|project|mode|model|env|environment|level|type|kind|version|path|dir|file)$`)
-	// placeholders are what a password is in half the world's test set-ups.
+	// placeholders are default passwords that ordinary repositories contain, and so are never secret.
 	placeholders = []string{"postgres", "password", "changeme", "minioadmin"}
 )
 

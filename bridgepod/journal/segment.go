@@ -36,7 +36,7 @@ func diskFull(err error) bool {
 
 func (j *Journal) tail() *segment { return j.segments[len(j.segments)-1] }
 
-// startSegment starts one on the disk, or in memory if that is full.
+// startSegment starts a new segment on the disk, or in memory if the disk is full.
 func (j *Journal) startSegment() error {
 	path := filepath.Join(j.dir, fmt.Sprintf("%020d%s", j.next, segmentSuffix))
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
@@ -50,7 +50,7 @@ func (j *Journal) startSegment() error {
 	return nil
 }
 
-// holdInMemory starts a segment there if cause is a full disk, and gives back any other.
+// holdInMemory starts a segment in memory if cause is a full disk. It returns any other cause unchanged.
 func (j *Journal) holdInMemory(cause error) error {
 	if !diskFull(cause) {
 		return cause

@@ -29,7 +29,8 @@ const (
 	maxArchiveEntries = 10_000
 )
 
-// isSkillName is no regexp, because one with Unicode classes would cost each pod megabytes.
+// isSkillName reports whether name is valid for a skill. A regexp with Unicode classes would cost each pod
+// megabytes.
 func isSkillName(name string) bool {
 	odd := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !strings.ContainsRune("._-", r)

@@ -29,7 +29,8 @@ type Resolver struct {
 	answers, warned sync.Map
 }
 
-// Roots gives those of the answer that keep to the contract. A failure gives none.
+// Roots asks the artifact for a workspace's roots, and returns the valid ones. It returns none if the call
+// fails.
 func (r *Resolver) Roots(ctx context.Context, workspace string) hostentry.Roots {
 	if roots, cached := r.answers.Load(workspace); cached {
 		return roots.(hostentry.Roots)

@@ -19,7 +19,7 @@ const (
 	maxName   = 200
 )
 
-// listing has each name of a kind once, from the first root that has it.
+// listing collects skills and commands. If several roots have one of the same kind and name, the first wins.
 type listing struct {
 	entries []stream.Listed
 	names   map[[2]string]bool

@@ -21,7 +21,7 @@ type Catalog struct {
 	Options jsontext.Value `json:"options,omitzero"`
 }
 
-// Catalog gives the latest word on each part, however long ago it came.
+// Catalog reads the latest event for each part of a thread's catalog, however old that event is.
 func (c *Cluster) Catalog(ctx context.Context, thread client.ObjectKey) (Catalog, error) {
 	var found event.Commands
 	states := map[string]jsontext.Value{}

@@ -35,7 +35,8 @@ type Cluster struct {
 	timelines *timelineclient.Client
 }
 
-// New makes no request. The kinds are known, which saves the round trips of discovery.
+// New returns a Cluster without making a request. It lists the kinds itself, which saves the round trips of
+// discovery.
 func New(config *rest.Config, namespace string, options timelineclient.Options) (*Cluster, error) {
 	config = rest.CopyConfig(config)
 	config.QPS = -1

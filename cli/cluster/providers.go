@@ -36,7 +36,7 @@ type Provider struct {
 	ReadyPods int32            `json:"readyPods"`
 	// Modes are the permission modes up to the ceiling, least first.
 	Modes []v1alpha1.PermissionMode `json:"modes"`
-	// Models are those that a Thread may name, each with the reasoning levels that it may.
+	// Models are the models that a Thread may choose, each with the reasoning levels that are allowed for it.
 	Models []v1alpha1.Model `json:"models"`
 	Offers v1alpha1.Offers  `json:"offers"`
 	// Artifact is the BridgeArtifact that serves it.

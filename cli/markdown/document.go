@@ -92,7 +92,8 @@ var (
 	disarm = strings.NewReplacer("<", "&lt;", "![", `!\[`, "]:", `]\:`)
 )
 
-// prose keeps an agent's Markdown, in a quote, which ends any block that it leaves open.
+// prose puts an agent's Markdown in a block quote. The end of the quote closes any block that the agent left
+// open.
 func prose(markdown string) string {
 	quoted := quote(strings.ReplaceAll(term.Text(strings.TrimSpace(markdown)), "\t", "    "), 1)
 	active := tooCostly(markdown)

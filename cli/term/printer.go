@@ -39,7 +39,7 @@ type shown struct {
 	body     bool
 	// streamed is the start of the row's growing text, which needs no more printing.
 	streamed string
-	// digest tells a finished row that comes again from one that has changed.
+	// digest is a hash of the finished row, so that it is printed again only if it has changed.
 	digest uint64
 }
 

@@ -43,7 +43,8 @@ var _ = Describe("An entry's hash", func() {
 		setEachField(reflect.ValueOf(&turn).Elem(), "", func(name string, set func()) {
 			before := hash(turn)
 			set()
-			Expect(hash(turn) == before).To(Equal(slices.Contains(outsideIdentity, name)),
+			unchanged := hash(turn) == before
+			Expect(unchanged).To(Equal(slices.Contains(outsideIdentity, name)),
 				"add %s either to the type identity or to outsideIdentity", name)
 		})
 	})

@@ -42,6 +42,10 @@ func (w *waker) wake(key types.NamespacedName) {
 	}
 }
 
+// longestExchange frees the handler of a client that has stopped reading or writing. It is longer than a
+// pod spends on a transfer. A pod's stream is exempt, since taking over a connection clears its deadlines.
+const longestExchange = 35 * time.Minute
+
 // tlsServer serves streams that last, so a shutdown cuts them at once. Their clients resume.
 type tlsServer struct {
 	address string
@@ -56,6 +60,7 @@ func (s tlsServer) NeedLeaderElection() bool { return !s.everyReplica }
 func (s tlsServer) Start(ctx context.Context) error {
 	server := &http.Server{
 		Addr: s.address, Handler: s.handler, TLSConfig: s.config, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
+		ReadTimeout: longestExchange, WriteTimeout: longestExchange,
 		BaseContext: func(net.Listener) context.Context { return ctx },
 	}
 	defer context.AfterFunc(ctx, func() { server.Close() })()

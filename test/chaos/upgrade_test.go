@@ -12,13 +12,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
+	"bobbin.dev/bobbin/hack/checkout"
 	"bobbin.dev/bobbin/hack/devcluster"
 	"bobbin.dev/bobbin/test/harness"
 )
 
 // UPGRADE_FROM is a folder with an earlier manager and bridgepod. The default is this build's.
 var _ = It("serves the pods of an earlier manager, and replaces them between turns", Label("upgrade"), func(ctx SpecContext) {
-	current, installed := filepath.Join(must(devcluster.FindRoot()), "bin"), GinkgoT().TempDir()
+	current := must(checkout.Build(ctx))
+	installed := GinkgoT().TempDir()
 	install := func(from string, programs ...string) {
 		for _, program := range programs {
 			link := filepath.Join(installed, program)

@@ -18,7 +18,7 @@ const (
 
 // Headers of a stream of events or rows.
 const (
-	// HeaderThreadID names the conversation, which a name may cease to do.
+	// HeaderThreadID carries the conversation's id. Clients resume by it, since a name may pass to another Thread.
 	HeaderThreadID = "Bobbin-Thread-Id"
 	// HeaderAfter is the sequence number that the stream starts after.
 	HeaderAfter = "Bobbin-After"
