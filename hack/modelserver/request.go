@@ -9,6 +9,7 @@ import (
 // request is the union of the four dialects' requests.
 type request struct {
 	Model    string   `json:"model"`
+	Stream   bool     `json:"stream"`
 	Input    []object `json:"input"`
 	Messages []object `json:"messages"`
 	Contents []object `json:"contents"`
@@ -22,6 +23,8 @@ const (
 	modelText
 	toolCall
 	toolResult
+	// aside is anything else that the agent puts between two replies, such as a system message.
+	aside
 )
 
 // entry is one part of a conversation.
@@ -40,10 +43,12 @@ func (r request) conversation() (entries []entry) {
 			entries = append(entries, entry{toolResult, textOf(message["output"])})
 		case strings.HasSuffix(kind, "_call") || message["tool_calls"] != nil:
 			entries = append(entries, entry{kind: toolCall})
-		case role == "user":
+		case role == "user" || kind == "agent_message":
 			entries = append(entries, parts(message, userText)...)
 		case role == "assistant" || role == "model":
 			entries = append(entries, parts(message, modelText)...)
+		case kind != "reasoning":
+			entries = append(entries, entry{kind: aside})
 		}
 	}
 	return entries
@@ -61,6 +66,8 @@ func parts(message object, textKind entryKind) (entries []entry) {
 			entries = append(entries, entry{toolResult, textOf(part["functionResponse"])})
 		case part["type"] == "tool_use" || part["functionCall"] != nil:
 			entries = append(entries, entry{kind: toolCall})
+		case part["encrypted_content"] != nil: // One of Codex's agents has written to another.
+			entries = append(entries, entry{textKind, str(part["encrypted_content"])})
 		case part["text"] != nil:
 			entries = append(entries, entry{textKind, str(part["text"])})
 		}

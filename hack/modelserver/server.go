@@ -1,28 +1,43 @@
 // Package modelserver is a scripted stand-in for a language model. It speaks OpenAI's Responses and
-// chat completions, Anthropic's Messages and Gemini's dialect, so real agents run with no key.
+// chat completions, Anthropic's Messages and Gemini's dialect, so real agents run with no key. It
+// calls only tools that it is offered, and leaves out every argument that a live model would.
 //
-// The script is the markers in the newest user message, played in order:
+// The script is the markers in the newest user message that has any. Each of these is one reply:
 //
 //	[[say TEXT]]              answer TEXT
-//	[[think TEXT]]            reason before the next step
 //	[[slow N]]                answer N words, ten a second
+//	[[history]]               answer with the markers of the earlier messages
 //	[[run COMMAND]]           call the agent's shell tool
+//	[[serve COMMAND]]         leave a command running in the background
 //	[[read PATH]]             call its tool for reading a file
-//	[[write PATH|TEXT]]       call its tool for making a file
-//	[[edit PATH|OLD|NEW]]     call its tool for replacing a line
+//	[[write PATH|TEXT]]       call its tool for writing a whole file
+//	[[edit PATH|OLD|NEW]]     call its tool for replacing a line; editall replaces every match
+//	[[delegate PROMPT]]       start a sub-agent, whose script is in Server.Scripts
 //	[[tool NAME|JSON]]        call the offered tool whose name ends in NAME
 //	[[fail STATUS]]           refuse the request, as with 401 or 429
-//	[[history]]               answer with the markers of the earlier messages
+//
+// These change the reply that follows them:
+//
+//	[[think TEXT]]            reason first
+//	[[and]]                   make it part of the reply before, as parallel calls are
+//	[[after TEXT]]            wait until another conversation has been answered TEXT
+//	[[forever]]               give it again and again
+//	[[break FAULT]]           spoil it each time; "FAULT once" spoils only the first
+//
+// The faults are limit (stop at the output limit), refuse (stop for safety), overload (an error in
+// mid-stream), cut (end the stream early), drop (close the connection), html (a web page), nothing
+// (an empty body) and blank (a proper reply with no content). They cut off a last call's arguments.
 //
 // A script that ends with a tool call answers "Result: " and that tool's output.
 package modelserver
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
+	"path"
 	"strings"
 	"sync"
 
@@ -38,42 +53,24 @@ type Server struct {
 	Key string
 	// Scripts gives the markers to play for a message that has none, by a phrase in it.
 	Scripts map[string]string
-	// Record keeps each accepted request for Requests.
+	// Record keeps each accepted request for Ledger.
 	Record bool
+	// Log, if set, gets each accepted request's body as a line.
+	Log io.Writer
 
-	mu       sync.Mutex
-	requests []string
-}
-
-// Requests returns the bodies of the accepted requests so far.
-func (s *Server) Requests() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Clone(s.requests)
+	mu     sync.Mutex
+	ledger []*Call
+	// spoiled has the steps whose one fault has happened.
+	spoiled sync.Map
+	// answered has a gate for each text that was answered or is waited for.
+	answered sync.Map
 }
 
 type object = map[string]any
 
-// dialect writes one reply in a vendor's form.
-type dialect func(*stream, reply)
-
-func dialectOf(path string) dialect {
-	switch {
-	case strings.HasSuffix(path, "/responses"):
-		return writeResponses
-	case strings.HasSuffix(path, "/messages"):
-		return writeMessages
-	case strings.HasSuffix(path, "/chat/completions"):
-		return writeChat
-	case strings.HasSuffix(path, ":streamGenerateContent"):
-		return writeGemini
-	}
-	return nil
-}
-
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	write := dialectOf(r.URL.Path)
-	if write == nil || r.Method != http.MethodPost {
+	dialect, known := dialectOf(r.URL.Path)
+	if !known || r.Method != http.MethodPost {
 		refuse(w, http.StatusNotFound, "the scripted model does not serve "+r.Method+" "+r.URL.Path)
 		return
 	}
@@ -91,18 +88,68 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusBadRequest, err.Error())
 		return
 	}
-	if s.Record {
-		s.mu.Lock()
-		s.requests = append(s.requests, string(body))
-		s.mu.Unlock()
+	if model, method, inPath := strings.Cut(path.Base(r.URL.Path), ":"); inPath {
+		request.Model, request.Stream = model, method == "streamGenerateContent"
 	}
+	if s.Log != nil {
+		fmt.Fprintf(s.Log, "%s\n", body)
+	}
+	out := &stream{w: w, ctx: r.Context(), model: request.Model, report: s.enter(request.Model, body)}
 	next := play(request.conversation(), request.toolNames(), s.Scripts)
-	if next.status != 0 {
-		refuse(w, next.status, cmp.Or(next.text, http.StatusText(next.status)))
-		return
+	if _, again := s.spoiled.LoadOrStore(next.once, true); again && next.once != "" {
+		next.fault = ""
 	}
-	w.Header().Set("Content-Type", "text/event-stream")
-	write(&stream{w: w, ctx: r.Context(), model: request.Model}, next)
+	if next.after != "" {
+		select {
+		case <-s.gate(next.after).Done():
+		case <-r.Context().Done():
+			return
+		}
+	}
+	respond(out, dialect, next, request.Stream)
+	s.gate(next.text).open()
+}
+
+// A gate is done once it has been opened.
+type gate struct {
+	context.Context
+	open context.CancelFunc
+}
+
+func (s *Server) gate(text string) gate {
+	ctx, open := context.WithCancel(context.Background())
+	stored, _ := s.answered.LoadOrStore(text, gate{ctx, open})
+	return stored.(gate)
+}
+
+func respond(out *stream, d dialect, r reply, streaming bool) {
+	w := out.w
+	w.Header().Set("Content-Type", "application/json")
+	if streaming {
+		w.Header().Set("Content-Type", "text/event-stream")
+	}
+	if r.fault == faultBlank {
+		r = reply{}
+	}
+	switch {
+	case r.status != 0:
+		refuse(w, r.status, cmp.Or(r.text, http.StatusText(r.status)))
+	case r.fault == faultHTML:
+		w.Header().Set("Content-Type", "text/html")
+		fmt.Fprint(w, "<!DOCTYPE html>\n<html><body><h1>Sign in to the network</h1></body></html>\n")
+	case r.fault == faultNothing:
+	case streaming:
+		d.stream(out, r)
+	case r.fault == faultOverload:
+		refuse(w, http.StatusServiceUnavailable, "Overloaded")
+	case r.fault == faultDrop:
+		panic(http.ErrAbortHandler)
+	case r.fault == faultCut:
+		fmt.Fprint(w, encode(d.whole(out.model, r))[:20])
+	default:
+		out.report(r.usage())
+		fmt.Fprint(w, encode(d.whole(out.model, r)))
+	}
 }
 
 // refuse writes an error that the clients of every dialect can read.

@@ -8,6 +8,7 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"os"
 	"strings"
 
 	"bobbin.dev/bobbin/hack/modelserver"
@@ -25,7 +26,11 @@ func main() {
 		server.Scripts[phrase] = markers
 		return nil
 	})
+	verbose := flag.Bool("v", false, "print each request's body to standard error")
 	flag.Parse()
+	if *verbose {
+		server.Log = os.Stderr
+	}
 	listener, err := net.Listen("tcp", *address)
 	if err != nil {
 		log.Fatal(err)
