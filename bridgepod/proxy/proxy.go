@@ -15,11 +15,14 @@ import (
 
 	"bobbin.dev/bobbin/bridgepod/layout"
 	"bobbin.dev/bobbin/bridgepod/link"
+	"bobbin.dev/bobbin/bridgepod/meter"
 	"bobbin.dev/bobbin/bridgepod/secret"
+	"bobbin.dev/bobbin/bridgepod/stream"
 )
 
-// Start serves the credentials until ctx is done. mask gets each value before it is used.
-func Start(ctx context.Context, credentials []layout.Credential, caBundle string, mask func(...string) error) (link.Setup, error) {
+// Start serves the credentials until ctx is done. mask gets each value before it is used, and report
+// each call that a thread's agent makes to a model.
+func Start(ctx context.Context, credentials []layout.Credential, caBundle string, mask func(...string) error, report func(stream.ModelCall)) (link.Setup, error) {
 	setup := link.Setup{Env: map[string]string{}}
 	if len(credentials) == 0 {
 		return setup, nil
@@ -35,7 +38,7 @@ func Start(ctx context.Context, credentials []layout.Credential, caBundle string
 		}
 		// A value that cannot be read yet is reported to the request that needs it.
 		_, _ = b.headerValue()
-		origin, err := ServeLoopback(ctx, b)
+		origin, err := ServeLoopback(ctx, meter.Wrap(b, report))
 		if err != nil {
 			return setup, err
 		}

@@ -25,6 +25,7 @@ import (
 	"bobbin.dev/bobbin/bridgepod/link"
 	"bobbin.dev/bobbin/bridgepod/proxy"
 	"bobbin.dev/bobbin/bridgepod/secret"
+	"bobbin.dev/bobbin/bridgepod/stream"
 )
 
 func must[T any](value T, err error) T {
@@ -66,7 +67,7 @@ var _ = Describe("The proxy", func() {
 		credential.Name, credential.URL, credential.File = "test", upstream.URL+credential.URL, dir+"/token"
 		ctx, cancel := context.WithCancel(context.Background())
 		DeferCleanup(cancel)
-		return must(proxy.Start(ctx, []layout.Credential{credential}, dir+"/ca.pem", masked.Add))
+		return must(proxy.Start(ctx, []layout.Credential{credential}, dir+"/ca.pem", masked.Add, func(stream.ModelCall) {}))
 	}
 	request := func(method, url string, body io.Reader, headers ...string) (int, string) {
 		r := must(http.NewRequest(method, url, body))

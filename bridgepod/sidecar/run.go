@@ -50,7 +50,7 @@ func (s *sidecar) serveRun(conn *link.Conn) error {
 	s.keepSecrets(r, secrets)
 	s.mu.Lock()
 	s.run = r
-	s.recordJSON(stream.KindRunStarted, stream.RunStarted{Run: r.id})
+	s.recordJSON(stream.KindRunStarted, stream.RunStarted{Run: r.id, KeyVars: s.keyVars})
 	s.mu.Unlock()
 	slog.Info("run started", "run", r.id)
 

@@ -35,6 +35,7 @@ type sidecar struct {
 	sealer    *secret.Sealer
 	transfers *transfers
 	setup     link.Setup
+	keyVars   []string
 	// fail ends the sidecar. Its next start recovers the journal and closes the run.
 	fail context.CancelCauseFunc
 
@@ -47,7 +48,7 @@ type sidecar struct {
 func Run(stop context.Context, config layout.Sidecar) (err error) {
 	ctx, fail := context.WithCancelCause(context.WithoutCancel(stop))
 	defer fail(nil)
-	s := &sidecar{manager: uplink.Transport{Manager: config.Manager}, fail: fail}
+	s := &sidecar{manager: uplink.Transport{Manager: config.Manager}, keyVars: keyVars(config.Credentials), fail: fail}
 	if config.JournalBytes <= 0 {
 		config.JournalBytes = defaultJournalBytes
 	}
@@ -61,7 +62,7 @@ func Run(stop context.Context, config layout.Sidecar) (err error) {
 	if s.secrets, err = secret.OpenSet(filepath.Join(config.JournalDir, "secrets.json")); err != nil {
 		return err
 	}
-	if s.setup, err = proxy.Start(ctx, config.Credentials, config.CABundle, s.secrets.Add); err != nil {
+	if s.setup, err = proxy.Start(ctx, config.Credentials, config.CABundle, s.secrets.Add, s.modelCallRecorder(ctx)); err != nil {
 		return err
 	}
 	if s.transfers, err = startTransfers(ctx, s.manager); err != nil {

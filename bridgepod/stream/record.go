@@ -54,6 +54,9 @@ type Record struct {
 type RunStarted struct {
 	// Run is unique among the runs of all pods.
 	Run string `json:"run"`
+	// KeyVars are the variables that hold a dummy key. The proxy reports the model calls of an agent
+	// that has its ThreadKey in them.
+	KeyVars []string `json:"keyVars,omitempty"`
 }
 
 // RunExited closes a run.
