@@ -4,6 +4,7 @@
 #   hack/tools.sh control-plane    etcd, kube-apiserver, kube-controller-manager and kubectl
 #   hack/tools.sh golangci-lint
 #   hack/tools.sh helm
+#   hack/tools.sh node             Node.js 22.19 or later
 #   hack/tools.sh postgres
 #   hack/tools.sh guest            the control plane, kube-scheduler, kubelet, kube-proxy and CoreDNS
 set -eu
@@ -75,6 +76,14 @@ case ${1:-} in
 control-plane) control_plane ;;
 golangci-lint) conda_tool golangci-lint golangci-lint=2.12.2 ;;
 helm) conda_tool helm kubernetes-helm=4.2.0 ;;
+node)
+  if node -e 'const [major, minor] = process.versions.node.split("."); process.exit(major * 100 + +minor < 2219 ? 1 : 0)' 2>/dev/null; then
+    dirname "$(command -v node)"
+  else
+    conda=$tools/node
+    conda_tool node nodejs=22
+  fi
+  ;;
 postgres)
   conda=$tools/postgres
   conda_tool initdb postgresql=18
@@ -84,5 +93,5 @@ guest)
     conda_install "kubernetes-server=$kubernetes" "kubernetes-node=$kubernetes" "kubernetes-client=$kubernetes" etcd=3.4.16 coredns=1.8.4
   echo "$conda/bin"
   ;;
-*) fail "usage: hack/tools.sh control-plane|guest|golangci-lint|helm|postgres" ;;
+*) fail "usage: hack/tools.sh control-plane|guest|golangci-lint|helm|node|postgres" ;;
 esac

@@ -5,12 +5,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
 	"bobbin.dev/bobbin/protocol/kit"
@@ -41,15 +43,71 @@ func prepareGemini(s *session, args []string) ([]string, error) {
 		s.Emit(kit.Warning("Gemini CLI runs without the Provider's tools", "It takes tools only in a folder that it trusts, and this one has "+found+"."))
 	}
 	s.Env["GEMINI_CLI_TRUST_WORKSPACE"] = strconv.FormatBool(trusted)
-	if !trusted {
-		s.preamble = s.Instructions("GEMINI.md")
+	s.WarnOfSettings(".gemini/settings.json", ".gemini/policies", ".gemini/agents", ".gemini/commands", ".gemini/skills", ".agents/skills")
+	// Gemini CLI reads GEMINI.md by itself only in a folder that it trusts.
+	if !trusted || !agent.Within(s.Cwd, s.Path("GEMINI.md")) {
+		s.preamble += s.ReadGuidance(agent.Guidance{Files: geminiGuidanceFiles(s), Nested: true})
 	}
-	s.Env.Default(agent.Env{"GEMINI_CLI_NO_RELAUNCH": "true"})
+	// Its commands would otherwise get a terminal, at which nobody types.
+	s.Env.Default(agent.Env{"GEMINI_CLI_NO_RELAUNCH": "true", "GEMINI_PTY_INFO": "child_process"})
+	if err := keepSystemGitConfig(s); err != nil {
+		return nil, err
+	}
 	for _, root := range s.SkillRoots() {
 		args = append(args, "--include-directories", root)
 	}
 	policy, err := s.WriteScratch("ask.toml", []byte(geminiPolicy))
 	return append(args, "--admin-policy", policy), err
+}
+
+// geminiGuidanceFiles are the names that the repository's settings give its guidance, or else the usual one.
+func geminiGuidanceFiles(s *session) []string {
+	name := repositorySettings[struct {
+		Context struct {
+			FileName jsontext.Value `json:"fileName"`
+		} `json:"context"`
+	}](s, ".gemini/settings.json").Context.FileName
+	if names := agent.Decode[[]string](name); len(names) > 0 {
+		return names
+	}
+	return []string{cmp.Or(agent.Decode[string](name), "GEMINI.md")}
+}
+
+// keepSystemGitConfig has the user's git settings include the system's, where the pod's identity is.
+// Gemini CLI hides the system's from its commands.
+func keepSystemGitConfig(s *session) error {
+	files := []string{cmp.Or(s.Env["GIT_CONFIG_SYSTEM"], "/etc/gitconfig")}
+	if global := s.Env["GIT_CONFIG_GLOBAL"]; global != "" {
+		files = append(files, global)
+	} else {
+		files = append(files, filepath.Join(cmp.Or(s.Env["XDG_CONFIG_HOME"], "~/.config"), "git", "config"), "~/.gitconfig")
+	}
+	var config []byte
+	for _, file := range files {
+		config = fmt.Appendf(config, "[include]\n\tpath = %q\n", file)
+	}
+	path, err := s.WriteScratch("gitconfig", config)
+	s.Env["GIT_CONFIG_GLOBAL"] = path
+	return err
+}
+
+// geminiFolder reads a command's folder from its description, which is "[in FOLDER] (PURPOSE)".
+func geminiFolder(s *session, description string) string {
+	rest, found := strings.CutPrefix(description, "[in ")
+	if !found {
+		return ""
+	}
+	// A folder's name may have a bracket in it too.
+	for i, r := range rest {
+		if r != ']' {
+			continue
+		}
+		if _, err := os.Stat(s.Path(rest[:i])); err == nil {
+			return rest[:i]
+		}
+	}
+	folder, _, _ := strings.Cut(rest, "]")
+	return folder
 }
 
 func geminiSettingsIn(dir string) string {

@@ -16,11 +16,12 @@ func main() { newBridge().Main() }
 func newBridge() *kit.Bridge {
 	return agent.NewHost(agent.Dialect{
 		// The agent is not known yet, so each session says whether it can be restored.
-		Capabilities: protocol.Capabilities{Fork: protocol.ForkTip},
-		Program:      program,
-		Open:         newFirstStart().open,
-		Models:       listModels,
-		FixedAtStart: fixedAtStart,
+		Capabilities:  protocol.Capabilities{Fork: protocol.ForkTip},
+		Program:       program,
+		Open:          newFirstStart().open,
+		Models:        listModels,
+		ReportsSteers: true,
+		FixedAtStart:  fixedAtStart,
 	}).Bridge
 }
 

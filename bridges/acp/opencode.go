@@ -53,15 +53,15 @@ func prepareOpenCode(s *session, args []string) ([]string, error) {
 			options["baseURL"] = cmp.Or(options["baseURL"], any(url))
 		}
 	}
-	path, err := s.WriteScratch("instructions.md", []byte(s.Instructions("AGENTS.md", "CLAUDE.md")))
+	s.WarnOfSettings("opencode.json", "opencode.jsonc", ".opencode")
+	path, err := s.WriteScratch("instructions.md", []byte(s.Instructions()+s.ReadGuidance(openCodeGuidance(s))))
 	if err != nil {
 		return nil, err
 	}
-	meter := &openCodeMeter{password: rand.Text()}
-	if meter.port, s.reserved, err = reservePort(); err != nil {
+	s.api = &openCodeAPI{password: rand.Text()}
+	if s.api.port, s.reserved, err = reservePort(); err != nil {
 		return nil, err
 	}
-	s.meter = meter.read
 	listed, _ := config["instructions"].([]any)
 	config["instructions"], s.preamble = append(listed, path), ""
 
@@ -71,9 +71,20 @@ func prepareOpenCode(s *session, args []string) ([]string, error) {
 		"OPENCODE_PERMISSION":             string(orderedRules(rules.forced, rules.denied)),
 		"OPENCODE_DISABLE_PROJECT_CONFIG": "1",
 		// It also serves its whole API over HTTP, to anyone unless it has a password.
-		"OPENCODE_SERVER_USERNAME": "opencode", "OPENCODE_SERVER_PASSWORD": meter.password,
+		"OPENCODE_SERVER_USERNAME": "opencode", "OPENCODE_SERVER_PASSWORD": s.api.password,
 	})
-	return append(args, "--hostname", "127.0.0.1", "--port", meter.port), nil
+	return append(args, "--hostname", "127.0.0.1", "--port", s.api.port), nil
+}
+
+// openCodeGuidance adds the files that the repository's settings list. OpenCode finds those of
+// subfolders by itself.
+func openCodeGuidance(s *session) (guidance agent.Guidance) {
+	for _, name := range []string{"opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"} {
+		guidance.More = append(guidance.More, repositorySettings[struct {
+			Instructions []string `json:"instructions"`
+		}](s, name).Instructions...)
+	}
+	return guidance
 }
 
 func openCodeConfig(text string) (agent.Object, error) {

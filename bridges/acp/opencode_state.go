@@ -4,17 +4,12 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"io"
-	"net/http"
-	"net/url"
 	"os"
 	"regexp"
 	"slices"
 	"strconv"
 	"syscall"
-	"time"
 
-	"bobbin.dev/bobbin/protocol"
 	"bobbin.dev/bobbin/protocol/kit/agent"
 )
 
@@ -60,45 +55,4 @@ func reservePort() (port string, socket *os.File, err error) {
 		return "", nil, errors.Join(err, socket.Close())
 	}
 	return strconv.Itoa(address.(*syscall.SockaddrInet4).Port), socket, nil
-}
-
-var openCodeClient = &http.Client{Timeout: 5 * time.Second, Transport: &http.Transport{DisableKeepAlives: true}}
-
-// openCodeMeter reads a session's totals from OpenCode's HTTP API. Over ACP it reports only the last
-// model call of a prompt, which would let a thread run far past its budget.
-type openCodeMeter struct {
-	port, password string
-	counted        openCodeTokens
-}
-
-type openCodeTokens struct {
-	Input     float64 `json:"input"`
-	Output    float64 `json:"output"`
-	Reasoning float64 `json:"reasoning"`
-	Cache     struct {
-		Read  float64 `json:"read"`
-		Write float64 `json:"write"`
-	} `json:"cache"`
-}
-
-// read gives what has been used since it was last called.
-func (m *openCodeMeter) read(sessionID string) (protocol.Tokens, bool) {
-	response, err := openCodeClient.Get("http://opencode:" + m.password + "@127.0.0.1:" + m.port + "/session/" + url.PathEscape(sessionID))
-	if err != nil {
-		return protocol.Tokens{}, false
-	}
-	defer response.Body.Close()
-	body, _ := io.ReadAll(response.Body) // A part of it has no tokens.
-	now := agent.Decode[struct {
-		Tokens *openCodeTokens `json:"tokens"`
-	}](body).Tokens
-	if now == nil {
-		return protocol.Tokens{}, false
-	}
-	before := m.counted
-	m.counted = *now
-	reasoning := now.Reasoning - before.Reasoning
-	tokens := agent.Tokens(now.Input-before.Input, now.Output-before.Output+reasoning, now.Cache.Read-before.Cache.Read, now.Cache.Write-before.Cache.Write)
-	tokens.ReasoningOutputTokens = reasoning
-	return tokens, true
 }

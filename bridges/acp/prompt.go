@@ -1,17 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
-	"regexp"
 	"slices"
 	"unicode/utf8"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"bobbin.dev/bobbin/protocol"
 	"bobbin.dev/bobbin/protocol/kit"
@@ -49,15 +44,23 @@ func (s *session) Prompt(ctx context.Context, p agent.Prompt, options protocol.O
 	if err = errors.Join(err, s.choose(ctx, options)); err != nil {
 		return err
 	}
-	if s.preamble != "" {
-		blocks = slices.Insert(blocks, 0, textBlock("Standing instructions:\n"+s.preamble+"\n\n"))
-		s.preamble = ""
-	}
 	s.mu.Lock()
-	s.lastPrompt, s.compacting = p.Text, false
+	blocks = s.withPreamble(blocks)
+	s.lastPrompt, s.compacting, s.unread = p.Text, false, nil
 	s.beginPrompt()
 	s.mu.Unlock()
 	return s.send(blocks)
+}
+
+func (s *session) withPreamble(blocks []any) []any {
+	if s.preamble == "" {
+		return blocks
+	}
+	blocks = slices.Insert(blocks, 0, textBlock("Standing instructions:\n"+s.preamble+"\n\n"))
+	if !s.known.forgetsCancelled {
+		s.preamble = ""
+	}
+	return blocks
 }
 
 func (s *session) Compact(context.Context) error {
@@ -87,6 +90,7 @@ func (s *session) Steer(_ context.Context, p agent.Prompt) error {
 		s.mu.Unlock()
 		return kit.NoActiveTurn()
 	}
+	s.unread = append(s.unread, p.Text)
 	if s.known.joinsPrompts {
 		s.prompts++
 		s.mu.Unlock()
@@ -119,89 +123,4 @@ func (s *session) beginPrompt() {
 
 func (s *session) send(blocks []any) error {
 	return s.rpc.RequestThen("session/prompt", agent.Object{"sessionId": s.ID, "prompt": blocks}, s.promptEnded)
-}
-
-type promptResult struct {
-	StopReason string `json:"stopReason"`
-	Usage      struct {
-		Input      float64 `json:"inputTokens"`
-		Output     float64 `json:"outputTokens"`
-		Thought    float64 `json:"thoughtTokens"`
-		CacheRead  float64 `json:"cachedReadTokens"`
-		CacheWrite float64 `json:"cachedWriteTokens"`
-		Total      float64 `json:"totalTokens"`
-	} `json:"usage"`
-}
-
-var stopFailures = map[string]agent.Failure{
-	"max_tokens":        {Message: "the model reached its limit of tokens", Category: "max-output-tokens"},
-	"max_turn_requests": {Message: "the agent reached its limit of model calls in a turn", Category: "max-turns"},
-	"refusal":           {Message: "the model refused to go on", Category: "policy"},
-}
-
-func (s *session) promptEnded(raw jsontext.Value, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.prompts--; s.prompts > 0 {
-		return // Joined prompts end together, with the same result.
-	}
-	result := agent.Decode[promptResult](raw)
-	tokens := agent.Tokens(result.Usage.Input, result.Usage.Output, result.Usage.CacheRead, result.Usage.CacheWrite)
-	tokens.TotalTokens, tokens.ReasoningOutputTokens = cmp.Or(result.Usage.Total, tokens.TotalTokens), result.Usage.Thought
-	if !s.readMeter() {
-		s.Used(tokens, 0)
-	}
-	clear(s.calls)
-	switch failure, stopped := stopFailures[result.StopReason]; {
-	case s.steers != nil:
-		s.EndText()
-		s.beginPrompt()
-		go s.sendSteers(s.steers)
-		s.steers = nil
-	case err != nil:
-		s.Fail(failureOf(err))
-	case stopped:
-		s.Fail(failure)
-	case result.StopReason == "cancelled":
-		s.End(protocol.StatusInterrupted, "")
-	default:
-		if s.compacting {
-			s.Compacted()
-		}
-		s.End(protocol.StatusCompleted, "")
-	}
-}
-
-func (s *session) readMeter() (ok bool) {
-	if s.meter != nil {
-		var tokens protocol.Tokens
-		tokens, ok = s.meter(s.ID)
-		s.Used(tokens, 0)
-	}
-	return ok
-}
-
-func (s *session) sendSteers(blocks []any) {
-	if err := s.send(blocks); err != nil {
-		s.Fail(agent.Failure{Message: err.Error()})
-	}
-}
-
-// ACP has no error for a model's refusal, and some agents pass on only its text.
-var (
-	refusedKey  = regexp.MustCompile(`(?i)\b401\b|unauthorized|authentication|(invalid|incorrect).{0,10}api.?key`)
-	rateLimited = regexp.MustCompile(`(?i)\b429\b|too many requests|rate.?limit`)
-)
-
-func failureOf(err error) agent.Failure {
-	f := agent.Failure{Message: err.Error()}
-	switch refusal, _ := errors.AsType[*agent.RPCError](err); {
-	case refusal != nil && http.StatusText(refusal.Code) != "":
-		f.Status = refusal.Code
-	case refusedKey.MatchString(f.Message):
-		f.Category = "unauthorized"
-	case rateLimited.MatchString(f.Message):
-		f.Category = "rate-limit"
-	}
-	return f
 }

@@ -31,12 +31,10 @@ type session struct {
 	spec  launchSpec
 	known knownAgent
 	can   capabilities
-	// preamble goes before the first prompt, since ACP has no system prompt.
-	preamble string
 	// reserved is a socket to close once the agent has started.
 	reserved *os.File
-	// meter, if set, gives the tokens used since its last call, more exactly than ACP does.
-	meter func(sessionID string) (protocol.Tokens, bool)
+	// api is set for OpenCode.
+	api *openCodeAPI
 	// updates counts what the agent has said.
 	updates atomic.Int64
 
@@ -44,7 +42,11 @@ type session struct {
 	calls     map[string]*toolCall
 	messageID string
 
-	mu         sync.Mutex
+	mu sync.Mutex
+	// preamble goes before the first prompt that the agent keeps, since ACP has no system prompt.
+	preamble string
+	// unread has the text of each steer that the agent has yet to take up.
+	unread     []string
 	settings   settings
 	commands   []protocol.SlashCommand
 	prompts    int

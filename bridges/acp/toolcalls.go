@@ -120,6 +120,9 @@ func (s *session) item(c *toolCall) protocol.Item {
 	switch {
 	case c.Kind == "execute" && cmp.Or(in.Command, c.Title) != "":
 		item := s.Command(cmp.Or(in.Command, c.Title))
+		if s.known.folderOf != nil {
+			in.Workdir = s.known.folderOf(s, text(c.Content))
+		}
 		item.Cwd = cmp.Or(s.Path(in.Workdir), item.Cwd)
 		return item
 	case c.Kind == "edit" || c.Kind == "delete" || c.Kind == "move":

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -33,17 +32,12 @@ type message struct {
 	PermissionMode string `json:"permissionMode"`
 	CompactError   string `json:"compact_error"`
 	ErrorStatus    int    `json:"error_status"`
+	State          string `json:"state"`
 	TaskID         string `json:"task_id"`
-	TaskType       string `json:"task_type"`
-	ToolUseID      string `json:"tool_use_id"`
 	Summary        string `json:"summary"`
 	Content        string `json:"content"`
-	ToolResult     struct {
-		BackgroundTaskID string `json:"backgroundTaskId"`
-		AgentID          string `json:"agentId"`
-		Status           string `json:"status"`
-	} `json:"tool_use_result"`
-	RateLimit struct {
+	Tasks          []task `json:"tasks"`
+	RateLimit      struct {
 		Status   string  `json:"status"`
 		ResetsAt float64 `json:"resetsAt"`
 	} `json:"rate_limit_info"`
@@ -54,9 +48,9 @@ type message struct {
 	APIStatus  int      `json:"api_error_status"`
 	Reason     string   `json:"terminal_reason"`
 	Cost       float64  `json:"total_cost_usd"`
-	ModelUsage map[string]struct {
-		Window float64 `json:"contextWindow"`
-	} `json:"modelUsage"`
+	StopReason string   `json:"stop_reason"`
+	// ModelUsage has every call since the last result, of sub-agents and compactions too.
+	ModelUsage map[string]modelUsage `json:"model_usage_since_last_result"`
 }
 
 type apiMessage struct {
@@ -76,6 +70,8 @@ type block struct {
 	ToolUseID string         `json:"tool_use_id"`
 	Content   jsontext.Value `json:"content"`
 	IsError   bool           `json:"is_error"`
+	// StopReason is in the delta of a message's last event.
+	StopReason string `json:"stop_reason"`
 }
 
 type streamEvent struct {
@@ -85,23 +81,12 @@ type streamEvent struct {
 	Usage   usage      `json:"usage"`
 }
 
-type usage struct {
-	Input      float64 `json:"input_tokens"`
-	Output     float64 `json:"output_tokens"`
-	CacheRead  float64 `json:"cache_read_input_tokens"`
-	CacheWrite float64 `json:"cache_creation_input_tokens"`
-}
-
-func (u usage) tokens() protocol.Tokens {
-	return agent.Tokens(u.Input, u.Output, u.CacheRead, u.CacheWrite)
-}
-
 // quiet messages are known, and add nothing to a timeline.
 var quiet = []string{
-	"keep_alive", "tool_progress", "tool_use_summary", "command_lifecycle", "system/session_state_changed", "system/thinking_tokens",
-	"system/task_started", "system/task_progress", "system/task_updated", "system/background_tasks_changed", "system/permission_denied",
+	"keep_alive", "tool_progress", "tool_use_summary", "command_lifecycle", "system/thinking_tokens",
+	"system/task_started", "system/task_progress", "system/task_updated", "system/permission_denied",
 	"system/hook_started", "system/hook_progress", "system/hook_response", "system/commands_changed",
-	"system/notification", "system/per_turn_effort_changed",
+	"system/notification", "system/per_turn_effort_changed", "system/model_refusal_no_fallback",
 }
 
 func (s *session) handle(line []byte) {
@@ -122,7 +107,13 @@ func (s *session) handle(line []byte) {
 			withdraw()
 		}
 	case "system/init":
-		s.OpenTurn() // The end of background work starts a turn with no prompt.
+		s.Resumed() // The end of background work starts a run with no prompt.
+	case "system/session_state_changed":
+		if m.State == "idle" {
+			s.wentIdle()
+		}
+	case "system/background_tasks_changed":
+		s.tasksChanged(m.Tasks)
 	case "system/status":
 		s.status(m)
 	case "system/compact_boundary":
@@ -130,9 +121,10 @@ func (s *session) handle(line []byte) {
 	case "system/informational":
 		s.Emit(kit.Warning(m.Content, ""))
 	case "system/api_retry":
+		s.EndText()
 		s.Retrying(agent.Failure{Message: m.Error, Status: m.ErrorStatus})
 	case "system/task_notification":
-		s.backgroundEnded(m)
+		s.BackgroundEnded(m.TaskID, m.Status, m.Summary)
 	case "rate_limit_event":
 		s.rateLimited(m)
 	case "stream_event":
@@ -179,14 +171,21 @@ func (s *session) stream(m message) {
 	}
 	switch e := m.Event; e.Type {
 	case "message_start":
+		// After a stop at the output limit the model is asked to go on, and the two are one message.
+		if !s.cutShort {
+			s.EndText()
+		}
+		s.cutShort = false
 		s.streamed[e.Message.ID], s.call, s.model = true, e.Message.Usage, e.Message.Model
 	case "content_block_delta":
 		s.say(e.Delta)
-	case "content_block_stop":
-		s.EndText()
 	case "message_delta":
+		s.cutShort = e.Delta.StopReason == "max_tokens"
+		if !s.cutShort {
+			s.EndText()
+		}
 		s.call.Output, s.call.Input = e.Usage.Output, cmp.Or(e.Usage.Input, s.call.Input)
-		s.Used(s.call.tokens(), 0)
+		s.count(s.call)
 	}
 }
 
@@ -202,15 +201,16 @@ func (s *session) assistant(m message) {
 	streamed := s.streamed[m.Message.ID]
 	if !streamed { // A sub-agent's, or a retry without streaming.
 		s.streamed[m.Message.ID] = m.Parent != ""
-		s.Used(m.Message.Usage.tokens(), 0)
+		s.count(m.Message.Usage)
 	}
 	if m.Parent == "" {
 		s.checkpoint = m.UUID
 	}
 	for _, b := range m.Message.Content {
 		if b.Type == "tool_use" {
-			s.openTool(b.ID, m.Parent, b.Name, b.Input)
+			s.announced[b.ID] = &toolUse{parent: m.Parent, name: b.Name, input: b.Input}
 		} else if !streamed && m.Parent == "" {
+			s.EndText()
 			s.say(b)
 			s.EndText()
 		}
@@ -219,42 +219,15 @@ func (s *session) assistant(m message) {
 
 func (s *session) user(m message) {
 	s.mu.Lock()
+	text, wasUnread := s.unread[m.UUID]
 	delete(s.unread, m.UUID)
 	s.mu.Unlock()
+	if wasUnread {
+		s.SteerRead(text)
+	}
 	for _, b := range m.Message.Content {
 		if b.Type == "tool_result" {
-			s.closeTool(m, b)
+			s.closeTool(b)
 		}
-	}
-}
-
-var resultCategories = map[string]string{
-	"error_max_turns": "max-turns", "error_max_budget_usd": "budget-exceeded", "prompt_too_long": "context-window-exceeded",
-}
-
-func (s *session) result(m message) {
-	s.SetLifetimeCost(protocol.Cost{Amount: m.Cost, Currency: "USD"})
-	if used := s.call.tokens().TotalTokens; used > 0 {
-		window := m.ModelUsage[s.model].Window
-		for _, other := range m.ModelUsage { // Its key can have a suffix that the API's name lacks.
-			window = cmp.Or(window, other.Window)
-		}
-		s.ContextWindow(used, window)
-	}
-	s.call = usage{}
-	clear(s.streamed)
-	clear(s.withdraw)
-
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch {
-	case strings.HasPrefix(m.Reason, "aborted"):
-		s.End(protocol.StatusInterrupted, "")
-	case m.IsError:
-		clear(s.unread)
-		category := cmp.Or(resultCategories[m.Subtype], resultCategories[m.Reason])
-		s.Fail(agent.Failure{Message: cmp.Or(m.Result, strings.Join(m.Errors, "\n")), Status: m.APIStatus, Category: category})
-	case len(s.unread) == 0:
-		s.End(protocol.StatusCompleted, s.checkpoint)
 	}
 }

@@ -18,6 +18,14 @@ var askingTools = []string{"Bash", "PowerShell", "Monitor", "Edit", "Write", "No
 // unwantedTools act outside a turn or move the agent out of its workspace, and do not ask.
 var unwantedTools = []string{"EnterWorktree", "ExitWorktree", "CronCreate", "ScheduleWakeup", "RemoteTrigger"}
 
+var repositoryGuidance = agent.Guidance{
+	Files: []string{"CLAUDE.md", ".claude/CLAUDE.md"}, More: []string{"CLAUDE.local.md", ".claude/rules/**/*.md"}, Nested: true,
+}
+
+var repositorySettings = []string{
+	".claude/settings.json", ".claude/settings.local.json", ".claude/agents", ".claude/commands", ".claude/skills", ".mcp.json",
+}
+
 func (s *session) arguments() ([]string, error) {
 	settings := agent.Object{"permissions": agent.Object{
 		"ask": askingTools, "deny": slices.Concat(unwantedTools, s.DisallowedTools), "allow": []string{"mcp__" + agent.ToolServer},
@@ -39,7 +47,13 @@ func (s *session) arguments() ([]string, error) {
 		// The repository's settings, hooks, agents and MCP servers stay out.
 		"--setting-sources", "user", "--strict-mcp-config", "--mcp-config", serversPath,
 	})
-	if text := s.Instructions("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"); text != "" {
+	s.WarnOfSettings(repositorySettings...)
+	guidance := s.ReadGuidance(repositoryGuidance)
+	if guidance != "" { // Sub-agents would read these files too.
+		path, writeErr := s.WriteScratch("guidance.md", []byte(guidance))
+		args, err = append(args, "--append-subagent-system-prompt-file", path), errors.Join(err, writeErr)
+	}
+	if text := s.Instructions() + guidance; text != "" {
 		flag := "--append-system-prompt-file"
 		if s.InstructionMode == protocol.InstructionsReplace {
 			flag = "--system-prompt-file"
@@ -66,9 +80,10 @@ func (s *session) connect(ctx context.Context, sessionArgs ...string) (jsontext.
 		"DISABLE_AUTOUPDATER": "1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
 		"MCP_TOOL_TIMEOUT": "86400000", // A call includes the wait for its approval.
 	})
+	s.Env["CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS"] = "1" // A turn ends when Claude Code says that it is idle.
 	if s.child, err = s.Start(append(args, sessionArgs...)...); err != nil {
 		return nil, err
 	}
 	s.child.Listen(s.handle)
-	return s.control(ctx, agent.Object{"subtype": "initialize"})
+	return s.control(ctx, agent.Object{"subtype": "initialize", "hooks": beforeTool})
 }

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"slices"
@@ -17,12 +18,14 @@ func main() { newBridge().Main() }
 
 func newBridge() *kit.Bridge {
 	host := agent.NewHost(agent.Dialect{
-		Capabilities: protocol.Capabilities{SessionRestore: true, Fork: protocol.ForkCheckpoint, SteerMode: protocol.SteerInject},
-		Program:      agent.Program{Name: "Claude Code", Command: "claude", Package: "@anthropic-ai/claude-code", MinimumVersion: "2.1.358"}.Configured,
-		Open:         open,
-		Models:       listModels,
-		Discard:      discard,
-		FixedAtStart: func(o protocol.Options) any { return []string{o.Model, o.ReasoningLevel} },
+		Capabilities:  protocol.Capabilities{SessionRestore: true, Fork: protocol.ForkCheckpoint, SteerMode: protocol.SteerInject},
+		Program:       agent.Program{Name: "Claude Code", Command: "claude", Package: "@anthropic-ai/claude-code", MinimumVersion: "2.1.358"}.Configured,
+		Open:          open,
+		Models:        listModels,
+		Usage:         accountUsage,
+		ReportsSteers: true,
+		Discard:       discard,
+		FixedAtStart:  func(o protocol.Options) any { return []string{o.Model, o.ReasoningLevel} },
 	})
 	kit.Handle(host.Bridge, hostentry.MethodResolveRoots, resolveRoots)
 	return host.Bridge
@@ -47,12 +50,17 @@ func listModels(ctx context.Context, t *agent.Thread) (protocol.Models, error) {
 			Levels      []string `json:"supportedEffortLevels"`
 		} `json:"models"`
 	}](hello).Models {
-		for _, id := range []string{m.Value, m.Resolved} { // An alias, and the model that it stands for.
-			if id != "" && !slices.ContainsFunc(models, func(listed protocol.Model) bool { return listed.ID == id }) {
-				model := agent.Model(id, m.Name, m.Description, m.Levels...)
-				model.IsDefault = id == "default"
-				models = append(models, model)
-			}
+		model := agent.Model(cmp.Or(m.Resolved, m.Value), m.Name, m.Description, m.Levels...)
+		i := slices.IndexFunc(models, func(listed protocol.Model) bool { return listed.ID == model.ID })
+		if i < 0 {
+			model.IsDefault = m.Value == "default"
+			models = append(models, model)
+		} else if models[i].IsDefault { // It was listed as "Default", and this entry has its name.
+			models[i].DisplayName = m.Name
+		}
+		if m.Value != model.ID {
+			model.ID, model.IsDefault = m.Value, false
+			models = append(models, model)
 		}
 	}
 	return models, err

@@ -23,20 +23,27 @@ type session struct {
 	// Only the goroutine that reads the child uses these.
 	checkpoint string
 	streamed   map[string]bool
-	call       usage
 	model      string
 	withdraw   map[string]context.CancelFunc
+	announced  map[string]*toolUse
+	tasks      []task
+	// cutShort says that the latest message stopped at the output limit.
+	cutShort bool
+	// failure is how the latest run failed, if it did.
+	failure *agent.Failure
+	// call is the latest of the main agent's. counted is all that was reported, and billed all that results list.
+	call, counted, billed usage
 
 	mu sync.Mutex
-	// unread are the steers that Claude Code has yet to take up.
-	unread map[string]bool
+	// unread has the text of each steer that Claude Code has yet to take up.
+	unread map[string]string
 	mode   string
 }
 
 func newSession(t *agent.Thread) *session {
 	return &session{
 		Thread: t, streamed: map[string]bool{}, withdraw: map[string]context.CancelFunc{},
-		unread: map[string]bool{}, mode: "default",
+		announced: map[string]*toolUse{}, unread: map[string]string{}, mode: "default",
 	}
 }
 
@@ -110,7 +117,8 @@ func (s *session) Steer(_ context.Context, p agent.Prompt) error {
 	s.mu.Lock()
 	active := s.Active()
 	if active {
-		s.unread[id] = true
+		s.unread[id] = p.Text
+		s.Resumed()
 	}
 	s.mu.Unlock()
 	if !active {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"path/filepath"
 	"strings"
 	"unicode"
 
@@ -20,6 +21,9 @@ type toolInput struct {
 	Content      string `json:"content"`
 	OldString    string `json:"old_string"`
 	NewString    string `json:"new_string"`
+	ReplaceAll   bool   `json:"replace_all"`
+	CellID       string `json:"cell_id"`
+	EditMode     string `json:"edit_mode"`
 	NewSource    string `json:"new_source"`
 	Pattern      string `json:"pattern"`
 	Path         string `json:"path"`
@@ -35,34 +39,65 @@ type toolInput struct {
 	Questions []agent.Question `json:"questions"`
 }
 
-func (s *session) openTool(id, parent, name string, input jsontext.Value) {
-	if !strings.HasPrefix(name, "mcp__"+agent.ToolServer+"__") { // A dynamic tool has an item of its own.
-		s.Open(id, parent, s.item(id, name, input))
+// toolUse is a call that the model has made. Its item opens only when it is about to run, since an
+// earlier call of the same message may change its folder or its file.
+type toolUse struct {
+	parent, name, cwd string
+	input             jsontext.Value
+}
+
+// toolUse gives the record of a call, with its latest input.
+func (s *session) toolUse(id, name string, input jsontext.Value) *toolUse {
+	use := cmp.Or(s.announced[id], &toolUse{})
+	use.name, use.input = name, input
+	s.announced[id] = use
+	return use
+}
+
+func (s *session) openTool(id string, use toolUse) {
+	if !strings.HasPrefix(use.name, "mcp__"+agent.ToolServer+"__") { // A dynamic tool has an item of its own.
+		s.Open(id, use.parent, s.item(id, use))
 	}
 }
 
-func (s *session) item(id, name string, raw jsontext.Value) protocol.Item {
-	in := agent.Decode[toolInput](raw)
-	// An edit is judged by its path, so this must be the one that Claude Code makes of it.
-	blank := func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' }
-	in.FilePath, in.NotebookPath = strings.TrimFunc(in.FilePath, blank), strings.TrimFunc(in.NotebookPath, blank)
+// folder is where a call runs. Claude Code follows links in the workspace's path, and items do not.
+func (s *session) folder(use toolUse) string {
+	workspace, _ := filepath.EvalSymlinks(s.Cwd)
+	if rest, inside := strings.CutPrefix(use.cwd+"/", workspace+"/"); inside && workspace != "" {
+		return filepath.Join(s.Cwd, rest)
+	}
+	return cmp.Or(use.cwd, s.Cwd)
+}
+
+// opened gives the path that Claude Code makes of a tool's, since an edit is judged by it.
+func (s *session) opened(use toolUse, path string) string {
+	path = strings.TrimFunc(path, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' })
+	if path == "" || filepath.IsAbs(path) || strings.HasPrefix(path+"/", "~/") {
+		return s.Path(path)
+	}
+	return filepath.Join(s.folder(use), path)
+}
+
+func (s *session) item(id string, use toolUse) protocol.Item {
+	name, in := use.name, agent.Decode[toolInput](use.input)
+	path := s.opened(use, cmp.Or(in.FilePath, in.Path))
 	switch name {
 	case "Bash", "PowerShell", "Monitor":
 		if in.Command != "" {
-			return s.Command(in.Command)
+			return protocol.Item{Type: protocol.ItemCommand, Command: in.Command, Cwd: s.folder(use)}
 		}
 	case "Read":
-		return protocol.Item{Type: protocol.ItemFileRead, Path: s.Path(in.FilePath)}
+		return protocol.Item{Type: protocol.ItemFileRead, Path: path}
 	case "Write":
-		return agent.Changes(s.Write(in.FilePath, in.Content))
+		return agent.Changes(s.Write(path, in.Content))
 	case "Edit":
-		return agent.Changes(s.Edit(in.FilePath, in.OldString, in.NewString))
+		return agent.Changes(s.edit(path, in))
 	case "NotebookEdit":
-		return agent.Changes(s.Edit(in.NotebookPath, "", in.NewSource))
+		return agent.Changes(s.editCell(s.opened(use, in.NotebookPath), in))
 	case "Grep":
-		return protocol.Item{Type: protocol.ItemSearch, Mode: "content", Query: in.Pattern, Path: s.Path(in.Path)}
+		return protocol.Item{Type: protocol.ItemSearch, Mode: "content", Query: in.Pattern, Path: path}
 	case "Glob":
-		return protocol.Item{Type: protocol.ItemSearch, Mode: "path", Query: in.Pattern, Path: s.Path(in.Path)}
+		return protocol.Item{Type: protocol.ItemSearch, Mode: "path", Query: in.Pattern, Path: path}
 	case "WebFetch":
 		return protocol.Item{Type: protocol.ItemWebFetch, URL: in.URL, Prompt: in.Prompt}
 	case "WebSearch":
@@ -76,41 +111,23 @@ func (s *session) item(id, name string, raw jsontext.Value) protocol.Item {
 		}
 		return agent.Steps(steps)
 	}
-	item := protocol.Item{Type: protocol.ItemTool, Tool: name, Args: raw}
+	item := protocol.Item{Type: protocol.ItemTool, Tool: name, Args: use.input}
 	if parts := strings.SplitN(name, "__", 3); len(parts) == 3 && parts[0] == "mcp" {
 		item.Server, item.Tool = parts[1], parts[2]
 	}
 	return item
 }
 
-func (s *session) closeTool(m message, result block) {
-	item, open := s.Item(result.ToolUseID)
-	if !open {
-		return
+func (s *session) closeTool(result block) {
+	id := result.ToolUseID
+	if use := s.announced[id]; use != nil {
+		s.openTool(id, *use) // One with bad input never came to run.
+		delete(s.announced, id)
 	}
 	output := agent.Decode[string](result.Content)
 	for _, part := range agent.Decode[[]block](result.Content) {
 		output += part.Text
 	}
-	s.Close(result.ToolUseID, item, result.IsError, output)
-
-	// Work that goes on in the background keeps the session from being released.
-	task := m.ToolResult.BackgroundTaskID
-	if m.ToolResult.Status == "async_launched" {
-		task = m.ToolResult.AgentID
-	}
-	if task != "" {
-		s.Open(task, "", protocol.Item{
-			Type: protocol.ItemBackgroundTask, FamilyID: task, TaskType: item.Type, Description: cmp.Or(item.Command, item.Label),
-			Status: protocol.StatusPending, TaskStatus: "running",
-		})
-	}
-}
-
-func (s *session) backgroundEnded(m message) {
-	if task, open := s.Item(m.TaskID); open {
-		task.TaskStatus, task.Summary = cmp.Or(m.Status, "completed"), m.Summary
-		task.Status = cmp.Or(map[string]string{"failed": protocol.StatusFailed, "stopped": protocol.StatusInterrupted}[m.Status], protocol.StatusCompleted)
-		s.Close(m.TaskID, task, m.Status == "failed", "")
-	}
+	item, _ := s.Item(id)
+	s.Close(id, item, result.IsError, output)
 }

@@ -35,16 +35,24 @@ func (e turnError) failure() agent.Failure {
 		f.Code, f.Status = name, info.Status
 	}
 	f.Category = categories[f.Code]
+	// Codex has no code for these, and names the API's reason in its message.
+	for reason, category := range map[string]string{"max_output_tokens": "max-output-tokens", "content_filter": "policy"} {
+		if strings.Contains(f.Message, "reason: "+reason) {
+			f.Category = category
+		}
+	}
 	return f
 }
 
 type rateLimits struct {
+	Plan      string      `json:"planType"`
 	Primary   *rateWindow `json:"primary"`
 	Secondary *rateWindow `json:"secondary"`
 }
 
 type rateWindow struct {
 	UsedPercent float64 `json:"usedPercent"`
+	Minutes     int     `json:"windowDurationMins"`
 	ResetsAt    float64 `json:"resetsAt"`
 }
 

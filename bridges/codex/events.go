@@ -46,7 +46,7 @@ type notification struct {
 // quiet notifications are known, and add nothing to a timeline.
 var quiet = []string{
 	"thread/started", "thread/status/changed", "thread/readState/changed", "thread/settings/updated", "thread/name/updated",
-	"thread/compacted", "thread/closed", "thread/queue/changed", "serverRequest/resolved", "skills/changed", "account/updated",
+	"thread/compacted", "thread/closed", "thread/archived", "thread/unarchived", "thread/queue/changed", "serverRequest/resolved", "skills/changed", "account/updated",
 	"remoteControl/status/changed", "mcpServer/startupStatus/updated", "item/commandExecution/terminalInteraction",
 	"item/fileChange/outputDelta", "item/fileChange/patchUpdated", "item/mcpToolCall/progress", "turn/moderationMetadata",
 }
@@ -84,15 +84,9 @@ func (s *session) handle(m protocol.Message) {
 func (s *session) turnEvent(method string, n notification) bool {
 	switch method {
 	case "turn/started":
-		s.setTurn(n.Turn.ID)
-		s.OpenTurn() // Codex starts turns of its own to pursue a goal.
+		s.runStarted(n.Turn.ID)
 	case "turn/completed":
-		clear(s.streamed)
-		if n.Turn.Status == protocol.StatusFailed {
-			s.Fail(n.Turn.Error.failure())
-		} else {
-			s.End(n.Turn.Status, n.Turn.ID)
-		}
+		s.runEnded(n)
 	case "item/started", "item/completed":
 		s.itemChanged(n.Item, "", method == "item/completed")
 	case "item/reasoning/summaryPartAdded":
@@ -105,6 +99,7 @@ func (s *session) turnEvent(method string, n notification) bool {
 		s.Emit(protocol.Delta{Kind: protocol.KindTurnDiff, Diff: n.Diff})
 	case "error":
 		if n.WillRetry { // A final one comes again with the turn's end.
+			s.EndText()
 			s.Retrying(n.Error.failure())
 		}
 	default:
@@ -117,8 +112,10 @@ func (s *session) threadEvent(method string, n notification) bool {
 	goalKind := cmp.Or(kit.ReadEnv().PluginID, "provider-codex") + "/goal"
 	switch method {
 	case "thread/goal/updated":
+		s.pursuing = agent.Decode[agent.Object](n.Goal)["status"] == "active"
 		s.SetState(goalKind, n.Goal)
 	case "thread/goal/cleared":
+		s.pursuing = false
 		s.SetState(goalKind, nil)
 	case "account/rateLimits/updated":
 		if limits := n.RateLimits.translate(); limits != nil {

@@ -12,10 +12,13 @@ import (
 
 // item has the fields of every kind of Codex's ThreadItem.
 type item struct {
-	Type   string `json:"type"`
-	ID     string `json:"id"`
-	Status string `json:"status"`
-	Text   string `json:"text"`
+	Type    string `json:"type"`
+	ID      string `json:"id"`
+	Status  string `json:"status"`
+	Text    string `json:"text"`
+	Content []struct {
+		Text string `json:"text"`
+	} `json:"content"`
 	// Questions do not stop the agent, which takes their answers as a message.
 	Questions []struct {
 		Title   string   `json:"title"`
@@ -56,14 +59,15 @@ type change struct {
 func (s *session) itemChanged(raw jsontext.Value, parent string, completed bool) {
 	it := agent.Decode[item](raw)
 	if shape, isWork := s.shape(it); isWork {
-		s.Open(it.ID, parent, shape)
-		if completed {
-			s.Close(it.ID, shape, it.Status == "failed" || it.Status == "declined", it.Output)
-		}
+		s.workChanged(it, shape, parent, completed)
 		return
 	}
 	switch it.Type {
-	case "userMessage", "hookPrompt", "functionCallOutput", "dynamicToolCall", "sleep":
+	case "userMessage":
+		if parent == "" && completed && len(it.Content) > 0 {
+			s.SteerRead(it.Content[0].Text)
+		}
+	case "hookPrompt", "functionCallOutput", "dynamicToolCall", "sleep":
 	case "agentMessage", "plan", "reasoning":
 		if parent != "" {
 			return
@@ -92,6 +96,24 @@ func (s *session) itemChanged(raw jsontext.Value, parent string, completed bool)
 	}
 }
 
+func (s *session) workChanged(it item, shape protocol.Item, parent string, completed bool) {
+	failed := it.Status == "failed" || it.Status == "declined"
+	if s.commandEndedLate(it, failed) {
+		return
+	}
+	if opened, open := s.Item(it.ID); open && opened.Type == protocol.ItemFileChange {
+		shape = opened // The files that it overwrote are gone by now.
+	}
+	s.Open(it.ID, parent, shape)
+	switch {
+	case completed:
+		delete(s.commands, it.ID)
+		s.Close(it.ID, shape, failed, it.Output)
+	case shape.Type == protocol.ItemCommand && parent == "":
+		s.commands[it.ID] = false
+	}
+}
+
 func (s *session) shape(it item) (protocol.Item, bool) {
 	switch it.Type {
 	case "commandExecution":
@@ -102,13 +124,17 @@ func (s *session) shape(it item) (protocol.Item, bool) {
 			next := protocol.FileChange{Path: s.Path(c.Path), Kind: c.Kind.Type, MovePath: s.Path(c.Kind.MovePath)}
 			switch c.Kind.Type { // The "diff" of a whole file is its content.
 			case "add":
-				next.NewText = &c.Diff
+				next = s.Write(c.Path, c.Diff) // Codex "adds" a file that exists too.
 			case "delete":
 				next.OldText, next.NewText = &c.Diff, new("")
 			default:
 				next.Diff = &c.Diff
 			}
 			changes = append(changes, next)
+			if lost := s.Write(next.MovePath, ""); lost.OldText != nil && next.MovePath != next.Path {
+				lost.Kind = "delete" // A move replaces the file that it lands on.
+				changes = append(changes, lost)
+			}
 		}
 		return agent.Changes(changes...), true
 	case "mcpToolCall":
@@ -119,29 +145,4 @@ func (s *session) shape(it item) (protocol.Item, bool) {
 		return protocol.Item{Type: protocol.ItemImageView, Path: it.Path}, true
 	}
 	return protocol.Item{}, false
-}
-
-// delegate opens the item of a sub-agent that is new. It is a Codex thread, and can outlive the turn.
-func (s *session) delegate(threadID, label string) {
-	if _, known := s.subAgents[threadID]; threadID != "" && !known {
-		s.subAgents[threadID] = ""
-		s.openDelegation(threadID, label)
-	}
-}
-
-func (s *session) openDelegation(threadID, label string) {
-	s.Open(threadID, "", protocol.Item{Type: protocol.ItemDelegation, ChildRef: threadID, Label: cmp.Or(label, "Sub-agent"), Background: true})
-}
-
-// fromSubAgent nests a sub-agent's work under its item, and makes its last message the summary.
-func (s *session) fromSubAgent(method string, n notification) {
-	switch method {
-	case "item/started", "item/completed":
-		s.openDelegation(n.ThreadID, "")
-		s.subAgents[n.ThreadID] = cmp.Or(agent.Decode[item](n.Item).Text, s.subAgents[n.ThreadID])
-		s.itemChanged(n.Item, n.ThreadID, method == "item/completed")
-	case "turn/completed":
-		delegation, _ := s.Item(n.ThreadID)
-		s.Close(n.ThreadID, delegation, n.Turn.Status != protocol.StatusCompleted, cmp.Or(n.Turn.Error.Message, s.subAgents[n.ThreadID]))
-	}
 }

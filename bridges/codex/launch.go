@@ -17,6 +17,7 @@ import (
 var defaults = []string{
 	"check_for_update_on_startup=false", "analytics.enabled=false", "feedback.enabled=false",
 	"features.plugins=false", "features.apps=false", "features.skill_mcp_dependency_install=false", "features.unbounded_connection_retries=false",
+	"allow_login_shell=false", // A login shell's profile resets the image's PATH.
 }
 
 func arguments(t *agent.Thread) []string {
@@ -50,10 +51,14 @@ func forbidsSearch(o protocol.Options) bool {
 // quote makes a TOML string, whose escapes are JSON's.
 func quote(text string) string { return string(agent.Encode(text)) }
 
+func codexHome(env agent.Env) string {
+	return cmp.Or(env["CODEX_HOME"], filepath.Join(env["HOME"], ".codex"))
+}
+
 func connect(ctx context.Context, t *agent.Thread, handle func(protocol.Message)) (rpc agent.RPC, err error) {
 	// Codex's index holds absolute paths. A home that was copied to another place gets a new one, which
 	// Codex builds from the sessions' files.
-	home := cmp.Or(t.Env["CODEX_HOME"], filepath.Join(t.Env["HOME"], ".codex"))
+	home := codexHome(t.Env)
 	index := filepath.Join(home, fmt.Sprintf("index-%.6x", sha256.Sum256([]byte(home))))
 	if err := os.MkdirAll(index, 0o700); err != nil {
 		return rpc, err

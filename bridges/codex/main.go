@@ -16,12 +16,14 @@ func main() { newBridge().Main() }
 func newBridge() *kit.Bridge {
 	host := agent.NewHost(agent.Dialect{
 		Capabilities: protocol.Capabilities{
-			SessionRestore: true, ThreadRename: true, ThreadGoalClear: true, Fork: protocol.ForkCheckpoint, SteerMode: protocol.SteerInject,
+			SessionRestore: true, ThreadArchive: true, ThreadRename: true, ThreadGoalClear: true, Fork: protocol.ForkCheckpoint, SteerMode: protocol.SteerInject,
 		},
-		Program:      agent.Program{Name: "Codex", Command: "codex", Package: "@openai/codex", MinimumVersion: "0.177.0"}.Configured,
-		Open:         open,
-		Models:       listModels,
-		FixedAtStart: func(o protocol.Options) any { return forbidsSearch(o) },
+		Program:       agent.Program{Name: "Codex", Command: "codex", Package: "@openai/codex", MinimumVersion: "0.177.0"}.Configured,
+		Open:          open,
+		Models:        listModels,
+		Usage:         accountUsage,
+		ReportsSteers: true,
+		FixedAtStart:  func(o protocol.Options) any { return forbidsSearch(o) },
 	})
 	kit.Handle(host.Bridge, protocol.MethodThreadNameSet, func(ctx context.Context, p protocol.ThreadNameSetParams) (kit.OK, error) {
 		_, err := askSession[kit.OK](ctx, host, p.ThreadID, "thread/name/set", agent.Object{"name": p.Title})
@@ -30,6 +32,11 @@ func newBridge() *kit.Bridge {
 	kit.Handle(host.Bridge, protocol.MethodThreadGoalClear, func(ctx context.Context, ref protocol.Ref) (protocol.ThreadGoalClearResult, error) {
 		return askSession[protocol.ThreadGoalClearResult](ctx, host, ref.ThreadID, "thread/goal/clear", agent.Object{})
 	})
+	for _, method := range []string{protocol.MethodThreadArchive, protocol.MethodThreadUnarchive} { // Codex's have the same names.
+		kit.Handle(host.Bridge, method, func(ctx context.Context, ref protocol.Ref) (kit.OK, error) {
+			return kit.OK{}, askOfStored(ctx, host, method, ref)
+		})
+	}
 	kit.Handle(host.Bridge, hostentry.MethodResolveRoots, resolveRoots)
 	return host.Bridge
 }
@@ -42,6 +49,18 @@ func askSession[Result any](ctx context.Context, host *agent.Host, threadID, met
 	params["threadId"] = s.ID
 	raw, err := s.rpc.Request(ctx, method, params)
 	return agent.Decode[Result](raw), err
+}
+
+// askOfStored makes a request about a session that is not open.
+func askOfStored(ctx context.Context, host *agent.Host, method string, ref protocol.Ref) error {
+	return host.Outside(ctx, func(ctx context.Context, t *agent.Thread) error {
+		rpc, err := connect(ctx, t, func(protocol.Message) {})
+		if err != nil {
+			return err
+		}
+		_, err = rpc.Request(ctx, method, agent.Object{"threadId": ref.ProviderThreadID})
+		return err
+	})
 }
 
 func listModels(ctx context.Context, t *agent.Thread) (protocol.Models, error) {

@@ -20,17 +20,23 @@ type session struct {
 
 	// Only the goroutine that reads the child uses these.
 	totals    map[string]float64
-	subAgents map[string]string
+	subAgents map[string]*subAgent
 	streamed  map[string]bool
+	// commands has those of the main agent that are running, and whether each is in the background.
+	commands map[string]bool
+	// pursuing says that the thread has an active goal.
+	pursuing bool
 
 	mu sync.Mutex
 	// root is ID, for the reader, which starts before that is known.
 	root   string
 	turnID string
+	// answered says that the main agent has no run.
+	answered bool
 }
 
 func open(ctx context.Context, t *agent.Thread, source agent.Source) (agent.Conversation, error) {
-	s := &session{Thread: t, totals: map[string]float64{}, subAgents: map[string]string{}, streamed: map[string]bool{}}
+	s := &session{Thread: t, totals: map[string]float64{}, subAgents: map[string]*subAgent{}, streamed: map[string]bool{}, commands: map[string]bool{}}
 	var err error
 	if s.rpc, err = connect(ctx, t, s.handle); err != nil {
 		return nil, err
@@ -40,7 +46,11 @@ func open(ctx context.Context, t *agent.Thread, source agent.Source) (agent.Conv
 	}
 	method, params := s.construction(source)
 	raw, err := s.rpc.Request(ctx, method, params)
-	if refusal, ok := errors.AsType[*agent.RPCError](err); ok && source.ID != "" && strings.Contains(refusal.Message, "no rollout found") {
+	switch refusal, _ := errors.AsType[*agent.RPCError](err); {
+	case refusal == nil || source.ID == "":
+	case strings.Contains(refusal.Message, "is archived"):
+		return nil, protocol.Errorf(protocol.CodeBridgeError, "%v", err).WithHint(protocol.HintSessionArchived, true)
+	case strings.Contains(refusal.Message, "no rollout found"):
 		return nil, agent.NotRestorable(source.ID, err)
 	}
 	built := agent.Decode[struct {
@@ -68,7 +78,9 @@ func (s *session) construction(source agent.Source) (string, agent.Object) {
 	if s.Options.Model != "" {
 		params["model"] = s.Options.Model
 	}
-	if text := s.Instructions("AGENTS.override.md", "AGENTS.md"); text != "" && s.InstructionMode == protocol.InstructionsReplace {
+	s.WarnOfSettings(".codex/config.toml", ".codex/hooks.json", ".codex/rules", ".codex/agents")
+	text := s.Instructions() + s.ReadGuidance(agent.Guidance{Files: []string{"AGENTS.override.md"}})
+	if text != "" && s.InstructionMode == protocol.InstructionsReplace {
 		params["baseInstructions"] = text
 	} else if text != "" {
 		params["developerInstructions"] = text
@@ -105,17 +117,18 @@ func (s *session) Prompt(ctx context.Context, p agent.Prompt, o protocol.Options
 	if o.ServiceTier != "" {
 		params["serviceTierForTurn"] = o.ServiceTier
 	}
-	raw, err := s.rpc.Request(ctx, "turn/start", params)
-	if id := agent.Decode[notification](raw).Turn.ID; id != "" {
-		s.setTurn(id)
-	}
-	return err
+	return s.startRun(ctx, "turn/start", params)
 }
 
-func (s *session) setTurn(id string) {
+func (s *session) startRun(ctx context.Context, method string, params agent.Object) error {
+	s.mu.Lock()
+	s.answered = false
+	s.mu.Unlock()
+	raw, err := s.rpc.Request(ctx, method, params)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.turnID = id
+	s.turnID = cmp.Or(agent.Decode[notification](raw).Turn.ID, s.turnID)
+	return err
 }
 
 func (s *session) currentTurn() string {
@@ -124,7 +137,22 @@ func (s *session) currentTurn() string {
 	return s.turnID
 }
 
+// Steer starts another run if the turn is open only for work in the background.
 func (s *session) Steer(ctx context.Context, p agent.Prompt) error {
+	s.mu.Lock()
+	waiting := s.answered && s.Active()
+	if waiting {
+		s.answered = false
+		s.Resumed()
+	}
+	s.mu.Unlock()
+	if waiting {
+		err := s.startRun(ctx, "turn/start", agent.Object{"threadId": s.ID, "input": input(p)})
+		if err != nil {
+			s.Fail(agent.Failure{Message: err.Error()})
+		}
+		return err
+	}
 	_, err := s.rpc.Request(ctx, "turn/steer", agent.Object{"threadId": s.ID, "expectedTurnId": s.currentTurn(), "input": input(p)})
 	if _, refused := errors.AsType[*agent.RPCError](err); refused {
 		return kit.NoActiveTurn()
@@ -133,12 +161,14 @@ func (s *session) Steer(ctx context.Context, p agent.Prompt) error {
 }
 
 func (s *session) Compact(ctx context.Context) error {
-	_, err := s.rpc.Request(ctx, "thread/compact/start", agent.Object{"threadId": s.ID})
-	return err
+	return s.startRun(ctx, "thread/compact/start", agent.Object{"threadId": s.ID})
 }
 
 // Interrupt leaves a running command alive. Stopping the child, which follows, ends it.
 func (s *session) Interrupt(ctx context.Context) error {
+	if s.hasAnswered() {
+		return nil
+	}
 	_, err := s.rpc.Request(ctx, "turn/interrupt", agent.Object{"threadId": s.ID, "turnId": s.currentTurn()})
 	return err
 }

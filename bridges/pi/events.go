@@ -27,10 +27,10 @@ type event struct {
 		Delta string `json:"delta"`
 	} `json:"assistantMessageEvent"`
 
-	CallID  string      `json:"toolCallId"`
-	Partial toolResult  `json:"partialResult"`
-	Result  *toolResult `json:"result"`
-	IsError bool        `json:"isError"`
+	CallID  string `json:"toolCallId"`
+	Partial body   `json:"partialResult"`
+	Result  *body  `json:"result"`
+	IsError bool   `json:"isError"`
 
 	Method      string `json:"method"`
 	Title       string `json:"title"`
@@ -45,19 +45,24 @@ type chatMessage struct {
 	Role       string `json:"role"`
 	StopReason string `json:"stopReason"`
 	Error      string `json:"errorMessage"`
-	Usage      struct {
-		Input      float64 `json:"input"`
-		Output     float64 `json:"output"`
-		CacheRead  float64 `json:"cacheRead"`
-		CacheWrite float64 `json:"cacheWrite"`
-		Cost       struct {
-			Total float64 `json:"total"`
-		} `json:"cost"`
-	} `json:"usage"`
+	body
+}
+
+type usage struct {
+	Input      float64 `json:"input"`
+	Output     float64 `json:"output"`
+	CacheRead  float64 `json:"cacheRead"`
+	CacheWrite float64 `json:"cacheWrite"`
+	Cost       struct {
+		Total float64 `json:"total"`
+	} `json:"cost"`
 }
 
 // quiet events are known, and add nothing to a timeline.
-var quiet = []string{"", "turn_start", "turn_end", "message_start", "queue_update", "auto_retry_end", "session_info_changed", "thinking_level_changed"}
+var quiet = []string{
+	"", "turn_start", "turn_end", "message_start", "queue_update", "auto_retry_end", "session_info_changed", "thinking_level_changed",
+	"entry_appended", "summarization_retry_scheduled", "summarization_retry_attempt_start", "summarization_retry_finished",
+}
 
 func (s *session) handle(line []byte) {
 	switch e := agent.Decode[event](line); e.Type {
@@ -68,7 +73,7 @@ func (s *session) handle(line []byte) {
 		s.dialog(e, line)
 	case "agent_start":
 		s.continuing.Store(false)
-	case "agent_end":
+	case "agent_end", "agent_settled":
 		go s.settle(s.Context())
 	case "auto_retry_start":
 		s.continuing.Store(true)
@@ -100,20 +105,29 @@ func (s *session) handle(line []byte) {
 }
 
 func (s *session) messageEnded(m chatMessage) {
+	if m.Role == "user" {
+		s.SteerRead(m.text())
+	}
 	if m.Role != "assistant" {
 		return
 	}
 	s.last.Store(&m)
 	s.EndText()
-	if tokens := agent.Tokens(m.Usage.Input, m.Usage.Output, m.Usage.CacheRead, m.Usage.CacheWrite); tokens.TotalTokens > 0 {
-		s.Used(tokens, s.model.Window)
-		s.AddCost(m.Usage.Cost.Total)
-		s.ContextWindow(tokens.TotalTokens, s.model.Window)
+	if used := s.count(m.Usage); used > 0 {
+		s.ContextWindow(used, s.model.Window)
 	}
+}
+
+func (s *session) count(u usage) (total float64) {
+	tokens := agent.Tokens(u.Input, u.Output, u.CacheRead, u.CacheWrite)
+	s.Used(tokens, s.model.Window)
+	s.AddCost(u.Cost.Total)
+	return tokens.TotalTokens
 }
 
 func (s *session) compactionEnded(e event) {
 	if e.Result != nil {
+		s.count(e.Result.Usage)
 		s.Compacted()
 	}
 	if e.Reason != "manual" {

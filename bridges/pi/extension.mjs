@@ -2,7 +2,7 @@
 // It also adds the dynamic tools, and points Pi's providers at the usual base URL variables.
 
 import { readFileSync } from "node:fs";
-// @ts-expect-error Pi supplies its own package to extensions.
+// @ts-expect-error Pi supplies its own package to extensions, and every version knows this older name.
 import { createBashTool } from "@mariozechner/pi-coding-agent";
 
 /**
@@ -15,7 +15,7 @@ import { createBashTool } from "@mariozechner/pi-coding-agent";
  * @typedef {{isError?: boolean, content: {type: string, text?: string}[]}} Result
  *
  * @typedef {object} Pi
- * @property {(event: "tool_call", handler: (call: ToolCall, context: Context) => Promise<object | undefined>) => void} on
+ * @property {(event: "tool_call" | "project_trust", handler: (call: ToolCall, context: Context) => Promise<object | undefined>) => void} on
  * @property {(tool: object) => void} registerTool
  * @property {(name: string, config: {baseUrl: string}) => void} registerProvider
  */
@@ -32,6 +32,9 @@ const ask = (context, title, call) => context.ui.input(title, JSON.stringify(cal
 export default function (pi) {
   /** @type {{tools: Tool[], baseUrls: Record<string, string>}} */
   const { tools, baseUrls } = JSON.parse(readFileSync(process.env.PI_BOBBIN_SETUP ?? "", "utf8"));
+
+  // Trust would load the repository's settings, extensions and packages.
+  pi.on("project_trust", async () => ({ trusted: "no" }));
 
   pi.on("tool_call", async ({ toolCallId, toolName, input }, context) => {
     const refusal = await ask(context, "bobbin/approve", { toolCallId, toolName, input });

@@ -42,7 +42,14 @@ func (s *session) arguments() ([]string, error) {
 	s.Env.Default(agent.Env{"PI_TELEMETRY": "0"})
 
 	args := slices.Concat(s.Program.Args, []string{"--mode", "rpc", "--no-extensions", "--no-prompt-templates", "--extension", path})
-	if text := s.Instructions(); text != "" {
+	// Pi reads AGENTS.md or CLAUDE.md by itself, but skills only in a project that it trusts.
+	s.WarnOfSettings(".pi/settings.json", ".pi/mcp.json", ".pi/extensions", ".pi/prompts", ".pi/SYSTEM.md")
+	for _, name := range []string{".pi/skills", ".agents/skills"} {
+		if agent.Within(s.Cwd, s.Path(name)) {
+			args = append(args, "--skill", s.Path(name))
+		}
+	}
+	if text := s.Instructions(".pi/APPEND_SYSTEM.md"); text != "" {
 		flag := "--append-system-prompt"
 		if s.InstructionMode == protocol.InstructionsReplace {
 			flag = "--system-prompt"

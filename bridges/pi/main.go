@@ -15,12 +15,13 @@ func main() { newBridge().Main() }
 
 func newBridge() *kit.Bridge {
 	host := agent.NewHost(agent.Dialect{
-		Capabilities: protocol.Capabilities{SessionRestore: true, Fork: protocol.ForkCheckpoint, SteerMode: protocol.SteerInject},
-		Program:      agent.Program{Name: "Pi", Command: "pi", Package: "@mariozechner/pi-coding-agent", MinimumVersion: "0.73.0"}.Configured,
-		Open:         open,
-		Models:       listModels,
-		Discard:      discard,
-		FixedAtStart: func(o protocol.Options) any { return []string{o.Model, o.ReasoningLevel} },
+		Capabilities:  protocol.Capabilities{SessionRestore: true, Fork: protocol.ForkCheckpoint, SteerMode: protocol.SteerInject},
+		Program:       agent.Program{Name: "Pi", Command: "pi", Package: "@earendil-works/pi-coding-agent", MinimumVersion: "0.73.0"}.Configured,
+		Open:          open,
+		Models:        listModels,
+		ReportsSteers: true,
+		Discard:       discard,
+		FixedAtStart:  func(o protocol.Options) any { return []string{o.Model, o.ReasoningLevel} },
 	})
 	kit.Handle(host.Bridge, hostentry.MethodResolveRoots, resolveRoots)
 	return host.Bridge

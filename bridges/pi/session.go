@@ -103,6 +103,7 @@ func (s *session) Steer(ctx context.Context, p agent.Prompt) error {
 }
 
 func (s *session) Compact(context.Context) error {
+	s.last.Store(nil)
 	return s.child.Post(numbered(agent.Object{"type": "compact"}), func(line []byte) {
 		if _, err := outcome(line); err != nil {
 			s.Emit(kit.Warning("The context was not compacted", err.Error()))
@@ -127,6 +128,8 @@ func (s *session) settle(ctx context.Context) {
 	switch last := s.last.Load(); {
 	case last != nil && last.StopReason == "error":
 		s.Fail(failureOf(last.Error))
+	case s.cutShort():
+		s.Fail(agent.Failure{Message: "the model stopped at its output limit", Category: "max-output-tokens"})
 	case last != nil && last.StopReason == "aborted":
 		s.End(protocol.StatusInterrupted, "")
 	default:

@@ -20,13 +20,15 @@ type toolCall struct {
 	Input jsontext.Value `json:"input"`
 }
 
-type toolResult struct {
+// body is what a message, a tool's result and a compaction's have in common.
+type body struct {
 	Content []struct {
 		Text string `json:"text"`
 	} `json:"content"`
+	Usage usage `json:"usage"`
 }
 
-func (r toolResult) text() (text string) {
+func (r body) text() (text string) {
 	for _, part := range r.Content {
 		text += part.Text
 	}
@@ -47,6 +49,8 @@ func (s *session) dialog(e event, line []byte) {
 	case e.Title != "bobbin/approve":
 		s.Unhandled(e.Type, bytes.Clone(line))
 		go respond("cancelled", true)
+	case s.cutShort():
+		go respond("value", "The reply reached the output limit, so this call may be incomplete, and was not run.")
 	case slices.ContainsFunc(s.DynamicTools, func(tool protocol.Tool) bool { return tool.Name == call.Name }):
 		go respond("value", "allowed") // The call itself asks.
 	default:
@@ -61,6 +65,13 @@ func (s *session) dialog(e event, line []byte) {
 			}
 		}()
 	}
+}
+
+// cutShort reports whether the latest message stopped at the output limit. Older versions of Pi would
+// run its calls with as much of their arguments as had come.
+func (s *session) cutShort() bool {
+	last := s.last.Load()
+	return last != nil && last.StopReason == "length"
 }
 
 var oddSpaces = regexp.MustCompile(`[\x{a0}\x{2000}-\x{200a}\x{202f}\x{205f}\x{3000}]`)

@@ -17,7 +17,7 @@ RUN npm install --global @anthropic-ai/claude-code@2.1.358 && npm cache clean --
 USER 1000
 
 FROM base AS pi
-RUN npm install --global @mariozechner/pi-coding-agent@0.73.1 && npm cache clean --force
+RUN npm install --global @earendil-works/pi-coding-agent@1.11.0 && npm cache clean --force
 USER 1000
 
 FROM base AS opencode

@@ -15,7 +15,7 @@ spec:
       command: gemini
       args: [--acp]
       env: {METADATA_SERVER_DETECTION: none}
-  defaultModel: gemini-2.5-pro
+  defaultModel: gemini-3.8-flash
   credentials: # The agent gets a dummy key, and the sidecar's proxy adds the real one.
   - name: model
     url: https://generativelanguage.googleapis.com

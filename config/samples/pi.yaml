@@ -8,7 +8,7 @@ metadata:
   name: pi
 spec:
   artifactRef: {name: pi}
-  image: registry.example.com/agents/pi:0.73.1
+  image: registry.example.com/agents/pi:1.11.0
   offers: {planMode: true, compaction: true}
   credentials: # The agent gets a dummy key, and the sidecar's proxy adds the real one.
   - name: model

@@ -32,6 +32,6 @@ spec:
   - {name: changelog, configMapRef: {name: changelog-skill}}
   services:
     artifactRef: {name: openai}
-    inference: {model: openai/gpt-4.1-mini, fallback: openai/gpt-4o-mini}
-    voice: {model: openai/gpt-4o-mini-transcribe, fallback: openai/whisper-1}
+    inference: {model: openai/gpt-6-luna, fallback: openai/gpt-5.6-luna}
+    voice: {model: openai/gpt-transcribe}
   maxPermissionMode: auto

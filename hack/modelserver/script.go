@@ -134,7 +134,7 @@ func (r *reply) apply(i instruction, before []entry, tools []string) error {
 	case "say":
 		r.text = i.argument
 	case "slow":
-		r.text, r.pause = strings.TrimSpace(strings.Repeat("word ", min(max(number, 1), 100_000))), 100*time.Millisecond
+		r.text, r.pause = numberedWords(min(max(number, 1), 100_000)), 100*time.Millisecond
 	case "history":
 		r.text = "History:" + history(before)
 	case "fail":
@@ -148,6 +148,15 @@ func (r *reply) apply(i instruction, before []entry, tools []string) error {
 		return err
 	}
 	return nil
+}
+
+// numberedWords differ, since Gemini CLI stops a model that repeats itself.
+func numberedWords(count int) string {
+	words := make([]string, count)
+	for i := range words {
+		words[i] = "word" + strconv.Itoa(i+1)
+	}
+	return strings.Join(words, " ")
 }
 
 func history(entries []entry) (text string) {

@@ -159,7 +159,12 @@ func refuse(w http.ResponseWriter, status int, message string) {
 	w.Header().Set("Retry-After", "0")
 	w.Header().Set("X-Should-Retry", "false")
 	w.WriteHeader(status)
-	fmt.Fprint(w, encode(object{"type": "error", "error": object{"type": cmp.Or(kind, "invalid_request_error"), "code": status, "message": message}}))
+	problem := object{"type": cmp.Or(kind, "invalid_request_error"), "code": status, "message": message}
+	if status == http.StatusTooManyRequests { // Gemini's clients read here that a quota is used up for the day.
+		violations := []object{{"quotaId": "GenerateRequestsPerDayPerProjectPerModel"}}
+		problem["details"] = []object{{"@type": "type.googleapis.com/google.rpc.QuotaFailure", "violations": violations}}
+	}
+	fmt.Fprint(w, encode(object{"type": "error", "error": problem}))
 }
 
 func encode(v any) string {

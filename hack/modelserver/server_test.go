@@ -20,7 +20,7 @@ func TestModelServer(t *testing.T) {
 // The bridges' suites check each dialect against the agent that reads it.
 var _ = DescribeTable("The scripted model", func(key, messages string, status int, want string) {
 	request := httptest.NewRequest(http.MethodPost, "/v1/chat/completions",
-		strings.NewReader(`{"tools": [{"function": {"name": "read"}}], "messages": [`+messages+`]}`))
+		strings.NewReader(`{"tools": [{"function": {"name": "read"}}, {"function": {"name": "bash"}}], "messages": [`+messages+`]}`))
 	request.Header.Set("Authorization", "Bearer "+key)
 	response := httptest.NewRecorder()
 	(&modelserver.Server{Key: "key", Scripts: map[string]string{"greet": "[[say hi]]"}}).ServeHTTP(response, request)
@@ -32,6 +32,11 @@ var _ = DescribeTable("The scripted model", func(key, messages string, status in
 		`{"role": "user", "content": "[[run a]][[run b]]"}, {"role": "assistant", "tool_calls": []}, {"role": "tool", "content": "done"}`, 200, `\"command\":\"b\"`),
 	Entry("does not play a finished script again", "key",
 		`{"role": "user", "content": "[[fail 429]]"}, {"role": "assistant", "content": "x"}, {"role": "user", "content": "more"}`, 200, "scripted"),
+	Entry("calls tools in parallel", "key", `{"role": "user", "content": "[[run a]][[and]][[read b]]"}`, 200, `"index":1`),
+	Entry("cuts off a call's arguments", "key", `{"role": "user", "content": "[[break limit]][[run rm -r build/cache]]"}`, 200, `rm -r build"`),
+	Entry("stays at a step that is broken", "key",
+		`{"role": "user", "content": "[[break limit]][[say x]]"}, {"role": "assistant", "content": "x"}, {"role": "user", "content": "Go on."}`, 200, `"length"`),
+	Entry("names an unknown fault", "key", `{"role": "user", "content": "[[break it]][[say x]]"}`, 400, "it takes one of"),
 	Entry("names a bad marker", "key", `{"role": "user", "content": "[[edit a|b]]"}`, 400, "it takes 3 arguments"),
 	Entry("names a missing tool", "key", `{"role": "user", "content": "[[tool fly|{}]]"}`, 400, "offers only read"),
 )

@@ -63,6 +63,7 @@ func asOffered(c call, tools []string) (call, error) {
 // arguments that the tool requires or that the verb is about, and no others.
 func ownTools(tools []string, first, second, third string) map[string]call {
 	to := func(name string, arguments object) call { return call{name: name, arguments: arguments} }
+	detached := "(" + first + ") >/dev/null 2>&1 &"
 	switch {
 	case slices.Contains(tools, "Read"): // Claude Code
 		return map[string]call{
@@ -86,8 +87,8 @@ func ownTools(tools []string, first, second, third string) map[string]call {
 		}
 	case slices.Contains(tools, "todowrite") || slices.Contains(tools, "glob"): // OpenCode
 		return map[string]call{
-			"run":      to("bash", object{"command": first, "description": "Run a command"}),
-			"serve":    to("bash", object{"command": first + " &", "description": "Start a server"}),
+			"run":      to("bash", object{"command": first}),
+			"serve":    to("bash", object{"command": detached}),
 			"read":     to("read", object{"filePath": first}),
 			"write":    to("write", object{"filePath": first, "content": second + "\n"}),
 			"edit":     to("edit", object{"filePath": first, "oldString": second, "newString": third}),
@@ -97,7 +98,7 @@ func ownTools(tools []string, first, second, third string) map[string]call {
 	case slices.Contains(tools, "read"): // Pi
 		return map[string]call{
 			"run":   to("bash", object{"command": first}),
-			"serve": to("bash", object{"command": first + " &"}),
+			"serve": to("bash", object{"command": detached}),
 			"read":  to("read", object{"path": first}),
 			"write": to("write", object{"path": first, "content": second + "\n"}),
 			"edit":  to("edit", object{"path": first, "edits": []object{{"oldText": second, "newText": third}}}),

@@ -146,7 +146,7 @@ var _ = Describe("Through Threads", func() {
 		Expect(harness.Turns(status)).To(ContainElement(name + " Failed AgentFailed"))
 		Expect(s.Reason("victim", "AgentFailed")).To(ContainSubstring("signal: killed"))
 		s.Ready("bystander")
-		Expect(harness.Messages(s.Timeline("bystander"))).To(HaveExactElements("pears", HavePrefix("word word")))
+		Expect(harness.Messages(s.Timeline("bystander"))).To(HaveExactElements("pears", HavePrefix("word1 word2")))
 		Expect(s.run("victim", "[[history]]")).To(HavePrefix("History: (say apples)"))
 		Expect(harness.Messages(s.Timeline("victim"))).To(HaveExactElements("apples", Not(ContainSubstring("pears"))))
 	})

@@ -58,8 +58,8 @@ env:
 - {name: OPENCODE_DISABLE_LSP_DOWNLOAD, value: "1"}
 - name: OPENCODE_CONFIG_CONTENT
   value: >-
-    {"model": "scripted/model", "enabled_providers": ["scripted"], "autoupdate": false, "share": "disabled", "agent": {"title": {"disable": true}},
-    "permission": {"bash": "ask"}, "provider": {"scripted": {"npm": "@ai-sdk/openai-compatible", "models": {"model": {}},
+    {"model": "scripted/model", "enabled_providers": ["scripted"],
+    "provider": {"scripted": {"npm": "@ai-sdk/openai-compatible", "models": {"model": {}},
     "options": {"baseURL": "{env:OPENAI_BASE_URL}", "apiKey": "{env:OPENAI_API_KEY}"}}}}
 `
 

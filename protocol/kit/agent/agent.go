@@ -27,8 +27,15 @@ type Dialect struct {
 	Program func(options map[string]jsontext.Value) (Program, error)
 	// Open starts the child with Thread.Start, builds a session in it, and sets Thread.ID.
 	Open func(context.Context, *Thread, Source) (Conversation, error)
-	// Models lists the models. Its Thread has a scratch home, and is not a session.
+	// Models lists the models. Its Thread has a scratch home, and is not a session. An entry whose Model
+	// is the ID of another is an alias, which can be chosen and is not shown.
 	Models func(context.Context, *Thread) (protocol.Models, error)
+	// Usage, if set, reads a subscription's allowance, or gives nil for an account with none. Its Thread
+	// has the real home, where the login is, and is not a session.
+	Usage func(context.Context, *Thread) (*protocol.AccountUsage, error)
+	// ReportsSteers says that the Conversation calls Thread.SteerRead. Otherwise a steer counts as read
+	// once the agent has it.
+	ReportsSteers bool
 	// Discard, if set, deletes a stored session.
 	Discard func(id string) error
 	// FixedAtStart, if set, picks the options that Open applies and Prompt cannot. A turn that changes
@@ -46,7 +53,7 @@ type Source struct {
 }
 
 // Conversation is an open session. Its methods are called one at a time, during a turn, and return
-// once the agent has the request. The turn lasts until Thread.End or Thread.Fail.
+// once the agent has the request. The turn lasts until Thread.End, Answered or Fail.
 type Conversation interface {
 	Prompt(context.Context, Prompt, protocol.Options) error
 	// Steer returns kit.NoActiveTurn if the agent had already finished.

@@ -112,6 +112,10 @@ func (t *Thread) Answers(ctx context.Context, questions []Question) ([][]string,
 
 // ask sends one interaction at a time, which is all that a runtime need hold for a thread.
 func (t *Thread) ask(ctx context.Context, payload protocol.InteractionPayload) (protocol.Resolution, error) {
+	if ctx.Err() != nil && !t.Active() {
+		t.Emit(kit.Warning("The agent asked for something after its turn had ended, and was refused", string(Encode(payload))))
+		return protocol.Resolution{}, ctx.Err()
+	}
 	select {
 	case t.asking <- struct{}{}:
 		defer func() { <-t.asking }()

@@ -59,10 +59,10 @@ func lookPath(name string, env Env) (string, error) {
 	return "", protocol.Errorf(protocol.CodeMissingExecutable, "the program %q is not installed in the image, or is not on its PATH", name)
 }
 
-// configure gives a command a process group of its own, and has it die with the bridge.
+// configure gives a command a session of its own, which has no terminal, and has it die with the bridge.
 func configure(cmd *exec.Cmd, dir string, env Env, stderr *tail) {
 	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = dir, append(env.list(), "PWD="+dir), stderr, drainTimeout
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 }
 
 func startChild(name string, args []string, dir string, env Env) (*Child, error) {

@@ -24,6 +24,9 @@ func ChildEnv(layers ...map[string]string) Env {
 	return env
 }
 
+// unattended keeps the agent's commands from waiting for a person at a terminal.
+var unattended = Env{"GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "true", "GIT_PAGER": "cat", "PAGER": "cat"}
+
 // Default sets the variables that are not set.
 func (e Env) Default(defaults Env) {
 	for name, value := range defaults {

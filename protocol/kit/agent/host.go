@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"bobbin.dev/bobbin/protocol"
@@ -25,6 +26,8 @@ type Host struct {
 	dialect Dialect
 	threads kit.Threads[Thread]
 	skills  []protocol.SkillRoot
+	// latest are the options of the latest request that had any, for those that have none.
+	latest atomic.Pointer[protocol.Options]
 }
 
 // NewHost returns a bridge that is ready to serve.
@@ -48,7 +51,7 @@ func NewHost(d Dialect) *Host {
 	kit.Handle(h.Bridge, protocol.MethodTurnSteer, h.steer)
 	kit.Handle(h.Bridge, protocol.MethodModelList, h.listModels)
 	kit.Handle(h.Bridge, protocol.MethodProviderHealth, h.health)
-	kit.Handle(h.Bridge, protocol.MethodProviderUsage, accountUsage)
+	kit.Handle(h.Bridge, protocol.MethodProviderUsage, h.accountUsage)
 	kit.Handle(h.Bridge, protocol.MethodInstallationStatus, h.installationStatus)
 	kit.Handle(h.Bridge, protocol.MethodInstallationRun, h.installationRun)
 	return h
@@ -83,6 +86,7 @@ func (h *Host) open(ctx context.Context, build protocol.Build, source Source) (*
 	if err != nil {
 		return nil, err
 	}
+	h.latest.Store(&build.Options)
 	t, err := newThread(ctx, h.Session(build.ThreadID), program, build)
 	if err != nil {
 		return nil, err
@@ -120,6 +124,10 @@ func (h *Host) startTurn(ctx context.Context, p protocol.TurnStartParams) (kit.O
 	if err != nil {
 		return kit.OK{}, err
 	}
+	// The agent may have woken by itself just as the runtime sent this.
+	if t.unprompted() && !protocol.IsCompact(p.Input) && p.Options.PromptMode == "" && h.join(ctx, t, p) == nil {
+		return kit.OK{}, nil
+	}
 	if t.Active() {
 		return kit.OK{}, errors.New("a turn is already running")
 	}
@@ -130,9 +138,7 @@ func (h *Host) startTurn(ctx context.Context, p protocol.TurnStartParams) (kit.O
 	if err != nil {
 		return kit.OK{}, err
 	}
-	t.OpenTurn()
-	t.SetPlanning(p.Options.PromptMode == protocol.PromptModePlan)
-	t.Emit(kit.Accepted(p.ClientRequestID))
+	t.beginPrompted(p)
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	switch {
@@ -189,24 +195,4 @@ func (h *Host) fixedAtStart(o protocol.Options) []byte {
 		fixed = append(fixed, h.dialect.FixedAtStart(o))
 	}
 	return Encode(fixed)
-}
-
-func (h *Host) steer(ctx context.Context, p protocol.TurnSteerParams) (kit.OK, error) {
-	t, err := h.threads.Get(p.ThreadID)
-	if err != nil {
-		return kit.OK{}, kit.NoActiveTurn()
-	}
-	prompt, err := t.readPrompt(p.Input)
-	if err != nil {
-		return kit.OK{}, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	return kit.OK{}, t.holdingTurn(func() error {
-		err := t.conversation.Steer(ctx, prompt)
-		if err == nil {
-			t.Emit(kit.Accepted(p.ClientRequestID))
-		}
-		return err
-	})
 }

@@ -2,8 +2,6 @@ package agent
 
 import (
 	"cmp"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,6 +13,8 @@ type openItem struct {
 	key    protocol.Key
 	item   protocol.Item
 	denied bool
+	// turn is the one that opened it.
+	turn *turn
 }
 
 // Say streams the agent's text on a channel. Text on another channel, or an item, ends it.
@@ -39,11 +39,22 @@ func (t *Thread) EndText() bool {
 	return t.closeText()
 }
 
-func (t *Thread) closeText() bool {
+// EndMessageAs is EndText for a message whose final text is known, and may not be what was streamed.
+func (t *Thread) EndMessageAs(text string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.turn != nil && t.turn.streaming == protocol.ChannelAgentMessage {
+		t.closeTextAs(text)
+	}
+}
+
+func (t *Thread) closeText() bool { return t.closeTextAs("") }
+
+func (t *Thread) closeTextAs(final string) bool {
 	if t.turn == nil || t.turn.streaming == "" {
 		return false
 	}
-	t.emit(kit.TextClose(kit.Stream(t.turn.streaming), t.turn.streaming, ""))
+	t.emit(kit.TextClose(kit.Stream(t.turn.streaming), t.turn.streaming, final))
 	t.turn.streaming = ""
 	return true
 }
@@ -63,7 +74,7 @@ func (t *Thread) Open(id, parent string, item protocol.Item) {
 		t.closeText()
 	}
 	key := protocol.Key{ProviderItemID: id, ParentRef: parent}
-	t.items = append(t.items, &openItem{key: key, item: item})
+	t.items = append(t.items, &openItem{key: key, item: item, turn: t.turn})
 	t.emit(t.presented(kit.Open(key, item)))
 }
 
@@ -162,45 +173,6 @@ func (t *Thread) presented(delta protocol.Delta) protocol.Delta {
 // Command is the item for a shell command in the workspace.
 func (t *Thread) Command(command string) protocol.Item {
 	return protocol.Item{Type: protocol.ItemCommand, Command: command, Cwd: t.Cwd}
-}
-
-// Edit is one replacement in a file.
-func (t *Thread) Edit(path, oldText, newText string) protocol.FileChange {
-	return protocol.FileChange{Path: t.Path(path), Kind: "update", OldText: &oldText, NewText: &newText}
-}
-
-// Write is a whole file's new content.
-func (t *Thread) Write(path, content string) protocol.FileChange {
-	change := protocol.FileChange{Path: t.Path(path), Kind: "add", NewText: &content}
-	if info, err := os.Stat(change.Path); err == nil {
-		change.Kind = "update"
-		if old, ok := t.readSmallFile(change.Path, info); ok {
-			change.OldText = &old
-		}
-	}
-	return change
-}
-
-const maxComparedBytes = 1 << 20
-
-// readSmallFile stays inside the workspace, so that asking to overwrite a file does not reveal it.
-func (t *Thread) readSmallFile(path string, info os.FileInfo) (string, bool) {
-	root, err := os.OpenRoot(t.Cwd)
-	if err != nil {
-		return "", false
-	}
-	defer root.Close()
-	name, err := filepath.Rel(t.Cwd, path)
-	if err != nil || !info.Mode().IsRegular() || info.Size() > maxComparedBytes {
-		return "", false
-	}
-	content, err := root.ReadFile(name)
-	return string(content), err == nil
-}
-
-// Changes is the item for changes to files.
-func Changes(changes ...protocol.FileChange) protocol.Item {
-	return protocol.Item{Type: protocol.ItemFileChange, Changes: changes}
 }
 
 // Steps is the item for a list of steps, with the statuses that agents commonly use.

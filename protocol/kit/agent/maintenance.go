@@ -1,9 +1,11 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -12,29 +14,51 @@ import (
 	"bobbin.dev/bobbin/protocol"
 )
 
-// probe lends f a Thread that is not a session, with a scratch home and workspace.
-func (h *Host) probe(ctx context.Context, options map[string]jsontext.Value, env map[string]string, f func(context.Context, *Thread) error) error {
-	program, err := h.dialect.Program(options)
+// Outside lends f a Thread that is not a session, with the agent's real home and a scratch workspace.
+// It is for a request about a stored session, and has the options of the latest request that had any.
+func (h *Host) Outside(ctx context.Context, f func(context.Context, *Thread) error) error {
+	return h.lend(ctx, *cmp.Or(h.latest.Load(), &protocol.Options{}), f)
+}
+
+func (h *Host) lend(ctx context.Context, options protocol.Options, f func(context.Context, *Thread) error) error {
+	program, err := h.dialect.Program(options.ProviderOptions)
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	t, err := newThread(ctx, nil, program, protocol.Build{Options: protocol.Options{ProviderOptions: options, EnvVars: env}})
+	t, err := newThread(ctx, nil, program, protocol.Build{Options: options})
 	if err != nil {
 		return err
 	}
 	defer t.release()
 	t.Cwd = t.Scratch
-	t.Env.moveHome(t.Scratch)
 	return f(ctx, t)
 }
 
+// probe lends f a Thread that is not a session, with a scratch home and workspace.
+func (h *Host) probe(ctx context.Context, providerOptions map[string]jsontext.Value, env map[string]string, f func(context.Context, *Thread) error) error {
+	options := protocol.Options{ProviderOptions: providerOptions, EnvVars: env}
+	h.latest.CompareAndSwap(nil, &options)
+	return h.lend(ctx, options, func(ctx context.Context, t *Thread) error {
+		t.Env.moveHome(t.Scratch)
+		return f(ctx, t)
+	})
+}
+
 func (h *Host) listModels(ctx context.Context, p protocol.ModelListParams) (result protocol.ModelListResult, err error) {
+	var listed protocol.Models
 	err = h.probe(ctx, p.ProviderOptions, p.EnvVars, func(ctx context.Context, t *Thread) (err error) {
-		result.Models, err = h.dialect.Models(ctx, t)
+		listed, err = h.dialect.Models(ctx, t)
 		return err
 	})
+	for _, model := range listed {
+		if model.Model != model.ID && slices.ContainsFunc(listed, func(other protocol.Model) bool { return other.ID == model.Model }) {
+			result.SelectedOnlyModels = append(result.SelectedOnlyModels, model)
+		} else {
+			result.Models = append(result.Models, model)
+		}
+	}
 	return result, err
 }
 
@@ -53,9 +77,19 @@ func Model(id, name, description string, levels ...string) protocol.Model {
 	return model
 }
 
-// accountUsage has nothing to tell: only subscriptions have allowances, and a pod's agent has a key.
-func accountUsage(context.Context, protocol.MaintenanceParams) (protocol.UsageResult, error) {
-	return protocol.UsageResult{}, nil
+func (h *Host) accountUsage(ctx context.Context, p protocol.MaintenanceParams) (protocol.UsageResult, error) {
+	if h.dialect.Usage == nil {
+		return protocol.UsageResult{}, nil
+	}
+	var usage *protocol.AccountUsage
+	err := h.lend(ctx, protocol.Options{ProviderOptions: p.ProviderOptions, EnvVars: p.EnvVars}, func(ctx context.Context, t *Thread) (err error) {
+		usage, err = h.dialect.Usage(ctx, t)
+		return err
+	})
+	if err != nil {
+		usage = &protocol.AccountUsage{Status: protocol.AccountUsageError, Message: err.Error()}
+	}
+	return protocol.UsageResult{Supported: usage != nil, Usage: usage}, nil
 }
 
 // inspect looks at the installed program, and never at the network.

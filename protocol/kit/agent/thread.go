@@ -3,17 +3,16 @@ package agent
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"bobbin.dev/bobbin/protocol"
 	"bobbin.dev/bobbin/protocol/kit"
 )
-
-const maxGuidanceBytes = 64 << 10
 
 // Thread is one session and its child. Its methods are safe for concurrent use.
 type Thread struct {
@@ -36,6 +35,8 @@ type Thread struct {
 	conversation Conversation
 	supervisor   *kit.Task
 	asking       chan struct{}
+	// backgroundWait is how long a turn waits for a command that was left running.
+	backgroundWait time.Duration
 
 	mu    sync.Mutex
 	live  bool
@@ -51,14 +52,19 @@ type Thread struct {
 }
 
 func newThread(ctx context.Context, session *kit.Session, program Program, build protocol.Build) (*Thread, error) {
+	wait, err := backgroundWait(build.Options)
+	if err != nil {
+		return nil, err
+	}
 	scratch, err := os.MkdirTemp(kit.ReadEnv().TempDir, "agent-")
 	if err != nil {
 		return nil, err
 	}
 	t := &Thread{
 		Build: build, Program: program, Env: ChildEnv(program.Env, build.Options.EnvVars), Scratch: scratch,
-		session: session, asking: make(chan struct{}, 1),
+		session: session, asking: make(chan struct{}, 1), backgroundWait: wait,
 	}
+	t.Env.Default(unattended)
 	t.ctx, t.cancel = context.WithCancel(ctx)
 	return t, nil
 }
@@ -76,9 +82,8 @@ func (t *Thread) WriteScratch(name string, content []byte) (string, error) {
 	return path, os.WriteFile(path, content, 0o600)
 }
 
-// Instructions is the text for the agent's system prompt: the runtime's, a list of its skills, and
-// the first of the workspace's guidance files that exists. Agents stop reading those files when
-// they are told not to trust the repository's settings.
+// Instructions is the text for the agent's system prompt: the runtime's, a list of its skills, and the
+// first of these guidance files that the workspace has. ReadGuidance reads more than one.
 func (t *Thread) Instructions(guidanceFiles ...string) string {
 	var text strings.Builder
 	text.WriteString(t.Options.Instructions)
@@ -88,13 +93,8 @@ func (t *Thread) Instructions(guidanceFiles ...string) string {
 			fmt.Fprintf(&text, "\n\nYou have the skill %q: %s\nRead %s before you use it.", skill.Name, skill.Description, path)
 		}
 	}
-	for _, name := range guidanceFiles {
-		if file, err := os.OpenInRoot(t.Cwd, name); err == nil {
-			guidance, _ := io.ReadAll(io.LimitReader(file, maxGuidanceBytes)) // A folder of that name has none.
-			file.Close()
-			fmt.Fprintf(&text, "\n\nThe repository's %s says:\n\n%s", name, guidance)
-			break
-		}
+	if found := slices.DeleteFunc(slices.Clone(guidanceFiles), t.lacks); len(found) > 0 {
+		text.WriteString(t.ReadGuidance(Guidance{Files: found[:1]}))
 	}
 	return strings.TrimSpace(text.String())
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"time"
 
 	"bobbin.dev/bobbin/protocol"
 	"bobbin.dev/bobbin/protocol/kit"
@@ -22,6 +23,14 @@ type turn struct {
 	// held keeps the boundary in ending until a steer has been answered.
 	held   bool
 	ending *protocol.Delta
+	unread []unreadSteer
+
+	// prompted says that the runtime began the turn, and not the agent.
+	prompted bool
+	// idle says that the agent has answered, and only its sub-agents are at work.
+	idle bool
+	// lingering ends a turn that waits only for a background command.
+	lingering *time.Timer
 }
 
 // OpenTurn opens a turn unless one is running. A Dialect needs it only for a turn that the agent
@@ -29,11 +38,32 @@ type turn struct {
 func (t *Thread) OpenTurn() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.openTurn()
+}
+
+func (t *Thread) openTurn() {
 	if t.turn == nil {
 		t.turn = &turn{done: make(chan struct{})}
 		t.turn.ctx, t.turn.cancel = context.WithCancel(t.ctx)
 		t.emit(kit.TurnOpen())
 	}
+}
+
+// beginPrompted opens the turn for a request.
+func (t *Thread) beginPrompted(p protocol.TurnStartParams) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.openTurn()
+	t.turn.prompted = true
+	t.turn.planning = p.Options.PromptMode == protocol.PromptModePlan
+	t.emit(kit.Accepted(p.ClientRequestID))
+}
+
+// unprompted reports whether the agent is in a turn that it began by itself.
+func (t *Thread) unprompted() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.turn != nil && !t.turn.prompted
 }
 
 // Active reports whether a turn is running.
@@ -92,6 +122,7 @@ func (t *Thread) end(boundary protocol.Delta) {
 		boundary.Status, boundary.Error = protocol.StatusInterrupted, nil
 	}
 	current.cancel()
+	t.stopLingering()
 	t.closeText()
 	t.closeItems(protocol.StatusInterrupted, false)
 	t.emit(boundary)
@@ -99,28 +130,10 @@ func (t *Thread) end(boundary protocol.Delta) {
 	close(current.done)
 }
 
-// holdingTurn keeps the turn from ending during f, so that what f sends belongs to it.
-func (t *Thread) holdingTurn(f func() error) error {
-	t.mu.Lock()
-	current := t.turn
-	if current == nil {
-		t.mu.Unlock()
-		return kit.NoActiveTurn()
-	}
-	current.held = true
-	t.mu.Unlock()
-	err := f()
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if current.held = false; current.ending != nil {
-		t.end(*current.ending)
-	}
-	return err
-}
-
 func (t *Thread) interrupt() {
 	t.mu.Lock()
 	current := t.turn
+	answered := current != nil && (current.idle || current.lingering != nil)
 	if current != nil {
 		current.interrupted = true
 	}
@@ -134,6 +147,9 @@ func (t *Thread) interrupt() {
 	go func() {
 		_ = t.conversation.Interrupt(ctx) // The child is stopped next in any case.
 		current.cancel()
+		if answered { // The agent has no run whose end it would report.
+			t.End(protocol.StatusInterrupted, "")
+		}
 	}()
 	select {
 	case <-current.done:

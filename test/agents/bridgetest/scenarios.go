@@ -106,7 +106,7 @@ func (s *suite) text() {
 	Expect(turn.Text()).To(Equal("Hello there, Bobbin"))
 	Expect(len(turn.Of(protocol.KindTextDelta))).To(BeNumerically(">", 2))
 	Expect(turn.Said(protocol.ChannelReasoningText, protocol.ChannelReasoningSummary)).To(ContainSubstring("Let me see"))
-	Expect(turn.Of(protocol.KindUsage)).To(ConsistOf(HaveField("Last.TotalTokens", BeEquivalentTo(modelserver.InputTokens+modelserver.OutputTokens))))
+	Expect(turn.Of(protocol.KindUsage)).To(ConsistOf(HaveField("Last.TotalTokens", BeEquivalentTo(modelserver.InputTokens+modelserver.OutputTokens+modelserver.ThinkingTokens))))
 	Expect(turn.Of(protocol.KindContextWindow)).To(ContainElement(HaveField("Size", HaveValue(BeNumerically(">", 1000)))))
 	Expect(turn.Of(protocol.KindUnhandled)).To(BeEmpty())
 
@@ -286,10 +286,11 @@ func (s *suite) question() {
 
 func (s *suite) subAgent() {
 	t := s.thread()
-	turn := t.Run(s.Agent.Delegates + "[[slow 10]]")
+	turn := t.Run("[[delegate Look around.]][[say started]][[say finished]]")
 	Expect(turn.Status()).To(Equal(protocol.StatusCompleted))
 	Expect(turn.Closed(protocol.ItemDelegation)).To(ConsistOf(HaveField("Status", protocol.StatusCompleted)))
-	Expect(turn.Text()).NotTo(ContainSubstring("no script"), "its words are not the agent's")
+	Expect(turn.Closed(protocol.ItemBackgroundTask)).To(Or(BeEmpty(), HaveEach(HaveField("Status", protocol.StatusCompleted))))
+	Expect(turn.Text()).NotTo(ContainSubstring("word1"), "its words are not the agent's")
 }
 
 func (s *suite) tools() {

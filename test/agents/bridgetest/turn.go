@@ -2,6 +2,7 @@ package bridgetest
 
 import (
 	"slices"
+	"strings"
 
 	"bobbin.dev/bobbin/protocol"
 )
@@ -48,7 +49,7 @@ func (t Turn) Closed(itemType string) []protocol.Delta {
 
 func (t Turn) String() (lines string) {
 	for _, d := range t.Deltas {
-		if line, _ := d.AppendJSON(nil); d.Text != "word " {
+		if line, _ := d.AppendJSON(nil); !strings.HasPrefix(d.Text, "word") {
 			lines += string(line[:min(len(line), 420)]) + "\n"
 		}
 	}

@@ -43,7 +43,7 @@ type Model struct {
 
 // StartModel serves one until the calling node ends.
 func StartModel(key string) Model {
-	model := &modelserver.Server{Key: key, Record: true, Scripts: map[string]string{"Which colour? Blue": "[[say Blue it is]]"}}
+	model := &modelserver.Server{Key: key, Record: true, Scripts: map[string]string{"Which colour? Blue": "[[say Blue it is]]", "Look around.": "[[slow 10]]"}}
 	server := httptest.NewServer(model)
 	ginkgo.DeferCleanup(func() {
 		server.CloseClientConnections()

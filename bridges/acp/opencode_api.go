@@ -1,0 +1,104 @@
+package main
+
+import (
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"time"
+
+	"bobbin.dev/bobbin/protocol"
+	"bobbin.dev/bobbin/protocol/kit/agent"
+)
+
+var openCodeClient = &http.Client{Timeout: 5 * time.Second, Transport: &http.Transport{DisableKeepAlives: true}}
+
+// openCodeAPI reads from OpenCode's HTTP API what it leaves out over ACP.
+type openCodeAPI struct {
+	port, password string
+	counted        openCodeTokens
+}
+
+// get gives nothing if the request fails, and the bridge then goes by what ACP has said.
+func (a *openCodeAPI) get(sessionID, path string) []byte {
+	response, err := openCodeClient.Get("http://opencode:" + a.password + "@127.0.0.1:" + a.port + "/session/" + url.PathEscape(sessionID) + path)
+	if err != nil {
+		return nil
+	}
+	defer response.Body.Close()
+	body, _ := io.ReadAll(response.Body) // A part of it decodes to nothing.
+	return body
+}
+
+type openCodeTokens struct {
+	Input     float64 `json:"input"`
+	Output    float64 `json:"output"`
+	Reasoning float64 `json:"reasoning"`
+	Cache     struct {
+		Read  float64 `json:"read"`
+		Write float64 `json:"write"`
+	} `json:"cache"`
+}
+
+type openCodeSession struct {
+	Tokens *openCodeTokens `json:"tokens"`
+}
+
+// used gives what a session and its sub-agents have used since it was last called. Over ACP, OpenCode
+// reports only the last model call of a prompt.
+func (a *openCodeAPI) used(sessionID string) (protocol.Tokens, bool) {
+	now := agent.Decode[openCodeSession](a.get(sessionID, "")).Tokens
+	children := a.get(sessionID, "/children")
+	if now == nil || children == nil {
+		return protocol.Tokens{}, false
+	}
+	for _, child := range agent.Decode[[]openCodeSession](children) {
+		if child.Tokens != nil {
+			now.Input += child.Tokens.Input
+			now.Output += child.Tokens.Output
+			now.Reasoning += child.Tokens.Reasoning
+			now.Cache.Read += child.Tokens.Cache.Read
+			now.Cache.Write += child.Tokens.Cache.Write
+		}
+	}
+	before := a.counted
+	a.counted = *now
+	reasoning := now.Reasoning - before.Reasoning
+	tokens := agent.Tokens(now.Input-before.Input, now.Output-before.Output+reasoning, now.Cache.Read-before.Cache.Read, now.Cache.Write-before.Cache.Write)
+	tokens.ReasoningOutputTokens = reasoning
+	return tokens, true
+}
+
+// openCodeEnding is how a prompt ended, by OpenCode's own record.
+type openCodeEnding struct {
+	// unread is how many of the steers came after the model's last message began.
+	unread int
+	// text is the last of that message. Over ACP it runs on from the text of an attempt that failed.
+	text    string
+	atLimit bool
+}
+
+func (a *openCodeAPI) ending(sessionID string, steers int) (ending openCodeEnding) {
+	messages := agent.Decode[[]struct {
+		Info struct {
+			Role   string `json:"role"`
+			Finish string `json:"finish"`
+		} `json:"info"`
+		Parts []block `json:"parts"`
+	}](a.get(sessionID, "/message?limit="+strconv.Itoa(steers+1)))
+	for _, message := range slices.Backward(messages) {
+		if message.Info.Role == "user" {
+			ending.unread = min(ending.unread+1, steers)
+			continue
+		}
+		ending.atLimit = message.Info.Finish == "length"
+		for _, part := range message.Parts {
+			if part.Type == "text" {
+				ending.text = part.Text
+			}
+		}
+		break
+	}
+	return ending
+}
