@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -46,7 +47,7 @@ type result struct {
 	State     string `json:"state,omitzero"`
 	Reason    string `json:"reason,omitzero"`
 	Message   string `json:"message,omitzero"`
-	// Answer is the turn's last message, whole.
+	// Answer is the message that the turn ended with, whole.
 	Answer       string     `json:"answer,omitzero"`
 	Branch       string     `json:"branch,omitzero"`
 	Commit       string     `json:"commit,omitzero"`
@@ -57,7 +58,7 @@ type result struct {
 
 // finish waits for an entry, whose events come after a sequence number.
 func (f *waitFlags) finish(cmd *cobra.Command, c *cluster.Cluster, thread *v1alpha1.Thread, turn string, after int64) error {
-	w := &waiter{result: result{Namespace: thread.Namespace, Thread: thread.Name, Turn: turn}, answers: map[string]string{}}
+	w := &waiter{result: result{Namespace: thread.Namespace, Thread: thread.Name, Turn: turn}, answers: map[string]timeline.Row{}}
 	if !f.wait {
 		return f.out.print(cmd, w.result, func() error { return sayf(cmd, "thread/%s has the entry %s", thread.Name, turn) })
 	}
@@ -100,22 +101,35 @@ type waiter struct {
 	result
 	printer  *term.Printer
 	printAll bool
-	// answers holds the last message of each turn, and workspace is the latest event of its type.
-	answers   map[string]string
+	// answers holds the last message or action of each turn, and workspace is the latest event of its type.
+	answers   map[string]timeline.Row
 	workspace event.Event
 }
 
 func (w *waiter) rows(rows []timeline.Row, _ bool) error {
 	shown := rows[:0]
 	for _, row := range rows {
-		if row.Kind == timeline.KindMessage && row.Parent == "" && strings.TrimSpace(row.Text) != "" {
-			w.answers[row.Turn] = row.Text
-		}
+		w.noteAnswer(row)
 		if w.printAll || row.Kind == timeline.KindInteraction {
 			shown = append(shown, row)
 		}
 	}
 	return w.printer.Print(shown)
+}
+
+// actions are the kinds of row that make an earlier message a remark on the way, and not the answer.
+var actions = []timeline.Kind{
+	timeline.KindCommand, timeline.KindFileChange, timeline.KindFileRead, timeline.KindSearch, timeline.KindWeb, timeline.KindDelegation,
+}
+
+func (w *waiter) noteAnswer(row timeline.Row) {
+	switch {
+	case row.Parent != "" || row.Sequence < w.answers[row.Turn].Sequence:
+	case row.Kind == timeline.KindMessage && strings.TrimSpace(row.Text) != "":
+		w.answers[row.Turn] = row
+	case slices.Contains(actions, row.Kind):
+		w.answers[row.Turn] = timeline.Row{Sequence: row.Sequence}
+	}
 }
 
 func (w *waiter) event(e event.Event) error {
@@ -129,7 +143,7 @@ func (w *waiter) event(e event.Event) error {
 	if err != nil || end.Name != w.Turn {
 		return err
 	}
-	w.ThreadID, w.State, w.Reason, w.Message, w.Answer = e.ThreadID, end.State, end.Reason, end.Message, w.answers[e.TurnID]
+	w.ThreadID, w.State, w.Reason, w.Message, w.Answer = e.ThreadID, end.State, end.Reason, end.Message, w.answers[e.TurnID].Text
 	if workspace, err := event.Decode[event.Workspace](w.workspace); err == nil && w.workspace.TurnID == e.TurnID {
 		w.Branch, w.Commit, w.FilesChanged = workspace.Branch, workspace.Commit, workspace.FilesChanged
 	}

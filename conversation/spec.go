@@ -71,7 +71,7 @@ type Budget struct {
 }
 
 // Timeouts are the Provider's deadlines. Zero means none.
-type Timeouts struct{ Queue, TurnStart, Silence, Interaction, IdleSession time.Duration }
+type Timeouts struct{ Queue, TurnStart, Silence, Background, Interaction, IdleSession time.Duration }
 
 // Push says where the work goes after a completed turn.
 type Push struct{ Branch, Message string }

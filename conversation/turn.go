@@ -61,9 +61,12 @@ type Turn struct {
 	// Steered says that it was last sent as a steer, and Late that a steer was refused.
 	Steered bool `json:"steered,omitzero"`
 	Late    bool `json:"late,omitzero"`
+	// Ignored lists the choices of a steer that the running turn did not share.
+	Ignored string `json:"ignored,omitzero"`
 	// Attempt says that its command is committed, but the journal has not shown it yet.
 	Attempt uint64 `json:"attempt,omitzero"`
 
+	// Model is the one that answered, if the proxy saw that, or else the one that was asked for.
 	Model string `json:"model,omitzero"`
 	Mode  string `json:"mode,omitzero"`
 	// Digest is that of the artifact that ran it.

@@ -35,17 +35,21 @@ type Bridge struct {
 	Opened       bool   `json:"opened,omitzero"`
 	TrialFailure string `json:"trialFailure,omitzero"`
 	// Listed and Checked say that its models, and its health, have come or will not.
-	Listed       bool          `json:"listed,omitzero"`
-	Checked      bool          `json:"checked,omitzero"`
-	Models       []Model       `json:"models,omitzero"`
+	Listed  bool    `json:"listed,omitzero"`
+	Checked bool    `json:"checked,omitzero"`
+	Models  []Model `json:"models,omitzero"`
+	// Unlisted are further models that a turn may choose, such as aliases.
+	Unlisted     []Model       `json:"unlisted,omitzero"`
+	SignIn       SignIn        `json:"signIn,omitzero"`
 	Health       Health        `json:"health,omitzero"`
 	Usage        *AccountUsage `json:"usage,omitzero"`
 	Installation *Installation `json:"installation,omitzero"`
 }
 
-func (c *Claim) startRun(run string) {
+func (c *Claim) startRun(started stream.RunStarted) {
 	c.endRun(stream.RunExited{Cause: "the bridge was replaced"}, false)
-	c.state.Run = run
+	c.state.Run = started.Run
+	c.state.KeyVars = started.KeyVars
 	c.ask(protocol.MethodInitialize, "", protocol.NewInitializeParams("bobbin", "1"))
 }
 

@@ -65,6 +65,7 @@ func (s *threadState) fingerprint() fingerprint {
 		f.session = *s.Session
 		f.session.Silence = 0
 		f.session.Unopened = 0
+		f.session.Held /= journalTime(spentTimeStep)
 	}
 	if s.Fork != nil {
 		f.fork = *s.Fork

@@ -81,6 +81,8 @@ type runState struct {
 	Stage         stage      `json:"stage,omitzero"`
 	Installing    installing `json:"installing,omitzero"`
 	RefusedAt     time.Time  `json:"refusedAt,omitzero"`
+	// KeyVars are the variables that name a thread to the proxy, if the pod's proxy reads model calls.
+	KeyVars []string `json:"keyVars,omitzero"`
 	// Trial is the bridge's handle for the trial session, while that is being closed.
 	Trial string `json:"trial,omitzero"`
 	// Calls are the requests and tasks that belong to no thread.

@@ -6,6 +6,8 @@ const (
 	codeStartTimeout  = "provider_turn_start_timeout"
 	codeSilent        = "provider_turn_silent"
 	codeFlooding      = "provider_flooding"
+	codeNoProgress    = "provider_no_progress"
+	codeBackground    = "provider_background_timeout"
 	codeBudget        = "budget_exceeded"
 	codeStopFailed    = "provider_stop_failed"
 	codeHistoryGap    = "history_gap"

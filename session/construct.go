@@ -70,7 +70,7 @@ func (t *Thread) construct() {
 	t.state.Sessions++
 	s.Fold = true
 	t.found.tools = nil
-	t.state.Spent.SessionTokens = conversation.Usage{}
+	t.state.Spent.newSession()
 	t.fold = assembler.NewThread(t.foldConfig())
 	t.fold.SetProviderThreadID(t.state.ProviderThreadID)
 	switch {

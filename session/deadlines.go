@@ -52,8 +52,16 @@ func (t *Thread) watch(elapsed time.Duration, timeouts conversation.Timeouts) {
 		case s.Unopened.reached(timeouts.TurnStart):
 			t.stopFor(codeStartTimeout, because(conversation.ReasonStartTimeout, "the agent did not begin the turn in "+timeouts.TurnStart.String()))
 		}
-	} else if s.Silence.reached(timeouts.Silence) {
+		return
+	}
+	if s.MainRunIdle {
+		s.Held.add(elapsed)
+	}
+	switch {
+	case s.Silence.reached(timeouts.Silence):
 		t.stopFor(codeSilent, because(conversation.ReasonAgentSilent, "the agent said nothing for "+timeouts.Silence.String()))
+	case s.MainRunIdle && s.Held.reached(timeouts.Background):
+		t.stopFor(codeBackground, because(conversation.ReasonBackgroundTimeout, "the agent answered, but its background work had not ended after "+timeouts.Background.String()))
 	}
 }
 

@@ -14,7 +14,7 @@ func (t *Thread) foldDeltas(deltas []protocol.Delta) {
 	t.heard = true
 	for i := range deltas {
 		if deltas[i].Kind == protocol.KindSessionReset {
-			t.state.Spent.SessionTokens = conversation.Usage{}
+			t.state.Spent.newSession()
 		}
 	}
 	t.folded = t.fold.Fold(t.folded[:0], deltas, t.claim.journalNow)
@@ -43,6 +43,7 @@ func (t *Thread) observe(e *event.Event) {
 		t.turnCompleted(e)
 	case event.TypeMainRun:
 		s.MainRunIdle = body[event.MainRun](e).State == "idle"
+		s.Held = 0
 	case event.TypeProviderError:
 		t.providerError(body[event.ProviderError](e))
 	case event.TypeThreadIdentity:
@@ -110,13 +111,21 @@ func (t *Thread) inputAccepted(e *event.Event) {
 	}
 }
 
+// categoryReasons has the protocol's categories of error that have a reason of their own.
+var categoryReasons = map[string]string{
+	"unauthorized":      conversation.ReasonAuthRequired,
+	"rate-limit":        conversation.ReasonRateLimited,
+	"max-output-tokens": conversation.ReasonOutputLimit,
+	"policy":            conversation.ReasonModelRefused,
+}
+
 func (t *Thread) providerError(failed event.ProviderError) {
 	if failed.Retrying() {
 		return
 	}
 	s, reason := t.state.Session, conversation.ReasonAgentFailed
 	if failed.ErrorInfo != nil {
-		reason = cmp.Or(map[string]string{"unauthorized": conversation.ReasonAuthRequired, "rate-limit": conversation.ReasonRateLimited}[failed.ErrorInfo.Category], reason)
+		reason = cmp.Or(categoryReasons[failed.ErrorInfo.Category], reason)
 	}
 	if reason == conversation.ReasonAgentFailed && s.Trouble.Reason != "" {
 		reason = s.Trouble.Reason
@@ -137,6 +146,10 @@ func (t *Thread) turnCompleted(e *event.Event) {
 	s := t.state.Session
 	completed := body[event.TurnCompleted](e)
 	outcome := t.outcomeOf(completed)
+	if s.ActiveTurn == e.TurnID {
+		outcome = s.Steps.judge(outcome)
+		s.Steps = modelSteps{}
+	}
 	// The end of the run follows, and gives the entries its cause.
 	if t.claim.state.Terminating && outcome.State != conversation.Completed && t.state.Stop == nil {
 		return
@@ -151,6 +164,10 @@ func (t *Thread) turnCompleted(e *event.Event) {
 			turn.TurnID = ""
 			s.Unopened = 0
 			t.queue.save(turn)
+			continue
+		}
+		if turn.Steered && !turn.Accepted && outcome.State != conversation.Completed && outcome.Reason != conversation.ReasonOutcomeUnknown {
+			t.end(turn, unread(outcome))
 			continue
 		}
 		turn.Checkpoint = completed.ProviderCheckpointID

@@ -43,9 +43,9 @@ func (t *Thread) awaitsCatalog(entry *conversation.Entry) bool {
 
 // listed falls back on the pod's models if the workspace's cannot be had.
 func (t *Thread) listed(result jsontext.Value, rejection *protocol.Error) {
-	models := t.claim.state.Bridge.Models
+	models := t.claim.state.Bridge.choosable()
 	if list, err := decode[protocol.ModelListResult](result, rejection); err == nil {
-		models = catalog(list)
+		models = catalog(slices.Concat(list.Models, list.SelectedOnlyModels))
 	}
 	t.found.models = append([]Model{}, models...)
 }
@@ -64,7 +64,7 @@ func (t *Thread) refusal(entry *conversation.Entry) conversation.Problem {
 func (t *Thread) notOffered(entry *conversation.Entry) string {
 	offers := t.spec.Offers
 	chosen := t.choices(entry)
-	catalog := t.claim.state.Bridge.Models
+	catalog := t.claim.state.Bridge.choosable()
 	if own := t.found.models; own != nil {
 		catalog = own
 	}
@@ -121,7 +121,7 @@ func (t *Thread) options(entry *conversation.Entry, granted authority) protocol.
 	options.ReasoningLevel = chosen.ReasoningLevel
 	options.ServiceTier = chosen.ServiceTier
 	options.Instructions = t.spec.Instructions
-	options.EnvVars = t.spec.EnvVars
+	options.EnvVars = t.envVars()
 	options.ProviderOptions = t.claim.config.Options
 	if len(t.spec.Options) > 0 {
 		options.ProviderOptions = maps.Collect(maps.All(t.claim.config.Options))

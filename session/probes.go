@@ -1,6 +1,7 @@
 package session
 
 import (
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -14,6 +15,7 @@ const (
 	probeEvery   = 10 * time.Minute
 	measureEvery = 30 * time.Second
 	maxModels    = 1000
+	maxModelName = 256
 )
 
 // Model is one that a bridge lists.
@@ -90,7 +92,8 @@ func (c *Claim) probeAnswered(method string, result jsontext.Value, rejection *p
 	case protocol.MethodModelList:
 		bridge.Listed = true
 		if list, err := decode[protocol.ModelListResult](result, rejection); err == nil {
-			bridge.Models = catalog(list)
+			bridge.Models = catalog(list.Models)
+			bridge.Unlisted = catalog(list.SelectedOnlyModels)
 		}
 	case protocol.MethodProviderHealth:
 		bridge.Checked = true
@@ -105,10 +108,12 @@ func (c *Claim) probeAnswered(method string, result jsontext.Value, rejection *p
 	}
 }
 
-func catalog(list protocol.ModelListResult) (models []Model) {
-	listed := append(list.Models, list.SelectedOnlyModels...)
+// choosable are the models that a turn may name.
+func (b *Bridge) choosable() []Model { return slices.Concat(b.Models, b.Unlisted) }
+
+func catalog(listed []protocol.Model) (models []Model) {
 	for _, model := range listed[:min(len(listed), maxModels)] {
-		entry := Model{ID: conversation.Clip(model.ID, 256), DisplayName: headline(model.DisplayName), Default: model.IsDefault}
+		entry := Model{ID: conversation.Clip(model.ID, maxModelName), DisplayName: headline(model.DisplayName), Default: model.IsDefault}
 		for _, effort := range model.SupportedReasoningEfforts[:min(len(model.SupportedReasoningEfforts), 16)] {
 			entry.ReasoningLevels = append(entry.ReasoningLevels, conversation.Clip(effort.ReasoningEffort, 64))
 		}

@@ -43,10 +43,12 @@ func (c *Claim) Apply(record stream.Record) {
 		}
 	case stream.KindTaskDone:
 		c.applyTaskResult(record.Data)
+	case stream.KindModelCall:
+		c.applyModelCall(record.Data)
 	case stream.KindRunStarted:
 		var started stream.RunStarted
 		if protocol.Unmarshal(record.Data, &started) == nil {
-			c.startRun(started.Run)
+			c.startRun(started)
 		}
 	case stream.KindRunExited:
 		exit := stream.RunExited{Cause: "the bridge ended"}

@@ -65,6 +65,7 @@ func (t *Thread) unsolicitedHint(hint protocol.Hint) {
 		ending.Reason = reason
 	} else if last := t.queue.named(t.state.LastEnded); last != nil && last.Reason == conversation.ReasonAgentFailed && !t.working() {
 		last.Reason = reason
+		t.claim.noteSignIn(last.Outcome)
 		t.queue.save(last)
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 // Report is a copy of what a thread's status is built from.
 type Report struct {
-	// Settled says that every entry has ended or is held.
+	// Settled says that every entry has ended or is held, and that the agent is not in a turn that it began itself.
 	Settled bool
 	// Freed says that the thread has just left its claim.
 	Freed bool
@@ -45,7 +45,7 @@ func (t *Thread) Report() Report {
 	}
 	r.Asks = t.asks.forPeople()
 	forking := t.state.Fork.pending() && t.state.Fork.Failure.Reason == ""
-	r.Settled = t.queue.first(conversation.Running) == nil && t.queue.first(conversation.Queued) == nil && !forking && len(r.Asks) == 0
+	r.Settled = !r.Working && t.state.Ending == nil && t.queue.first(conversation.Queued) == nil && !forking && len(r.Asks) == 0
 	if !r.Settled {
 		r.Wait, r.Deadline = t.wait(r.Asks)
 	}

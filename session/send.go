@@ -21,10 +21,8 @@ func (t *Thread) steer() (again bool) {
 		t.unarchive()
 		return false
 	}
-	head := t.queue.first(conversation.Queued)
 	for _, turn := range t.queue.all(conversation.Queued) {
-		// A turn that is only held open for background work takes the next prompt too.
-		if turn.Action != conversation.Steer && (turn.Action != conversation.Prompt || turn != head || !s.MainRunIdle) {
+		if !t.mayJoin(turn) {
 			continue
 		}
 		entry := t.entries[turn.Name]
@@ -50,6 +48,8 @@ func (t *Thread) send(turn *conversation.Turn, asSteer bool) {
 	}
 	if !asSteer && entry.Action != conversation.ClearGoal {
 		s.Authority = t.specAuthority()
+		s.Chosen = t.turnChoices(entry)
+		s.Steps = modelSteps{}
 		s.Trouble = conversation.Problem{}
 		s.Unopened = 0
 		s.Silence = 0
@@ -66,6 +66,9 @@ func (t *Thread) send(turn *conversation.Turn, asSteer bool) {
 	turn.Steered = asSteer
 	turn.RequestID = params.ClientRequestID
 	turn.Model = params.Options.Model
+	if asSteer {
+		t.joinRunning(turn, entry, &params.Options)
+	}
 	turn.Mode = s.Authority.Mode
 	turn.Digest = t.claim.state.Digest
 	if since := t.state.WaitingSince; !since.IsZero() {

@@ -77,11 +77,16 @@ type liveSession struct {
 	MainRunIdle bool   `json:"mainRunIdle,omitzero"`
 	// Authority is that of the latest turn, which a later change of the spec does not widen.
 	Authority authority `json:"authority,omitzero"`
+	// Chosen are the choices of the latest turn, and Steps its calls to the model.
+	Chosen turnChoices `json:"chosen,omitzero"`
+	Steps  modelSteps  `json:"steps,omitzero"`
 	// Trouble is the latest error or hint, which explains a turn that then fails.
 	Trouble conversation.Problem `json:"trouble,omitzero"`
 	// Silence and Unopened are journal time: since the last output, and since a turn was sent.
 	Silence  journalTime `json:"silence,omitzero"`
 	Unopened journalTime `json:"unopened,omitzero"`
+	// Held is journal time too: since the agent answered and left the turn open for background work.
+	Held journalTime `json:"held,omitzero"`
 	// LastReply is the latest command that answers a request of its agent.
 	LastReply uint64 `json:"lastReply,omitzero"`
 

@@ -9,10 +9,13 @@ import (
 
 // end gives an entry its outcome. A failure holds those that are queued, which may build on it.
 func (t *Thread) end(turn *conversation.Turn, outcome conversation.Outcome) {
-	t.queue.close(turn, outcome, t.claim.now)
+	t.queue.close(turn, withFate(turn, outcome), t.claim.now)
 	t.announce(turn)
 	if outcome.State == conversation.Withdrawn || !turn.Action.ForAgent() {
 		return
+	}
+	if turn.Action == conversation.Prompt || turn.Action == conversation.Steer {
+		t.claim.noteSignIn(outcome)
 	}
 	t.ended = append(t.ended, *turn)
 	t.state.LastEnded = turn.Name

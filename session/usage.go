@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"bobbin.dev/bobbin/bridgepod/stream"
 	"bobbin.dev/bobbin/conversation"
 	"bobbin.dev/bobbin/protocol"
 )
@@ -13,7 +14,9 @@ type spent struct {
 	Usage         conversation.Usage `json:"usage,omitzero"`
 	Time          journalTime        `json:"time,omitzero"`
 	SessionTokens conversation.Usage `json:"sessionTokens,omitzero"`
-	SessionCost   float64            `json:"sessionCost,omitzero"`
+	// Metered is what the proxy has counted in the session.
+	Metered     conversation.Usage `json:"metered,omitzero"`
+	SessionCost float64            `json:"sessionCost,omitzero"`
 }
 
 // count bounds a bridge's number, so that no sum overflows.
@@ -25,11 +28,42 @@ func (t *Thread) countTokens(total protocol.Tokens) {
 		InputTokens:       count(math.Max(total.InputTokens, total.TotalTokens-total.OutputTokens)),
 		CachedInputTokens: count(total.CachedInputTokens), OutputTokens: count(total.OutputTokens),
 	}
-	before := t.state.Spent.SessionTokens
-	if now.TotalTokens() < before.TotalTokens() {
-		before = conversation.Usage{}
+	used := &t.state.Spent
+	if now.TotalTokens() < used.SessionTokens.TotalTokens() {
+		used.newSession()
 	}
-	t.state.Spent.SessionTokens = now
+	before := used.inSession()
+	used.SessionTokens = now
+	t.spendSince(before)
+}
+
+func (t *Thread) countMetered(call stream.ModelCall) {
+	before := t.state.Spent.inSession()
+	t.state.Spent.Metered.Add(conversation.Usage{
+		InputTokens:       count(float64(call.InputTokens)),
+		CachedInputTokens: count(float64(call.CachedTokens)),
+		OutputTokens:      count(float64(call.OutputTokens)),
+	})
+	t.spendSince(before)
+}
+
+func (used *spent) newSession() {
+	used.SessionTokens = conversation.Usage{}
+	used.Metered = conversation.Usage{}
+}
+
+// inSession takes the higher of two counts of the same calls. Agents leave out some, such as a cancelled
+// one, and the proxy sees none that goes another way.
+func (used *spent) inSession() conversation.Usage {
+	return conversation.Usage{
+		InputTokens:       max(used.SessionTokens.InputTokens, used.Metered.InputTokens),
+		CachedInputTokens: max(used.SessionTokens.CachedInputTokens, used.Metered.CachedInputTokens),
+		OutputTokens:      max(used.SessionTokens.OutputTokens, used.Metered.OutputTokens),
+	}
+}
+
+func (t *Thread) spendSince(before conversation.Usage) {
+	now := t.state.Spent.inSession()
 	t.spend(conversation.Usage{
 		InputTokens:       max(0, now.InputTokens-before.InputTokens),
 		CachedInputTokens: max(0, now.CachedInputTokens-before.CachedInputTokens),

@@ -110,7 +110,7 @@ func (w *world) replacePod() {
 func (w *world) startRun() {
 	w.runNumber++
 	w.run, w.inbox, w.lastTaken = fmt.Sprint("run", w.runNumber), nil, 0
-	w.record(stream.KindRunStarted, must(protocol.Marshal(stream.RunStarted{Run: w.run})))
+	w.record(stream.KindRunStarted, must(protocol.Marshal(stream.RunStarted{Run: w.run, KeyVars: []string{"MODEL_KEY"}})))
 }
 
 func (w *world) endRun(exit stream.RunExited) {

@@ -256,6 +256,11 @@ type Timeouts struct {
 	// +kubebuilder:default="30m"
 	// +optional
 	Silence Duration `json:"silence,omitempty"`
+	// Background is how long a turn stays open for sub-agents after the agent's latest answer, before it
+	// fails as BackgroundTimeout.
+	// +kubebuilder:default="1h"
+	// +optional
+	Background Duration `json:"background,omitempty"`
 	// Interaction is how long a person has to answer before the request is denied.
 	// +kubebuilder:default="24h"
 	// +optional
@@ -332,10 +337,13 @@ type Model struct {
 }
 
 // Health is the bridge's own check of its agent, made when a pod starts, every ten minutes, and when
-// sign-in fails.
+// sign-in fails. After a turn that fails as AuthRequired it is unauthenticated, until a turn completes.
 type Health struct {
 	// Status is ready, not_installed, unauthenticated, expired, unsupported_version or unknown.
 	Status string `json:"status"`
+	// RefusedTime is when a turn was last refused for its key or login, if none has completed since.
+	// +optional
+	RefusedTime *metav1.Time `json:"refusedTime,omitempty"`
 	// Message is the bridge's explanation.
 	// +optional
 	Message string `json:"message,omitempty"`

@@ -22,7 +22,16 @@ type openCodeAPI struct {
 
 // get gives nothing if the request fails, and the bridge then goes by what ACP has said.
 func (a *openCodeAPI) get(sessionID, path string) []byte {
-	response, err := openCodeClient.Get("http://opencode:" + a.password + "@127.0.0.1:" + a.port + "/session/" + url.PathEscape(sessionID) + path)
+	return a.call(http.MethodGet, sessionID, path)
+}
+
+func (a *openCodeAPI) call(method, sessionID, path string) []byte {
+	request, err := http.NewRequest(method, "http://127.0.0.1:"+a.port+"/session/"+url.PathEscape(sessionID)+path, nil)
+	if err != nil {
+		return nil
+	}
+	request.SetBasicAuth("opencode", a.password)
+	response, err := openCodeClient.Do(request)
 	if err != nil {
 		return nil
 	}
@@ -79,9 +88,11 @@ type openCodeEnding struct {
 	atLimit bool
 }
 
+// ending also takes the unread steers out of the history, where the next turn would come upon them.
 func (a *openCodeAPI) ending(sessionID string, steers int) (ending openCodeEnding) {
 	messages := agent.Decode[[]struct {
 		Info struct {
+			ID     string `json:"id"`
 			Role   string `json:"role"`
 			Finish string `json:"finish"`
 		} `json:"info"`
@@ -89,7 +100,10 @@ func (a *openCodeAPI) ending(sessionID string, steers int) (ending openCodeEndin
 	}](a.get(sessionID, "/message?limit="+strconv.Itoa(steers+1)))
 	for _, message := range slices.Backward(messages) {
 		if message.Info.Role == "user" {
-			ending.unread = min(ending.unread+1, steers)
+			if ending.unread < steers {
+				ending.unread++
+				a.call(http.MethodDelete, sessionID, "/message/"+url.PathEscape(message.Info.ID))
+			}
 			continue
 		}
 		ending.atLimit = message.Info.Finish == "length"

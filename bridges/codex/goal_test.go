@@ -25,6 +25,39 @@ var _ = Describe("A Codex thread", func() {
 		Eventually(t.Unseen).Should(ContainElement(And(HaveField("Kind", protocol.KindExtensionState), HaveField("Payload", Not(ContainSubstring("Ship it"))))))
 	})
 
+	It("keeps its turn open while it pursues a goal", func() {
+		turn := rig.NewThread(nil).Start().Run(`[[tool create_goal|{"objective": "Ship it"}]][[say So far. ]][[tool update_goal|{"status": "complete"}]][[say Shipped.]]`)
+		Expect(turn.Text()).To(Equal("So far. Shipped."))
+	})
+
+	It("takes a steer while only its sub-agent works, and is interrupted then too", func() {
+		rig.Model.Scripts["Take long."] = "[[slow 3000]]"
+		t := rig.NewThread(nil).Start()
+		idle := func() (times int) {
+			for _, d := range t.Unseen() {
+				if d.State == "idle" {
+					times++
+				}
+			}
+			return times
+		}
+		t.Send(protocol.TextInput("[[delegate Take long.]][[say Started. ]]"))
+		Eventually(idle).Should(Equal(1))
+		Expect(rig.Steer(t.Ref, "turn", "[[say Steered.]]")).NotTo(BeEmpty())
+		Eventually(idle).Should(Equal(2))
+		Expect(rig.Stop(t.Ref, "turn")).To(Succeed())
+		turn := t.Finish()
+		Expect(turn.Status()).To(Equal(protocol.StatusInterrupted))
+		Expect(turn.Text()).To(Equal("Started. Steered."))
+		Expect(turn.Of(protocol.KindInputAccepted)).To(HaveLen(2))
+	})
+
+	It("fails if a sub-agent does after it has answered", func() {
+		rig.Model.Scripts["Go wrong."] = "[[after Started.]][[break limit]][[slow 10]]"
+		turn := rig.NewThread(nil).Start().Run("[[delegate Go wrong.]][[say Started.]]")
+		Expect(turn.Boundary().Error.Message).To(And(ContainSubstring("sub-agent"), ContainSubstring("max_output_tokens")))
+	})
+
 	It("takes a title, and is restorable only once it has had a prompt", func() {
 		t := rig.NewThread(nil).Start()
 		Expect(rig.Request(protocol.MethodThreadNameSet, protocol.ThreadNameSetParams{Ref: t.Ref, Title: "Flaky test"}, nil)).To(Succeed())

@@ -45,7 +45,7 @@ func OfProvider(provider *v1alpha1.Provider, wanted v1alpha1.PermissionMode) con
 			Budget: conversation.Budget{Tokens: p.MaxBudget.Tokens, Time: p.MaxBudget.Time.Value()},
 			Timeouts: conversation.Timeouts{
 				Queue: p.Timeouts.Queue.Value(), TurnStart: p.Timeouts.TurnStart.Value(), Silence: p.Timeouts.Silence.Value(),
-				Interaction: p.Timeouts.Interaction.Value(), IdleSession: p.Timeouts.IdleSession.Value(),
+				Background: p.Timeouts.Background.Value(), Interaction: p.Timeouts.Interaction.Value(), IdleSession: p.Timeouts.IdleSession.Value(),
 			},
 		},
 	}

@@ -30,7 +30,7 @@ func (p *pass) describeBridge(bridge session.Bridge) {
 		}
 	}
 	if bridge.Health.Status != "" {
-		p.status.Health = new(v1alpha1.Health(bridge.Health))
+		p.status.Health = new(healthOf(bridge))
 	}
 	if bridge.Installation != nil {
 		p.status.Installation = new(v1alpha1.Installation(*bridge.Installation))
@@ -45,6 +45,10 @@ func (p *pass) describeBridge(bridge session.Bridge) {
 			p.status.AccountUsage.Windows = append(p.status.AccountUsage.Windows, shown)
 		}
 	}
+}
+
+func healthOf(bridge session.Bridge) v1alpha1.Health {
+	return v1alpha1.Health{Status: bridge.Health.Status, Message: bridge.Health.Message, Version: bridge.Health.Version}
 }
 
 func unhealthy(status string) bool {

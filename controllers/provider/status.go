@@ -58,6 +58,7 @@ func (p *pass) report(ctx context.Context) error {
 		return nil
 	}
 	p.measure(pods)
+	p.describeSignIn()
 	if pods.unsure && p.status.ObservedGeneration == p.provider.Generation && equality.Semantic.DeepEqual(p.status, p.written) && cannotStart.Reason == "" {
 		return nil
 	}

@@ -111,7 +111,7 @@ func (p *pass) examine(ctx context.Context, m pool.Member) (verdict, error) {
 	case !p.connected(m) || !bridge.Ready || !bridge.Checked:
 		return verdict{progress: trouble.Message}, nil
 	case unhealthy(bridge.Health.Status):
-		return verdict{failure: p.sickness(v1alpha1.Health(bridge.Health))}, nil
+		return verdict{failure: p.sickness(healthOf(bridge))}, nil
 	case p.provider.Spec.Rollout.SmokePrompt != "":
 		return p.examineSmoke(ctx, m.Claim)
 	}

@@ -43,7 +43,15 @@ func (s *stage) fails(prompt, reason string) {
 	GinkgoHelper()
 	name := s.send("job", v1alpha1.ActionPrompt, prompt)
 	Expect(harness.Turns(s.Settled("job"))).To(ContainElement(name + " Failed " + reason))
+}
+
+func (s *stage) recovers() {
+	GinkgoHelper()
 	Expect(s.run("job", "[[say recovered]]")).To(Equal("recovered"))
+}
+
+func (s *stage) health() *v1alpha1.Health {
+	return harness.Get[v1alpha1.Provider](s.Namespace, s.provider.Name).Status.Health
 }
 
 // throughThreads has the roster's scenarios that involve the cluster. Each goes on with the Thread "job".
@@ -54,10 +62,7 @@ var throughThreads = map[roster.Scenario]func(*stage){
 		Expect(status.Usage.TotalTokens).To(BeEquivalentTo(110))
 		Expect(status.ContextWindow.Size).To(BeNumerically(">", 1000))
 		Expect(s.Timeline("job")).NotTo(ContainElement(HaveField("Type", event.TypeUnhandled)))
-		Eventually(func() *v1alpha1.Health {
-			return harness.Get[v1alpha1.Provider](s.Namespace, s.provider.Name).Status.Health
-		}).
-			Should(HaveValue(HaveField("Status", "ready")))
+		Eventually(s.health).Should(HaveValue(HaveField("Status", "ready")))
 	},
 	roster.Approval: func(s *stage) {
 		s.run("job", "[[run touch allowed]][[run touch denied]]", allow, deny)
@@ -106,8 +111,17 @@ var throughThreads = map[roster.Scenario]func(*stage){
 	roster.Tools: func(s *stage) {
 		Expect(s.run("job", `[[tool desk_lookup|{"id": "7"}]]`, allow)).To(ContainSubstring("ticket 7 is open"))
 	},
-	roster.RefusedKey: func(s *stage) { s.fails("[[fail 401]]", "AuthRequired") },
-	roster.RateLimit:  func(s *stage) { s.fails("[[fail 429]]", "RateLimited") },
+	roster.RefusedKey: func(s *stage) {
+		s.fails("[[fail 401]]", "AuthRequired")
+		Eventually(s.health).Should(HaveValue(HaveField("Status", "unauthenticated")))
+		s.ProviderCondition(s.provider.Name, v1alpha1.ConditionDegraded, "AgentUnhealthy")
+		s.recovers()
+		Eventually(s.health).Should(HaveValue(HaveField("Status", "ready")))
+	},
+	roster.RateLimit: func(s *stage) {
+		s.fails("[[fail 429]]", "RateLimited")
+		s.recovers()
+	},
 }
 
 var _ = Describe("Through Threads", func() {

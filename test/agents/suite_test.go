@@ -30,6 +30,7 @@ var _ = BeforeSuite(func() { cluster = harness.Start(devcluster.Options{}) })
 // stage is a namespace with one agent's sample Provider, whose model is scripted.
 type stage struct {
 	*harness.Namespace
+	agent    roster.Agent
 	model    roster.Model
 	provider *v1alpha1.Provider
 	turns    int
@@ -37,7 +38,7 @@ type stage struct {
 
 func newStage(a roster.Agent) *stage {
 	a.Install()
-	s := &stage{Namespace: cluster.Namespace(), model: roster.StartModel(modelKey)}
+	s := &stage{Namespace: cluster.Namespace(), agent: a, model: roster.StartModel(modelKey)}
 	s.provider = a.Provider(s.model)
 	home := GinkgoT().TempDir()
 	roster.WriteFiles(home, a.Home)

@@ -2860,6 +2860,17 @@ spec:
                 default: {}
                 description: Timeouts bound every wait.
                 properties:
+                  background:
+                    default: 1h
+                    description: |-
+                      Background is how long a turn stays open for sub-agents after the agent's latest answer, before it
+                      fails as BackgroundTimeout.
+                    maxLength: 32
+                    pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be longer than zero
+                      rule: duration(self) > duration('0s')
                   idlePod:
                     default: 5m
                     description: IdlePod is how long a pod beyond minPods stays with
@@ -3384,6 +3395,11 @@ spec:
                 properties:
                   message:
                     description: Message is the bridge's explanation.
+                    type: string
+                  refusedTime:
+                    description: RefusedTime is when a turn was last refused for its
+                      key or login, if none has completed since.
+                    format: date-time
                     type: string
                   status:
                     description: Status is ready, not_installed, unauthenticated,

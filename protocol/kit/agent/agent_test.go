@@ -148,8 +148,62 @@ var _ = Describe("A host", func() {
 		Expect(os.Symlink(outside, filepath.Join(dir, "AGENTS.md"))).To(Succeed())
 		start()
 		Expect(opened.Instructions("AGENTS.md")).To(BeEmpty())
-		Expect(opened.Write("AGENTS.md", "new").OldText).To(BeNil())
+		Expect(opened.Write("AGENTS.md", "new").OldText).To(HaveValue(Equal("(all 7 bytes of the file, which are not shown)\n")))
 		Expect(agent.Within(dir, filepath.Join(dir, "AGENTS.md"))).To(BeFalse())
+	})
+
+	Describe("with guidance in its workspace", func() {
+		claudes := agent.Guidance{Files: []string{"CLAUDE.md"}, More: []string{".claude/rules/**/*.md"}, Nested: true}
+		read := func(g agent.Guidance, files map[string]string) (text, warnings string) {
+			for name, content := range files {
+				Expect(os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755)).To(Succeed())
+				Expect(os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600)).To(Succeed())
+			}
+			ref := start()
+			text = opened.ReadGuidance(g)
+			Expect(runtime.Stop(ref, "")).To(Succeed())
+			deltas, _ := runtime.Deltas("t", protocol.KindProviderWarning)
+			for _, d := range deltas {
+				warnings += d.Details
+			}
+			return text, warnings
+		}
+
+		It("follows imports from each file's own folder, once, and not in code", func() {
+			text, warnings := read(claudes, map[string]string{
+				"CLAUDE.md":        "\ufeff@AGENTS.md\r\nAsk @alice about @types/node, `@quoted.md` or\r\n```\r\n@quoted.md\r\n```\r\n",
+				"AGENTS.md":        "First. See @docs/my\\ style.md, and @CLAUDE.md.",
+				"docs/my style.md": "Second. @more.txt", "docs/more.txt": "\xff\xfeT\x00h\x00i\x00r\x00d\x00", "quoted.md": "Never.",
+			})
+			Expect(text).To(And(ContainSubstring("Second."), ContainSubstring("Third"), Not(ContainSubstring("Never.")), Not(ContainSubstring("\ufeff"))))
+			Expect(strings.Count(text, "First.")).To(Equal(1))
+			Expect(warnings).To(BeEmpty())
+		})
+
+		It("says where a rule or a subfolder's file applies, and only names those that do not fit", func() {
+			text, _ := read(claudes, map[string]string{
+				".claude/rules/a/b.md": "---\npaths:\n  - web/**\n---\nScoped.", "api/CLAUDE.md": "Small.", "web/CLAUDE.md": strings.Repeat("Large.", 9000),
+				"node_modules/x/CLAUDE.md": "Never.",
+			})
+			Expect(text).To(And(
+				ContainSubstring("b.md says, for files that match its paths"), ContainSubstring("for work under api/:\n\nSmall."),
+				ContainSubstring("Read the repository's web/CLAUDE.md before"), Not(ContainSubstring("Large.")), Not(ContainSubstring("Never."))))
+		})
+
+		It("gives another agent's file to one that has none of its own", func() {
+			text, _ := read(agent.Guidance{Files: []string{"GEMINI.md"}}, map[string]string{"AGENTS.md": "Shared.", "CLAUDE.md": "Never."})
+			Expect(text).To(And(ContainSubstring("Shared."), Not(ContainSubstring("Never."))))
+		})
+
+		It("names all that it leaves out", func() {
+			outside := filepath.Join(GinkgoT().TempDir(), "private")
+			Expect(os.WriteFile(outside, []byte("Never."), 0o600)).To(Succeed())
+			text, warnings := read(agent.Guidance{More: []string{"https://example.com/rules.md", "big.md"}}, map[string]string{
+				"AGENTS.md": "@gone.md @" + outside, "big.md": strings.Repeat("x", 300<<10),
+			})
+			Expect(warnings).To(And(ContainSubstring("gone.md"), ContainSubstring(outside), ContainSubstring("https://"), ContainSubstring("big.md is cut")))
+			Expect(text).To(And(HaveSuffix("(Read big.md for the rest.)"), Not(ContainSubstring("Never."))))
+		})
 	})
 
 	DescribeTable("reports on the installed program", func(version, status string, installable bool) {

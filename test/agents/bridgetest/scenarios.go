@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/go-json-experiment/json/jsontext"
 	. "github.com/onsi/ginkgo/v2" //nolint:staticcheck // It is a suite.
 	. "github.com/onsi/gomega"    //nolint:staticcheck // It is a suite.
 
@@ -39,6 +40,7 @@ var scenarios = map[roster.Scenario]func(*suite){
 	roster.Compact: (*suite).compact, roster.Plan: (*suite).plan, roster.Question: (*suite).question,
 	roster.SubAgent: (*suite).subAgent, roster.Tools: (*suite).tools, roster.Skills: (*suite).skills,
 	roster.Image: (*suite).image, roster.Crash: (*suite).crash, roster.Probes: (*suite).probes, roster.Models: (*suite).models,
+	roster.BadFlag: (*suite).badFlag, roster.Archive: (*suite).archive, roster.Allowance: (*suite).allowance,
 	roster.RefusedKey: func(s *suite) { s.failure("401", "unauthorized", protocol.HintAuthRequired) },
 	roster.RateLimit:  func(s *suite) { s.failure("429", "rate-limit", protocol.HintRateLimited) },
 }
@@ -48,6 +50,7 @@ var refusals = map[roster.Scenario]func(*suite){
 	roster.ForkEarlier: func(s *suite) {
 		Expect(s.NewThread(nil).ForkOf(s.thread(), "earlier")).To(MatchError(ContainSubstring("only from its latest turn")))
 	},
+	roster.Allowance: func(s *suite) { Expect(s.askAllowance(s.Options.EnvVars).Supported).To(BeFalse()) },
 	roster.Compact: func(s *suite) {
 		s.thread().Send(protocol.CompactInput())
 		Expect(s.thread().Finish().Boundary().Error.Message).To(ContainSubstring("cannot compact"))
@@ -75,7 +78,7 @@ func describe(a roster.Agent, newBridge func() *kit.Bridge, slow bool) bool {
 				s.shared = nil
 			}
 		})
-		for _, scenario := range roster.Scenarios {
+		for _, scenario := range roster.ThroughBridge {
 			if a.Slow(scenario) != slow {
 				continue
 			}
@@ -258,6 +261,7 @@ func (s *suite) forkEarlier() {
 func (s *suite) compact() {
 	t := s.thread()
 	t.Run("[[say something to forget]]")
+	t.Run("[[say and more]]" + roster.Padding)
 	t.Send(protocol.CompactInput())
 	turn := t.Finish()
 	Expect(turn.Status()).To(Equal(protocol.StatusCompleted))
@@ -389,4 +393,28 @@ func (s *suite) models() {
 	var result protocol.ModelListResult
 	s.probe(protocol.MethodModelList, &result)
 	Expect(len(result.Models)).To(BeNumerically(">", 1))
+}
+
+func (s *suite) badFlag() {
+	usual := s.Options.ProviderOptions
+	defer func() { s.Options.ProviderOptions = usual }()
+	s.Options.ProviderOptions = map[string]jsontext.Value{"args": jsontext.Value(`["--no-such-flag"]`)}
+	if spec, overACP := usual["acpLaunchSpec"]; overACP {
+		s.Options.ProviderOptions = map[string]jsontext.Value{"acpLaunchSpec": bytes.Replace(spec, []byte(`"args":[`), []byte(`"args":["--no-such-flag",`), 1)}
+	}
+	t := s.NewThread(nil)
+	Expect(t.construct(protocol.MethodThreadStart, protocol.ThreadStartParams{Build: t.build()})).To(MatchError(MatchRegexp(`such-flag|Options:|Show help|show help`)))
+}
+
+func (s *suite) archive() {
+	t := s.thread()
+	t.Run("[[say before the archive]]")
+	t.Release()
+	Expect(s.Request(protocol.MethodThreadArchive, t.Ref, nil)).To(Succeed())
+	id := t.ProviderThreadID
+	Expect(t.Resume()).To(HaveField("Hint().Kind", protocol.HintSessionArchived))
+	t.ProviderThreadID = id
+	Expect(s.Request(protocol.MethodThreadUnarchive, t.Ref, nil)).To(Succeed())
+	Expect(t.Resume()).To(Succeed())
+	Expect(t.Run("[[history]]").Text()).To(HaveSuffix("(say before the archive)"))
 }

@@ -43,7 +43,11 @@ type Model struct {
 
 // StartModel serves one until the calling node ends.
 func StartModel(key string) Model {
-	model := &modelserver.Server{Key: key, Record: true, Scripts: map[string]string{"Which colour? Blue": "[[say Blue it is]]", "Look around.": "[[slow 10]]"}}
+	model := &modelserver.Server{Key: key, Record: true, Scripts: map[string]string{
+		"Which colour? Blue": "[[say Blue it is]]",
+		"Look around.":       "[[slow 10]]",
+		"Do the chore.":      "[[after I have handed it on.]][[run sleep 1; echo done >chore.txt]][[say The chore is done.]]",
+	}}
 	server := httptest.NewServer(model)
 	ginkgo.DeferCleanup(func() {
 		server.CloseClientConnections()
