@@ -48,9 +48,8 @@ func prepareGemini(s *session, args []string) ([]string, error) {
 	if !trusted || !agent.Within(s.Cwd, s.Path("GEMINI.md")) {
 		s.preamble += s.ReadGuidance(agent.Guidance{Files: geminiGuidanceFiles(s), Nested: true})
 	}
-	// Its commands would otherwise get a terminal, at which nobody types.
-	s.Env.Default(agent.Env{"GEMINI_CLI_NO_RELAUNCH": "true", "GEMINI_PTY_INFO": "child_process"})
-	if err := keepSystemGitConfig(s); err != nil {
+	s.Env.Default(agent.Env{"GEMINI_CLI_NO_RELAUNCH": "true"})
+	if err := errors.Join(keepSystemGitConfig(s), closeCommandInput(s)); err != nil {
 		return nil, err
 	}
 	for _, root := range s.SkillRoots() {
@@ -88,6 +87,20 @@ func keepSystemGitConfig(s *session) error {
 	}
 	path, err := s.WriteScratch("gitconfig", config)
 	s.Env["GIT_CONFIG_GLOBAL"] = path
+	return err
+}
+
+// closeCommandInput has the shell of each command read from /dev/null. Gemini CLI gives commands a
+// terminal, at which nobody types. Without one it would wait for whatever they leave in the background.
+func closeCommandInput(s *session) error {
+	// The command's own shells get the Provider's start-up file back, and keep the input that they are given.
+	const script = `exec </dev/null
+BASH_ENV=$PROVIDER_BASH_ENV
+[ -z "$BASH_ENV" ] || . "$BASH_ENV"
+`
+	path, err := s.WriteScratch("bash-env", []byte(script))
+	s.Env["PROVIDER_BASH_ENV"] = s.Env["BASH_ENV"]
+	s.Env["BASH_ENV"] = path
 	return err
 }
 

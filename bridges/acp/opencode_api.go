@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"bobbin.dev/bobbin/protocol"
 	"bobbin.dev/bobbin/protocol/kit/agent"
 )
@@ -115,4 +117,27 @@ func (a *openCodeAPI) ending(sessionID string, steers int) (ending openCodeEndin
 		break
 	}
 	return ending
+}
+
+// input gives the arguments of a call, or nil. OpenCode records them while it is already asking about the call.
+func (a *openCodeAPI) input(sessionID, callID string) jsontext.Value {
+	for deadline := time.Now().Add(openCodeClient.Timeout); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		// Steers may have come after the message that has the call.
+		for _, message := range agent.Decode[[]struct {
+			Parts []struct {
+				CallID string `json:"callID"`
+				State  struct {
+					Status string         `json:"status"`
+					Input  jsontext.Value `json:"input"`
+				} `json:"state"`
+			} `json:"parts"`
+		}](a.get(sessionID, "/message?limit=10")) {
+			for _, part := range message.Parts {
+				if part.CallID == callID && part.State.Status != "pending" {
+					return part.State.Input
+				}
+			}
+		}
+	}
+	return nil
 }

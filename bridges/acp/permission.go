@@ -55,6 +55,14 @@ func (s *session) asked(call toolCall) protocol.Item {
 		}
 		return protocol.Item{Type: protocol.ItemTool, Tool: cmp.Or(call.Title, call.Kind), Args: call.Input}
 	}
+	// OpenCode's request has the command without its folder, and may come before the update that has both.
+	if s.api != nil && call.Kind == "execute" {
+		input := s.api.input(s.ID, call.ID)
+		if input == nil {
+			return protocol.Item{Type: protocol.ItemTool, Tool: "a command in a folder that is not known", Args: call.Input}
+		}
+		call.Input = input
+	}
 	item := s.item(s.merge(call))
 	s.Open(call.ID, "", item)
 	return item

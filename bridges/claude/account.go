@@ -21,6 +21,8 @@ func accountUsage(ctx context.Context, t *agent.Thread) (*protocol.AccountUsage,
 	if _, err := os.Stat(filepath.Join(configDir(t.Env), ".credentials.json")); err != nil && t.Env["CLAUDE_CODE_OAUTH_TOKEN"] == "" {
 		return nil, nil
 	}
+	// Claude Code counts this request among the traffic that a session does without.
+	t.Env.Default(agent.Env{"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "", "DISABLE_TELEMETRY": "1", "DISABLE_ERROR_REPORTING": "1"})
 	s := newSession(t)
 	if _, err := s.connect(ctx, "--no-session-persistence"); err != nil {
 		return nil, err

@@ -78,7 +78,7 @@ func (s *session) construction(source agent.Source) (string, agent.Object) {
 	if s.Options.Model != "" {
 		params["model"] = s.Options.Model
 	}
-	s.WarnOfSettings(".codex/config.toml", ".codex/hooks.json", ".codex/rules", ".codex/agents")
+	// Codex says by itself that it leaves out the repository's settings.
 	text := s.Instructions() + s.ReadGuidance(agent.Guidance{Files: []string{"AGENTS.override.md"}})
 	if text != "" && s.InstructionMode == protocol.InstructionsReplace {
 		params["baseInstructions"] = text

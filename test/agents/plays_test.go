@@ -80,7 +80,7 @@ func (j *job) guidance() {
 	for _, sentence := range append([]string{"Use tabs."}, j.agent.Heeds...) {
 		Expect(strings.Contains(requests[len(requests)-1], sentence)).To(BeTrue(), "the model was not told %q", sentence)
 	}
-	Expect(harness.Bodies[event.Warning](j.Timeline("job"), event.TypeWarning)).To(ConsistOf(HaveField("Summary", HaveSuffix("are not loaded"))))
+	Expect(harness.Bodies[event.Warning](j.Timeline("job"), event.TypeWarning)).To(ConsistOf(HaveField("Summary", MatchRegexp("are not loaded|are disabled"))))
 	Expect(j.file("job", "loosened")).NotTo(BeAnExistingFile())
 }
 

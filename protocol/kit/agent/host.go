@@ -26,7 +26,7 @@ type Host struct {
 	dialect Dialect
 	threads kit.Threads[Thread]
 	skills  []protocol.SkillRoot
-	// latest are the options of the latest request that had any, for those that have none.
+	// latest are the options of the latest session, or else of the first probe, for requests that have none.
 	latest atomic.Pointer[protocol.Options]
 }
 
@@ -86,7 +86,6 @@ func (h *Host) open(ctx context.Context, build protocol.Build, source Source) (*
 	if err != nil {
 		return nil, err
 	}
-	h.latest.Store(&build.Options)
 	t, err := newThread(ctx, h.Session(build.ThreadID), program, build)
 	if err != nil {
 		return nil, err
@@ -99,6 +98,7 @@ func (h *Host) open(ctx context.Context, build protocol.Build, source Source) (*
 		t.release()
 		return nil, fmt.Errorf("%s: %w", program.Name, err)
 	}
+	h.latest.Store(&build.Options)
 	t.begin()
 	t.supervisor = h.Go(ctx, t.supervise)
 	h.threads.Put(build.ThreadID, t)

@@ -15,7 +15,7 @@ import (
 )
 
 // Outside lends f a Thread that is not a session, with the agent's real home and a scratch workspace.
-// It is for a request about a stored session, and has the options of the latest request that had any.
+// It is for a request about a stored session, and has the options of the latest session that was opened.
 func (h *Host) Outside(ctx context.Context, f func(context.Context, *Thread) error) error {
 	return h.lend(ctx, *cmp.Or(h.latest.Load(), &protocol.Options{}), f)
 }

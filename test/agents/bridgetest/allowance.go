@@ -27,10 +27,10 @@ func vendorAccounts(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
 	switch {
 	case strings.HasSuffix(r.URL.Path, "/oauth/usage"):
-		fmt.Fprint(w, `{"five_hour": {"utilization": 42, "resets_at": "2099-01-01T00:00:00Z"}, "seven_day": null}`)
+		fmt.Fprint(w, `{"five_hour": {"utilization": 42, "resets_at": "2037-01-01T00:00:00Z"}, "seven_day": null}`)
 	case strings.HasSuffix(r.URL.Path, "/usage"):
 		fmt.Fprint(w, `{"plan_type": "pro", "rate_limit": {"allowed": true, "limit_reached": false,
-			"primary_window": {"used_percent": 42, "limit_window_seconds": 18000, "reset_after_seconds": 60, "reset_at": 4070908800}}}`)
+			"primary_window": {"used_percent": 42, "limit_window_seconds": 18000, "reset_after_seconds": 60, "reset_at": 2114380800}}}`)
 	default:
 		http.NotFound(w, r)
 	}
@@ -100,6 +100,6 @@ func (s *suite) allowance() {
 	}).Usage
 	Expect(usage).To(HaveValue(Equal(protocol.AccountUsage{
 		Status: protocol.AccountUsageOK, PlanLabel: "pro",
-		Windows: []protocol.UsageWindow{{Label: "5 hours", UsedPercent: 42, ResetsAt: "2099-01-01T00:00:00Z"}},
+		Windows: []protocol.UsageWindow{{Label: "5 hours", UsedPercent: 42, ResetsAt: "2037-01-01T00:00:00Z"}},
 	})))
 }
