@@ -94,6 +94,11 @@ demo: dev ## Have the real OpenCode fix a failing test on the dev cluster. It ne
 agents: ## Install the five pinned agent programs into .tools/agents/.
 	@hack/agents.sh
 
+.PHONY: live
+live: ## Run the core scenarios with AGENT and its real model, on your key.
+	@test -n '$(AGENT)' || { echo 'usage: make live AGENT=opencode|gemini|codex|claude|pi' >&2; exit 2; }
+	LIVE_AGENT='$(AGENT)' go test -tags e2e -count=1 -timeout=30m ./test/agents -v -ginkgo.v -ginkgo.label-filter=live
+
 .PHONY: dev-down
 dev-down: ## Stop the dev cluster and discard its state.
 	@go run ./hack/dev down

@@ -110,7 +110,8 @@ func (j *job) trueEffect() {
 	}
 	var pwd event.Item
 	Expect(harness.Bodies[event.Item](j.events(), event.TypeItemCompleted)).To(ContainElement(HaveField("Command", HaveSuffix("pwd")), &pwd))
-	Expect(filepath.EvalSymlinks(folder)).To(Equal(Must(filepath.EvalSymlinks(strings.TrimSpace(*pwd.AggregatedOutput)))))
+	printed := strings.ReplaceAll(*pwd.AggregatedOutput, "\n", "") // Gemini CLI wraps long lines.
+	Expect(filepath.EvalSymlinks(folder)).To(Equal(Must(filepath.EvalSymlinks(printed))))
 }
 
 func (j *job) lateSubAgent() {
@@ -164,8 +165,10 @@ func (j *job) ledger() {
 		j.run("job", "[[delegate Look around.]][[say Started.]][[say Seen.]]")
 	}
 	if j.agent.Can(roster.Compact) {
+		j.run("job", "[[say Longer.]]"+roster.Padding)
 		j.send("job", v1alpha1.ActionCompact, "")
 		j.Ready("job")
+		Expect(j.events()).To(ContainElement(HaveField("Type", event.TypeCompacted)))
 	}
 	result := j.sendAndWait("[[say Last.]]")
 

@@ -33,12 +33,13 @@ type stage struct {
 	agent    roster.Agent
 	model    roster.Model
 	provider *v1alpha1.Provider
+	key      string
 	turns    int
 }
 
 func newStage(a roster.Agent) *stage {
 	a.Install()
-	s := &stage{Namespace: cluster.Namespace(), agent: a, model: roster.StartModel(modelKey)}
+	s := &stage{Namespace: cluster.Namespace(), agent: a, key: modelKey, model: roster.StartModel(modelKey)}
 	s.provider = a.Provider(s.model)
 	home := GinkgoT().TempDir()
 	roster.WriteFiles(home, a.Home)
@@ -47,7 +48,7 @@ func newStage(a roster.Agent) *stage {
 }
 
 func (s *stage) createProvider() {
-	s.Secret(s.provider.Spec.Credentials[0].SecretKeyRef.Name, map[string]string{"key": modelKey})
+	s.Secret(s.provider.Spec.Credentials[0].SecretKeyRef.Name, map[string]string{"key": s.key})
 	s.Create(s.Artifacts[s.provider.Spec.ArtifactRef.Name].Object(s.Name), s.provider)
 }
 

@@ -261,7 +261,7 @@ func (s *suite) forkEarlier() {
 func (s *suite) compact() {
 	t := s.thread()
 	t.Run("[[say something to forget]]")
-	t.Run("[[say and more]]" + roster.Padding)
+	t.Run("[[say and more]]" + roster.Padding + roster.Padding)
 	t.Send(protocol.CompactInput())
 	turn := t.Finish()
 	Expect(turn.Status()).To(Equal(protocol.StatusCompleted))

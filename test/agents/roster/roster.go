@@ -77,8 +77,8 @@ var LikeLive = []Scenario{
 	OutputLimit, CutCall, Refusal, CutStream, WebPage, EmptyBody, BlankReply, Hiccup, Storm,
 }
 
-// Padding makes a conversation long enough for every agent to compact.
-var Padding = strings.Repeat(" This is padding.", 6000)
+// Padding fits in a prompt. Twice, it makes a conversation long enough for every agent to compact.
+var Padding = strings.Repeat(" This is padding.", 3500)
 
 // Reasons that several agents share.
 const (
