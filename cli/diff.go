@@ -1,14 +1,19 @@
 package cli
 
 import (
-	"context"
+	"cmp"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
+	"time"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
+	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/assembler/event"
+	"bobbin.dev/bobbin/assembler/mask"
 	"bobbin.dev/bobbin/cli/cluster"
 	"bobbin.dev/bobbin/cli/term"
 	"bobbin.dev/bobbin/timeline"
@@ -22,19 +27,31 @@ func (a *app) newDiffCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "diff THREAD",
 		Short: "Print what an agent changed",
-		Long: `Prints the difference between a git workspace, after its latest turn, and the
-commit that was cloned. Without git, it prints the edits that the agent reported.`,
+		Long: `Prints the difference between a git workspace, after its latest turn, and its
+merge base, as a pull request shows it. Without git, it prints the edits that the
+agent reported.
+
+--raw refuses a patch that would not give the agent's files: one that is masked,
+cut, or has a file that is binary or not UTF-8. "checkout" is always exact.`,
 		Example:           "  kubectl bobbin diff fix-flake --raw | git apply",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.firstName("Thread"),
 		RunE: a.run(func(cmd *cobra.Command, c *cluster.Cluster, args []string) error {
-			changed, err := changes(cmd.Context(), c, threadName(args[0]))
+			changed, err := changes(cmd, c, threadName(args[0]))
 			if err != nil {
 				return err
 			}
+			flaw := patchFlaw(changed)
+			if flaw != "" && raw && !stat {
+				return fmt.Errorf(`the patch would not give the agent's files, since %s; use "kubectl bobbin checkout"`, flaw)
+			}
 			err = out.print(cmd, changed, func() error { return printDiff(cmd, changed, stat, raw) })
-			if err == nil && changed.DiffCut && !stat {
-				err = fmt.Errorf("the diff was too long to store, and is not whole; %d files changed", changed.FilesChanged)
+			switch {
+			case err != nil || stat || flaw == "":
+			case changed.DiffCut:
+				err = fmt.Errorf(`the diff is not whole, since %s; use "kubectl bobbin checkout"`, flaw)
+			default:
+				notef(cmd, "do not apply this as a patch, since %s", flaw)
 			}
 			return err
 		}),
@@ -45,15 +62,61 @@ commit that was cloned. Without git, it prints the edits that the agent reported
 	return cmd
 }
 
+var (
+	binaryPatch = regexp.MustCompile(`(?m)^Binary files .* differ$`)
+	lfsPatch    = regexp.MustCompile(`(?m)^[-+ ]version https://git-lfs`)
+)
+
+// patchFlaw says why a diff cannot be applied to give the agent's files, or is empty. It errs on the side
+// of caution, for a file that really has the masker's marker.
+func patchFlaw(changed event.Workspace) string {
+	var missing []string
+	for _, change := range changed.Changes {
+		if change.NoPatch {
+			missing = append(missing, change.Path)
+		}
+	}
+	switch diff := changed.Diff; {
+	case len(missing) > 0:
+		return fmt.Sprintf("it leaves out %d of the files, such as %s", len(missing), strings.Join(missing[:min(len(missing), 5)], ", "))
+	case changed.DiffCut:
+		return "it was too long to store"
+	case strings.Contains(diff, mask.Marker):
+		return "a Secret's value is masked in it"
+	case strings.ContainsRune(diff, utf8.RuneError):
+		return "a file is not in UTF-8"
+	case binaryPatch.MatchString(diff), lfsPatch.MatchString(diff):
+		return "a file is binary"
+	}
+	return ""
+}
+
+// workedSince names a turn that began after a time, or is empty.
+func workedSince(thread api.Thread, at time.Time) string {
+	for _, turn := range thread.Turns {
+		if turn.StartedAt.After(at) && turn.Action != string(v1alpha1.ActionClearGoal) {
+			return turn.Name
+		}
+	}
+	return ""
+}
+
 func printDiff(cmd *cobra.Command, changed event.Workspace, stat, raw bool) error {
 	w, diff := cmd.OutOrStdout(), changed.Diff
 	switch {
 	case changed.FilesChanged == 0:
 		notef(cmd, "nothing has changed")
 	case stat:
-		table := term.NewTable(w, "FILE", "ADDED", "REMOVED")
+		table := term.NewTable(w, "FILE", "ADDED", "REMOVED", "CHANGE")
 		for _, change := range changed.Changes {
-			table.Row(change.Path, change.Added, change.Removed)
+			kind := cmp.Or(change.Kind, "modified")
+			if change.From != "" {
+				kind += " from " + change.From
+			}
+			table.Row(change.Path, change.Added, change.Removed, kind)
+		}
+		if more := changed.FilesChanged - len(changed.Changes); more > 0 {
+			notef(cmd, "%d more files have changed", more)
 		}
 		return table.Flush()
 	case !raw || term.IsTerminal(w):
@@ -66,7 +129,8 @@ func printDiff(cmd *cobra.Command, changed event.Workspace, stat, raw bool) erro
 	return err
 }
 
-func changes(ctx context.Context, c *cluster.Cluster, thread string) (changed event.Workspace, err error) {
+func changes(cmd *cobra.Command, c *cluster.Cluster, thread string) (changed event.Workspace, err error) {
+	ctx := cmd.Context()
 	timelines, err := c.Timelines(ctx)
 	if err != nil {
 		return changed, err
@@ -74,6 +138,14 @@ func changes(ctx context.Context, c *cluster.Cluster, thread string) (changed ev
 	if latest, err := timelines.Latest(ctx, c.Namespace, thread, event.TypeWorkspace); err != nil {
 		return changed, err
 	} else if latest != nil {
+		stored, err := timelines.Thread(ctx, c.Namespace, latest.ThreadID)
+		if err != nil {
+			return changed, err
+		}
+		// An event's time is cut to the millisecond.
+		if since := workedSince(stored, latest.Time.Add(time.Millisecond)); since != "" {
+			notef(cmd, "this diff is outdated: turn %s has begun since, and its changes are not listed yet", since)
+		}
 		return event.Decode[event.Workspace](*latest)
 	}
 	var diff strings.Builder
@@ -99,7 +171,7 @@ func changes(ctx context.Context, c *cluster.Cluster, thread string) (changed ev
 			}
 			item, err := event.Decode[event.Item](e)
 			for _, change := range item.Changes {
-				add(change)
+				add(timeline.RelativeChange(change, e.ThreadID))
 			}
 			return err
 		},

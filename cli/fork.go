@@ -39,7 +39,7 @@ does not push to THREAD's branch. A NAME that ends in "-" gets a random ending.`
 			spec.ID, spec.Title, spec.Turns, spec.FollowUps, spec.Suspend, spec.Archived = "", "", nil, nil, false, false
 			spec.Model, spec.ServiceTier = cmp.Or(choices.Model, spec.Model), cmp.Or(choices.ServiceTier, spec.ServiceTier)
 			spec.ReasoningLevel = cmp.Or(choices.ReasoningLevel, spec.ReasoningLevel)
-			if spec.Workspace = (v1alpha1.Workspace{}); push.Branch != "" {
+			if spec.Workspace = (v1alpha1.Workspace{ExpireAfter: spec.Workspace.ExpireAfter}); push.Branch != "" {
 				spec.Workspace.Push = &push
 			}
 			if err := nameThread(fork, c.Namespace, args[1]); err != nil {
@@ -55,7 +55,7 @@ does not push to THREAD's branch. A NAME that ends in "-" gets a random ending.`
 			return wait.finish(cmd, c, fork, bobbin.FirstTurn, 0)
 		}),
 	}
-	cmd.Flags().StringVar(&from.Turn, "after", "", "The last turn that the fork remembers; by default, the latest")
+	cmd.Flags().StringVar(&from.Turn, "after", "", "The last turn that the fork remembers, and has the files of; by default, the latest")
 	cmd.Flags().StringVar(&push.Branch, "push", "", "Commit the fork's work after each turn, and push it to this branch")
 	bindChoices(cmd, &choices)
 	prompt.bind(cmd)

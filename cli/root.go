@@ -4,6 +4,7 @@ package cli
 import (
 	"os"
 	"runtime/debug"
+	"slices"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -48,8 +49,9 @@ func NewCommand() *cobra.Command {
 	}
 	group("Talk to an agent", a.newRunCommand(), a.newChatCommand(), a.newSendCommand(), a.newSteerCommand(), a.newForkCommand(), a.newUICommand())
 	group("Answer an agent", a.newApproveCommand(), a.newDenyCommand(), a.newAnswerCommand())
-	group("Control a thread", append(a.newActionCommands(), a.newPauseCommands()...)...)
-	group("Read", a.newLogsCommand(), a.newDiffCommand(), a.newExportCommand(), a.newCommandsCommand(), a.newAuditCommand(), a.newUsageCommand())
+	group("Control a thread", slices.Concat(
+		a.newActionCommands(), []*cobra.Command{a.newRetryCommand(), a.newPushCommand()}, a.newPauseCommands(), []*cobra.Command{a.newPruneCommand()})...)
+	group("Read", a.newLogsCommand(), a.newDiffCommand(), a.newCheckoutCommand(), a.newExportCommand(), a.newCommandsCommand(), a.newAuditCommand(), a.newUsageCommand())
 	group("Look into trouble", a.newStatusCommand(), a.newProvidersCommand(), a.newModelsCommand(), a.newReportCommand())
 	group("Build bridges", newArtifactCommand(), newAssembleCommand(), newConformanceCommand())
 	root.AddCommand(a.newOptionsCommand(root))

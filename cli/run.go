@@ -1,13 +1,16 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/ptr"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/cli/cluster"
@@ -25,7 +28,8 @@ func (a *app) newRunCommand() *cobra.Command {
 random ending. The prompt comes from the arguments, --file or standard input.
 
 If the Thread exists, the same command attaches to it again and runs nothing
-twice. Leaving does not stop the agent; "interrupt" does.
+twice; "retry" repeats what failed. Leaving does not stop the agent;
+"interrupt" does.
 
 The exit code is 0 if the turn completed, 3 if it failed, 4 if it was stopped or
 cannot start, and 5 at --timeout.`,
@@ -49,7 +53,7 @@ cannot start, and 5 at --timeout.`,
 			if started == wanted {
 				notef(cmd, "thread/%s created", started.Name)
 			} else {
-				notef(cmd, "thread/%s exists; attaching to its turn %s", started.Name, turn)
+				notef(cmd, `thread/%s exists; only attaching to its turn %s, and sending nothing ("retry" repeats a turn that failed)`, started.Name, turn)
 			}
 			return wait.finish(cmd, c, started, turn, 0)
 		}),
@@ -81,18 +85,55 @@ func startOrAttach(ctx context.Context, c *cluster.Cluster, wanted *v1alpha1.Thr
 
 // attachable finds the turn that the same command made, so that another task's result never passes for its own.
 func attachable(existing, wanted *v1alpha1.Thread, entry *bobbin.Entry) (string, error) {
-	provider, git := wanted.Spec.ProviderRef.Name, wanted.Spec.Workspace.Git
-	switch {
-	case !existing.DeletionTimestamp.IsZero():
+	if !existing.DeletionTimestamp.IsZero() {
 		return "", fmt.Errorf("the Thread %s is being deleted", existing.Name)
-	case provider != "" && provider != existing.Spec.ProviderRef.Name, git != nil && !reflect.DeepEqual(git, existing.Spec.Workspace.Git):
-		return "", fmt.Errorf("the Thread %s exists with another provider, repository or ref; choose another name", existing.Name)
 	}
+	if changed := changedFlags(existing, wanted); len(changed) > 0 {
+		return "", fmt.Errorf("the Thread %s exists with another %s; edit it, or choose another name", existing.Name, strings.Join(changed, ", "))
+	}
+	// The last of the retries that directly follow a prompt has its latest result.
+	retry := ""
 	for _, turn := range slices.Backward(bobbin.Entries(existing)) {
 		isPrompt := turn.Action == "" || turn.Action == v1alpha1.ActionPrompt
-		if isPrompt && (entry == nil || entry.Made(turn)) {
-			return turn.Name, nil
+		switch {
+		case isPrompt && (entry == nil || entry.Made(turn)):
+			return cmp.Or(retry, turn.Name), nil
+		case isPrompt:
+			retry = ""
+		case turn.Action == v1alpha1.ActionRetry:
+			retry = cmp.Or(retry, turn.Name)
 		}
 	}
 	return "", fmt.Errorf(`the Thread %s exists, without that prompt; "send" adds a turn to it`, existing.Name)
+}
+
+// flagValues gives a Thread's settings as the flags of run would.
+func flagValues(thread *v1alpha1.Thread) map[string]any {
+	spec := &thread.Spec
+	git, push := ptr.Deref(spec.Workspace.Git, v1alpha1.GitSource{}), ptr.Deref(spec.Workspace.Push, v1alpha1.Push{})
+	values := map[string]any{
+		"--provider": spec.ProviderRef.Name, "--mode": spec.PermissionMode, "--unattended": spec.Unattended,
+		"--git or --ref": git, "--push": push.Branch, "--title": spec.Title, "--instructions": spec.Instructions,
+		"--max-tokens": spec.Budget.Tokens, "--max-time": spec.Budget.Time.Value(), "--expire-after": spec.Workspace.ExpireAfter.Value(), "--ttl": spec.TTL.Value(),
+		"--model": spec.Model, "--reasoning": spec.ReasoningLevel, "--tier": spec.ServiceTier,
+	}
+	for name, value := range spec.EnvVars {
+		values["--env "+name] = value
+	}
+	for key, value := range thread.Labels {
+		values["--labels "+key] = value
+	}
+	return values
+}
+
+// changedFlags names those that were given, and that differ from the Thread's settings.
+func changedFlags(existing, wanted *v1alpha1.Thread) (changed []string) {
+	present := flagValues(existing)
+	for flag, value := range flagValues(wanted) {
+		if !reflect.ValueOf(value).IsZero() && value != present[flag] {
+			changed = append(changed, flag)
+		}
+	}
+	slices.Sort(changed)
+	return changed
 }

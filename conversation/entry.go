@@ -17,6 +17,8 @@ const (
 	Compact   Action = "Compact"
 	ClearGoal Action = "ClearGoal"
 	Continue  Action = "Continue"
+	Retry     Action = "Retry"
+	PushNow   Action = "Push"
 )
 
 // Entry is one element of a Thread's turns or follow-ups.
@@ -47,7 +49,7 @@ type Attachment struct {
 	File     *stream.File
 }
 
-// ForAgent tells entries that the agent gets from those that Bobbin acts on itself.
+// ForAgent tells entries that take their turn in the queue from those that Bobbin acts on at once.
 func (a Action) ForAgent() bool { return a != Interrupt && a != Continue }
 
 // Name is what the timeline calls the attachment.

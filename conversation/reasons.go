@@ -1,5 +1,7 @@
 package conversation
 
+import "bobbin.dev/bobbin/bridgepod/stream"
+
 // Why a turn ended as it did.
 const (
 	// ReasonOutcomeUnknown: the run ended while the agent had the turn. It is not sent again.
@@ -37,22 +39,39 @@ const (
 	ReasonEarlierFailure    = "EarlierTurnFailed"
 )
 
+// Why a turn's work was not pushed, beside ReasonPushFailed and the obstacles that a pod names.
+const (
+	ReasonPushDenied = "PushDenied"
+	// ReasonWorkNotPushed is that of a Thread which is Ready all the same, as after an interrupt.
+	ReasonWorkNotPushed = "WorkNotPushed"
+)
+
+// IsPushReason reports whether a turn that failed for a reason lacks only its push.
+func IsPushReason(reason string) bool {
+	switch reason {
+	case ReasonPushFailed, ReasonPushDenied, stream.ObstacleConflict, stream.ObstacleElsewhere, stream.ObstacleSecret, stream.ObstacleHeld:
+		return true
+	}
+	return false
+}
+
 // What a thread waits for.
 const (
-	WaitPod         = "WaitingForPod"
-	WaitSlot        = "WaitingForSlot"
-	WaitWorkspace   = "PreparingWorkspace"
-	WaitSession     = "OpeningSession"
-	WaitAgent       = "AgentWorking"
-	WaitPerson      = "AwaitingInput"
-	WaitStop        = "Stopping"
-	WaitFinish      = "SavingWork"
-	WaitRestart     = "WaitingForRestart"
-	WaitSuspended   = "Suspended"
-	WaitArchived    = "Archived"
-	WaitForkSource  = "WaitingForSource"
-	ReasonEdited    = "TurnEdited"
-	WaitRateLimited = ReasonRateLimited
+	WaitPod          = "WaitingForPod"
+	WaitSlot         = "WaitingForSlot"
+	WaitWorkspace    = "PreparingWorkspace"
+	WaitSession      = "OpeningSession"
+	WaitAgent        = "AgentWorking"
+	WaitPerson       = "AwaitingInput"
+	WaitStop         = "Stopping"
+	WaitFinish       = "SavingWork"
+	WaitRestart      = "WaitingForRestart"
+	WaitSuspended    = "Suspended"
+	WaitArchived     = "Archived"
+	WaitForkSource   = "WaitingForSource"
+	ReasonNotAllowed = "NotAllowed"
+	ReasonEdited     = "TurnEdited"
+	WaitRateLimited  = ReasonRateLimited
 )
 
 // Why a pod's bridge cannot serve.

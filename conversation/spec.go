@@ -38,8 +38,10 @@ type Spec struct {
 
 	Terms
 
-	Git   *stream.Git
-	Setup []string
+	Git     *stream.Git
+	Sources Sources
+	// Defaults are the Provider's, for a new thread. It is nil if there are none.
+	Defaults *Lifetime
 
 	// Shown is what the Thread's status has said, which the store must not be behind.
 	Shown Shown
@@ -48,9 +50,10 @@ type Spec struct {
 // Terms are the part of a spec that binds a turn to its end. They are saved while the thread has a session,
 // so they hold even if the Thread object goes away.
 type Terms struct {
-	Budget   Budget   `json:"budget,omitzero"`
-	Timeouts Timeouts `json:"timeouts,omitzero"`
-	Push     *Push    `json:"push,omitzero"`
+	Budget    Budget    `json:"budget,omitzero"`
+	Timeouts  Timeouts  `json:"timeouts,omitzero"`
+	Push      *Push     `json:"push,omitzero"`
+	Committer Committer `json:"committer,omitzero"`
 }
 
 // Choices select among Offers.

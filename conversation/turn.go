@@ -74,6 +74,11 @@ type Turn struct {
 	// ProviderThreadID and Checkpoint are where a fork after this turn starts.
 	ProviderThreadID string `json:"providerThreadId,omitzero"`
 	Checkpoint       string `json:"checkpoint,omitzero"`
+	// Snapshot is of the work as the entry left it.
+	Snapshot *Snapshot `json:"snapshot,omitzero"`
+	// Repeats names the entry whose input a Retry sends. PushOnly says that the agent had no part in it.
+	Repeats  string `json:"repeats,omitzero"`
+	PushOnly bool   `json:"pushOnly,omitzero"`
 
 	Usage Usage `json:"usage,omitzero"`
 	// Answers are those that people gave during it.

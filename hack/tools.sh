@@ -3,6 +3,7 @@
 #
 #   hack/tools.sh control-plane    etcd, kube-apiserver, kube-controller-manager and kubectl
 #   hack/tools.sh golangci-lint
+#   hack/tools.sh gitea            Gitea and git-lfs
 #   hack/tools.sh helm
 #   hack/tools.sh node             Node.js 22.19 or later
 #   hack/tools.sh postgres
@@ -88,10 +89,18 @@ postgres)
   conda=$tools/postgres
   conda_tool initdb postgresql=18
   ;;
+gitea)
+  # The folder has only these two, so that it can go on a PATH without hiding the system's git.
+  conda=$tools/gitea
+  has "$conda/bin" gitea git-lfs || conda_install gitea=1.25.5 git-lfs
+  mkdir -p "$conda/only"
+  ln -sf ../bin/gitea ../bin/git-lfs "$conda/only/"
+  echo "$conda/only"
+  ;;
 guest)
   has "$conda/bin" etcd kube-apiserver kube-scheduler kubelet kube-proxy coredns ||
     conda_install "kubernetes-server=$kubernetes" "kubernetes-node=$kubernetes" "kubernetes-client=$kubernetes" etcd=3.4.16 coredns=1.8.4
   echo "$conda/bin"
   ;;
-*) fail "usage: hack/tools.sh control-plane|guest|golangci-lint|helm|node|postgres" ;;
+*) fail "usage: hack/tools.sh control-plane|gitea|guest|golangci-lint|helm|node|postgres" ;;
 esac

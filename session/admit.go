@@ -23,6 +23,8 @@ func (t *Thread) Sync(spec conversation.Spec) {
 	}
 	t.takeVersion(spec.Version)
 	t.saveTerms()
+	t.takeLifetime()
+	t.checkSource()
 	if spec.Shown.LastSequence > t.loadedSequence && spec.Shown.LastSequence > t.lastSequence {
 		t.recoverFromShown()
 	}
@@ -30,6 +32,7 @@ func (t *Thread) Sync(spec conversation.Spec) {
 	for i := range spec.Entries {
 		t.admit(&spec.Entries[i])
 	}
+	t.fillRetries()
 	if t.state.Doubted {
 		t.state.Doubted = false
 		t.queue.hold(doubtful)

@@ -20,6 +20,8 @@ type Ask struct {
 	ID      string                      `json:"id"`
 	Request jsontext.Value              `json:"request"`
 	Payload protocol.InteractionPayload `json:"payload"`
+	// Own says that Bobbin asks, before a push, so there is no request to answer.
+	Own bool `json:"own,omitzero"`
 	// Item is the timeline's item that an approval is about.
 	Item    jsontext.Value `json:"item,omitzero"`
 	ItemID  string         `json:"itemId,omitzero"`
@@ -59,6 +61,7 @@ type askState struct {
 type asker interface {
 	reply(request jsontext.Value, result any)
 	reject(request jsontext.Value, rejection *protocol.Error)
+	ownAskClosed(outcome event.Interaction, allowed bool)
 	emit(kind event.Type, turnID string, body any)
 	notify(warning bool, reason, message string)
 }
@@ -141,7 +144,7 @@ func (a asks) expire(now time.Time, limit time.Duration) {
 
 // withdraw closes the ask of a request that the bridge no longer wants answered.
 func (a asks) withdraw(request jsontext.Value) {
-	i := slices.IndexFunc(a.state.Asks, func(ask *Ask) bool { return bytes.Equal(ask.Request, request) })
+	i := slices.IndexFunc(a.state.Asks, func(ask *Ask) bool { return !ask.Own && bytes.Equal(ask.Request, request) })
 	if i >= 0 {
 		a.close(a.state.Asks[i], event.Interaction{Status: event.InteractionInterrupted, Reason: "the agent withdrew it"})
 	}
@@ -183,9 +186,13 @@ func (a asks) refuse(ask *Ask, outcome event.Interaction) {
 }
 
 func (a asks) resolve(ask *Ask, outcome event.Interaction, resolution protocol.Resolution) {
-	a.thread.reply(ask.Request, resolution)
 	outcome.Resolution = encode(resolution)
 	a.close(ask, outcome)
+	if ask.Own {
+		a.thread.ownAskClosed(outcome, resolution.Allowed())
+	} else {
+		a.thread.reply(ask.Request, resolution)
+	}
 }
 
 func (a asks) close(ask *Ask, outcome event.Interaction) {

@@ -18,7 +18,7 @@ type call struct {
 	Number uint64 `json:"number"`
 	// Method is the request's, or one of the tasks below.
 	Method string `json:"method"`
-	// Subject is the name of the turn or the id of the ask that it is for.
+	// Subject is the name of the turn or the snapshot, or the id of the ask, that it is for.
 	Subject string `json:"subject,omitzero"`
 	// Request is the id of the bridge's request that a tool call answers.
 	Request jsontext.Value `json:"request,omitzero"`
@@ -36,6 +36,10 @@ const (
 	taskTool       = taskPrefix + "tool"
 	taskTitle      = taskPrefix + "title"
 	taskFinish     = taskPrefix + "finish"
+	taskSync       = taskPrefix + "sync"
+	taskReopen     = taskPrefix + "reopen"
+	taskPublish    = taskPrefix + "publish"
+	taskKeep       = taskPrefix + "keep"
 	taskExport     = taskPrefix + "export"
 	taskRemove     = taskPrefix + "remove"
 	taskSkills     = taskPrefix + "skills"
@@ -59,7 +63,7 @@ func (pending *call) timeout() time.Duration {
 		return toolTimeout
 	case taskTitle, taskTranscribe:
 		return serviceTimeout
-	case taskPrepare, taskFinish, taskExport, taskRemove, taskInstall:
+	case taskPrepare, taskSync, taskReopen, taskFinish, taskPublish, taskKeep, taskExport, taskRemove, taskInstall:
 		return taskTimeout
 	}
 	return requestTimeout
@@ -145,7 +149,11 @@ func (t *Thread) taskDone(pending *call, result stream.TaskResult) {
 	t.dropCall(pending)
 	switch pending.Method {
 	case taskPrepare:
-		t.prepared(result)
+		t.prepared(pending.Subject, result)
+	case taskSync:
+		t.synced(pending.Subject, result)
+	case taskReopen:
+		t.reopened(result)
 	case taskAttach:
 		t.attached(t.queue.named(pending.Subject), result)
 	case taskTranscribe:
@@ -157,7 +165,11 @@ func (t *Thread) taskDone(pending *call, result stream.TaskResult) {
 	case taskTool:
 		t.toolDone(pending, result)
 	case taskFinish:
-		t.finished(result)
+		t.finished(pending.Subject, result)
+	case taskPublish:
+		t.published(result)
+	case taskKeep:
+		t.kept(result)
 	case taskExport:
 		t.exported(pending.Subject, result)
 	case taskRemove:

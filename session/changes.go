@@ -47,7 +47,7 @@ type fingerprint struct {
 	// These are the values that standing points to, and that are changed in place.
 	session liveSession
 	fork    Fork
-	ending  conversation.Outcome
+	ending  progress
 	spent   spent
 	summary summaryFacts
 
@@ -71,7 +71,7 @@ func (s *threadState) fingerprint() fingerprint {
 		f.fork = *s.Fork
 	}
 	if s.Ending != nil {
-		f.ending = s.Ending.Outcome
+		f.ending = s.Ending.progress
 	}
 	for _, pending := range s.Calls {
 		f.lastCall = pending.Number

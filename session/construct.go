@@ -17,32 +17,16 @@ func (t *Thread) prepare() {
 	t.state.Session = &liveSession{}
 	t.found = findings{}
 	t.saveTerms()
-	if t.state.Cwd == "" && t.state.Fork == nil {
-		t.state.Git = t.spec.Git
-	}
-	task := &stream.Prepare{Git: t.state.Git, Setup: t.spec.Setup}
-	if fork := t.state.Fork; fork.pending() {
-		task = &stream.Prepare{Import: fork.Transfer}
-		if fork.Transfer == "" {
-			task.CopyOf = fork.Source
-		}
-	}
-	t.runTask(taskPrepare, "", stream.Task{Prepare: task})
+	t.readyWorkspace(taskPrepare)
 }
 
-func (t *Thread) prepared(result stream.TaskResult) {
+func (t *Thread) prepared(entry string, result stream.TaskResult) {
+	t.tookWorkspace(entry, result)
 	if result.Error != "" {
 		t.detach()
 		t.failNext(because(conversation.ReasonWorkspaceFailed, result.Error))
 		return
 	}
-	if result.Created && t.state.Cwd != "" {
-		const message = "the workspace was missing from its volume, and was made again"
-		t.emit(event.TypeWarning, "", event.Warning{Category: event.WarningGeneral, Summary: message})
-		t.notify(true, "WorkspaceLost", message)
-	}
-	t.listCommands(result.Commands)
-	t.state.Cwd = result.Path
 	t.found.tools = append(jsontext.Value{}, result.Tools...)
 }
 
@@ -115,6 +99,7 @@ func (t *Thread) constructed(method string, result jsontext.Value, rejection *pr
 	}
 	t.setProviderThreadID(identity.ProviderThreadID)
 	t.claim.sessionOpened()
+	t.state.Work.Kept = false
 	t.state.CanArchive = capabilities.ThreadArchive
 	t.state.Archived = false
 	change := map[string]string{
@@ -142,7 +127,7 @@ func (t *Thread) constructionFailed(method string, rejection *protocol.Error) {
 	switch {
 	case again:
 	case method == protocol.MethodThreadResume && rejection.Hint() == nil && rejection.Code != codeTimeout &&
-		(!t.state.Used || rejection.Code == protocol.CodeSessionNotRestorable || rejection.Code == protocol.CodeMethodNotFound):
+		(!t.state.Used || t.state.Work.Kept || rejection.Code == protocol.CodeSessionNotRestorable || rejection.Code == protocol.CodeMethodNotFound):
 		t.forgetSession("the session could not be resumed: " + rejection.Message)
 	default:
 		t.failNext(problem)

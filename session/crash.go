@@ -52,14 +52,12 @@ func (t *Thread) runEnded(exit stream.RunExited, journalWhole bool) {
 		t.state.Stop = &outcome
 	}
 	outcome := *t.state.Stop
-	if ending := t.state.Ending; ending != nil && !ending.Push {
-		t.endEnding()
-	}
+	t.interruptEnding()
 	t.settle(protocol.StatusFailed, exit.Cause)
 	if working {
 		t.emit(event.TypeSystemError, activeTurn, event.SystemError{Code: codeProcessExited, Message: exit.Cause, Detail: exit.Stderr})
 	}
-	t.conclude(t.delivered(), outcome)
+	t.concludeDelivered(outcome)
 	t.detach()
 
 	if len(cut) > 0 && outcome.Reason == conversation.ReasonOutcomeUnknown {

@@ -88,9 +88,8 @@ func (t *Thread) checkWallDeadlines(terms conversation.Terms) {
 		return
 	}
 	message := "no pod could take it in " + limit.String()
-	if ending := t.state.Ending; ending != nil {
-		ending.Outcome = notPushed(message)
-		t.endEnding()
+	if t.state.Ending != nil {
+		t.endUnpushed(conversation.ReasonPushFailed, message)
 	} else if t.wantsSession() {
 		t.failNext(because(conversation.ReasonUnavailable, message))
 	}

@@ -3,82 +3,266 @@ package session
 import (
 	"cmp"
 	"slices"
+	"strconv"
 
 	"bobbin.dev/bobbin/assembler/event"
 	"bobbin.dev/bobbin/bridgepod/stream"
 	"bobbin.dev/bobbin/conversation"
 )
 
-// ending keeps entries running until their work is listed and pushed, so that Ready means pushed.
+// maxMoves is how often a push is tried again because someone else has pushed first.
+const maxMoves = 5
+
+// ending keeps entries running until their work is saved and pushed, so that Ready means pushed. One with
+// no entries only has the work saved, as after a crash.
+//
+// The pod's Finish saves a snapshot and proposes a push. If a file needs approval, a person is asked and
+// Finish is repeated. Publish then authorises that one push.
 type ending struct {
-	conversation.Outcome
 	Turns []string `json:"turns"`
+	progress
+}
+
+// progress is the part of an ending that is changed in place.
+type progress struct {
+	conversation.Outcome
 	// Push says that the work must reach its branch, even if that takes another pod.
 	Push   bool   `json:"push,omitzero"`
 	Branch string `json:"branch,omitzero"`
+	// Unprepared says that the workspace may be missing, as it is after an expiry.
+	Unprepared bool `json:"unprepared,omitzero"`
+	// Again says that the agent has worked since the task in progress began.
+	Again bool `json:"again,omitzero"`
+	Moves int  `json:"moves,omitzero"`
+	// Update is the push that the pod has proposed.
+	Update *stream.Update `json:"update,omitzero"`
+	// Asked are the files that a person is being asked about, and Approved those that one has allowed.
+	Asked    *[]stream.Held `json:"asked,omitzero"`
+	Approved *[]stream.Held `json:"approved,omitzero"`
 }
 
-// conclude ends the entries of one turn.
+// conclude ends the entries of one turn, once its work is saved. A turn that the agent began has none.
 func (t *Thread) conclude(turns []*conversation.Turn, outcome conversation.Outcome) {
-	if len(turns) == 0 {
+	if t.state.Git == nil {
+		t.endAll(turns, outcome)
 		return
 	}
 	terms, known := t.terms()
 	push := outcome.State == conversation.Completed && (!known || terms.Push != nil)
-	if t.state.Git == nil || t.state.Ending != nil || !t.claim.ready() && !push {
-		for _, turn := range turns {
-			t.end(turn, outcome)
-		}
-		return
+	t.state.Work.Unsaved, t.state.Work.Unpushed = true, true
+	earlier := t.state.Ending
+	// Without a pod, the entries need not wait for the snapshot. Nor does a failure delay an earlier success.
+	if !push && (!t.claim.ready() || earlier != nil) {
+		t.endAll(turns, outcome)
+		turns = nil
 	}
-	t.state.Ending = &ending{Outcome: outcome, Push: push}
+	switch {
+	case earlier == nil:
+		t.state.Ending = &ending{progress: progress{Outcome: outcome, Push: push}}
+	case push && !earlier.Push:
+		t.endEnding()
+		t.state.Ending = &ending{progress: progress{Outcome: outcome, Push: true}}
+	}
+	t.state.Ending.Again = t.findCall((*call).savesWork) != nil
 	for _, turn := range turns {
 		t.state.Ending.Turns = append(t.state.Ending.Turns, turn.Name)
 		t.queue.save(turn)
 	}
 }
 
-func (t *Thread) finish() {
-	terms, known := t.terms()
-	if !known {
-		return
+// concludeDelivered concludes the running entries, if there are any, when their session ends.
+func (t *Thread) concludeDelivered(outcome conversation.Outcome) {
+	if turns := t.delivered(); len(turns) > 0 {
+		t.conclude(turns, outcome)
 	}
-	ending, task := t.state.Ending, &stream.Finish{}
-	if push := terms.Push; ending.Push && push != nil {
-		first := t.queue.named(ending.Turns[0])
-		task.Push = &stream.Push{URL: t.state.Git.URL, Branch: push.Branch, Message: cmp.Or(push.Message, first.Headline, first.Name), Compose: push.Message == ""}
-		ending.Branch = push.Branch
-	}
-	ending.Push = task.Push != nil
-	t.runTask(taskFinish, "", stream.Task{Finish: task})
 }
 
-func (t *Thread) finished(result stream.TaskResult) {
-	ending := t.state.Ending
-	if result.Commit != "" || result.Error == "" {
-		workspace := event.Workspace{Commit: result.Commit, FilesChanged: result.FilesChanged, Diff: result.Diff, DiffCut: result.DiffCut}
-		for _, change := range result.Changes {
-			workspace.Changes = append(workspace.Changes, event.WorkspaceChange(change))
-		}
-		if result.Pushed {
-			workspace.Branch = ending.Branch
-		}
-		t.listCommands(result.Commands)
-		t.emit(event.TypeWorkspace, t.queue.named(ending.Turns[0]).TurnID, workspace)
+func (t *Thread) endAll(turns []*conversation.Turn, outcome conversation.Outcome) {
+	for _, turn := range turns {
+		t.end(turn, outcome)
 	}
-	if result.Error != "" && ending.Push {
-		ending.Outcome = notPushed(result.Error)
-	} else if result.Error != "" {
-		t.emit(event.TypeWarning, "", event.Warning{Category: event.WarningGeneral, Summary: "could not list the changed files", Details: result.Error})
+}
+
+func (pending *call) savesWork() bool {
+	return pending.Method == taskFinish || pending.Method == taskPublish
+}
+
+// finish takes the next step in saving the work.
+func (t *Thread) finish() {
+	terms, known := t.terms()
+	ending := t.state.Ending
+	ending.Push = ending.Push && (!known || terms.Push != nil)
+	switch {
+	case !known || ending.Asked != nil:
+	case ending.Unprepared && t.spec != nil:
+		task := t.preparation(t.queue.named(t.state.LastStarted))
+		task.Unsynced = true
+		t.runTask(taskReopen, "", stream.Task{Prepare: task})
+	case ending.Unprepared && !t.departed():
+		// The spec, which says how to set the workspace up, is on its way.
+	case ending.Push && ending.Update != nil && terms.Push.Branch == ending.Branch:
+		publish := &stream.Publish{URL: t.state.Git.URL, Branch: ending.Branch, Update: *ending.Update, Approved: heldIn(ending.Approved)}
+		ending.Update = nil
+		t.runTask(taskPublish, "", stream.Task{Publish: publish})
+	default:
+		t.runFinish(terms)
+	}
+}
+
+func heldIn(list *[]stream.Held) []stream.Held {
+	if list == nil {
+		return nil
+	}
+	return *list
+}
+
+func (t *Thread) runFinish(terms conversation.Terms) {
+	ending := t.state.Ending
+	task := &stream.Finish{Git: t.state.Git, Snapshot: strconv.FormatUint(t.claim.uniqueNumber(), 36)}
+	if saved := t.state.Work.Snapshot; saved != nil {
+		task.Stored = saved.Digest
+	}
+	if push := terms.Push; ending.Push {
+		task.Push = &stream.Push{
+			URL: t.state.Git.URL, Branch: push.Branch, Message: push.Message, Compose: push.Message == "", Approved: heldIn(ending.Approved),
+		}
+		asked := t.queue.named(t.state.LastStarted)
+		if asked != nil {
+			task.Push.Message = cmp.Or(push.Message, asked.Headline, asked.Name)
+		}
+		task.Push.Author = author(terms.Committer, asked)
+		ending.Branch = push.Branch
+	}
+	ending.Update, ending.Again = nil, false
+	t.runTask(taskFinish, task.Snapshot, stream.Task{Finish: task})
+}
+
+func (t *Thread) reopened(result stream.TaskResult) {
+	t.tookWorkspace("", result)
+	if result.Error != "" {
+		t.endUnpushed(conversation.ReasonPushFailed, result.Error)
+		return
+	}
+	t.state.Ending.Unprepared = false
+}
+
+// finished takes the result of Finish, which has uploaded any new snapshot under a name.
+func (t *Thread) finished(name string, result stream.TaskResult) {
+	ending, report := t.state.Ending, result.Work
+	if report != nil && report.Digest != "" {
+		t.tookSnapshot(name, report)
+	}
+	if report != nil && report.Update != nil && ending.Push && result.Error == "" {
+		t.tookReport(report)
+		if !ending.Again {
+			ending.Update = report.Update
+		}
+		return
+	}
+	t.published(result)
+}
+
+func (t *Thread) tookSnapshot(name string, report *stream.Work) {
+	w := &t.state.Work
+	digest := conversation.Clip(report.Digest, maxName)
+	if w.Snapshot != nil && w.Snapshot.Digest == digest {
+		name = w.Snapshot.Name
+	}
+	saved := &conversation.Snapshot{Name: name, Digest: digest, At: t.claim.now, Git: *t.state.Git, Branch: conversation.Clip(report.Branch, maxName)}
+	saved.LeftOut = t.shownNames(report.LeftOut)
+	w.Snapshot, w.Unsaved = saved, t.state.Ending.Again
+	names := t.state.Ending.Turns
+	if len(names) == 0 {
+		names = []string{t.state.LastStarted}
+	}
+	for _, name := range names {
+		if turn := t.queue.named(name); turn != nil {
+			turn.Snapshot = saved
+			t.queue.save(turn)
+		}
+	}
+}
+
+// shownNames masks and bounds a list that comes from the agent's container.
+func (t *Thread) shownNames(names []string) (shown []string) {
+	const maxNames = 64
+	for _, name := range names[:min(len(names), maxNames)] {
+		shown = append(shown, conversation.Clip(t.claim.masker.String(name), maxName))
+	}
+	return shown
+}
+
+// published takes the last result of an attempt: that of Publish, or of a Finish that proposes no push.
+func (t *Thread) published(result stream.TaskResult) {
+	ending, report := t.state.Ending, result.Work
+	if report == nil {
+		// The task has failed early, or a pod of stream version 1 has pushed by itself.
+		report = &stream.Work{Branch: cmp.Or(ending.Branch, t.state.Work.Branch), Seen: t.state.Work.Seen, Unpushed: !result.Pushed}
+	}
+	t.tookReport(report)
+	t.state.Work.Unpushed = report.Unpushed
+	if report.Obstacle == stream.ObstacleMoved && ending.Moves < maxMoves {
+		ending.Moves++
+		return
+	}
+	if ending.Again {
+		return
+	}
+	if result.Commit != "" || result.Error == "" {
+		t.showChanges(result, report)
+	}
+	switch {
+	case result.Error == "":
+		t.endEnding()
+	case !ending.Push:
+		t.warn("could not save and list the changed files", result.Error)
+		t.endEnding()
+	case report.Obstacle == stream.ObstacleHeld && len(report.Held) > 0:
+		t.askToPush(report.Held, result.Error)
+	case conversation.IsPushReason(report.Obstacle):
+		t.endUnpushed(report.Obstacle, result.Error)
+	default:
+		t.endUnpushed(conversation.ReasonPushFailed, result.Error)
+	}
+}
+
+func (t *Thread) showChanges(result stream.TaskResult, report *stream.Work) {
+	w := t.state.Work
+	workspace := event.Workspace{Commit: result.Commit, Base: report.Base, FilesChanged: result.FilesChanged, Diff: result.Diff, DiffCut: result.DiffCut}
+	for _, change := range result.Changes {
+		workspace.Changes = append(workspace.Changes, event.WorkspaceChange(change))
+	}
+	if result.Pushed || !w.Unpushed && w.Seen != "" {
+		workspace.Branch = w.Branch
+	}
+	if w.Snapshot != nil && !w.Unsaved {
+		workspace.LeftOut = w.Snapshot.LeftOut
+	}
+	t.listCommands(result.Commands)
+	t.emit(event.TypeWorkspace, t.endingTurnID(), workspace)
+}
+
+// endingTurnID is the timeline's turn whose work is being saved.
+func (t *Thread) endingTurnID() string {
+	if names := t.state.Ending.Turns; len(names) > 0 {
+		return t.queue.named(names[0]).TurnID
+	}
+	return ""
+}
+
+// endUnpushed ends an ending that cannot go on. Its entries fail if their work had to be pushed.
+func (t *Thread) endUnpushed(reason, cause string) {
+	if ending := t.state.Ending; ending.Push {
+		ending.Outcome = failure(reason, "the agent finished, but its work was not pushed: "+cause)
+		if len(ending.Turns) == 0 {
+			t.warn(ending.Message, "")
+		}
 	}
 	t.endEnding()
 }
 
-func notPushed(cause string) conversation.Outcome {
-	return failure(conversation.ReasonPushFailed, "the agent finished, but its work was not pushed: "+cause)
-}
-
 func (t *Thread) endEnding() {
+	t.withdrawPushAsk("the turn ended")
 	ending := t.state.Ending
 	t.state.Ending = nil
 	for _, name := range ending.Turns {
@@ -86,6 +270,26 @@ func (t *Thread) endEnding() {
 			t.end(turn, ending.Outcome)
 		}
 	}
+}
+
+// interruptEnding deals with the end of a run, which takes the task in progress with it. Entries that need
+// no push do not wait for the next run, though the snapshot does.
+func (t *Thread) interruptEnding() {
+	t.endSetup(false)
+	ending := t.state.Ending
+	if ending == nil {
+		return
+	}
+	if !ending.Push {
+		t.endEnding()
+		t.state.Ending = t.savingOnly()
+		return
+	}
+	ending.Update = nil
+}
+
+func (t *Thread) savingOnly() *ending {
+	return &ending{progress: progress{Outcome: conversation.Outcome{State: conversation.Completed}}}
 }
 
 // delivered lists the running entries that the agent has not ended.

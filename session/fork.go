@@ -20,6 +20,10 @@ type Fork struct {
 	ProviderThreadID string      `json:"providerThreadId"`
 	Checkpoint       string      `json:"checkpoint,omitzero"`
 	Git              *stream.Git `json:"git,omitzero"`
+	// Snapshot is the one to take the files from, if those of the copy will not do. Kept says that there is
+	// no copy, since the source has expired, and that the session comes from the store too.
+	Snapshot *conversation.Snapshot `json:"snapshot,omitzero"`
+	Kept     bool                   `json:"kept,omitzero"`
 	// ConversationAfter and FilesAfter name turns of the source.
 	ConversationAfter string `json:"conversationAfter"`
 	FilesAfter        string `json:"filesAfter"`
@@ -38,7 +42,7 @@ func (f *Fork) Unsupported(capability string) conversation.Obstacle {
 	case capability != protocol.ForkTip && capability != protocol.ForkCheckpoint:
 		return conversation.Stalling(conversation.ReasonForkFailed, "the agent cannot fork a session")
 	case f.Checkpoint != "" && capability != protocol.ForkCheckpoint:
-		return conversation.Stalling(conversation.ReasonForkFailed, "the agent can fork only from the latest turn, which is "+f.FilesAfter)
+		return conversation.Stalling(conversation.ReasonForkFailed, "the agent can fork only from the latest turn, and "+f.ConversationAfter+" is an earlier one")
 	}
 	return conversation.Obstacle{}
 }
@@ -50,8 +54,8 @@ func (t *Thread) ForkPoint(after string) (Fork, conversation.Obstacle) {
 	switch {
 	case t.queue.first(conversation.Running) != nil || !t.state.WaitingSince.IsZero() || latest == nil:
 		return Fork{}, conversation.Passing(conversation.WaitForkSource, "the source has a turn to run, or has not run one yet")
-	case t.state.Cwd == "":
-		return Fork{}, conversation.Stalling(conversation.ReasonForkFailed, "the source's workspace has expired or was deleted, so there is nothing to copy")
+	case t.state.Cwd == "" && !t.state.Work.Kept:
+		return Fork{}, conversation.Stalling(conversation.ReasonForkFailed, "the source's workspace was deleted, so there is nothing to copy")
 	case t.state.ProviderThreadID == "":
 		return Fork{}, conversation.Stalling(conversation.ReasonForkFailed, "the source has lost its session, so there is no conversation to copy")
 	case after != "" && (t.queue.named(after) == nil || named.StartedAt.IsZero()):
@@ -61,7 +65,13 @@ func (t *Thread) ForkPoint(after string) (Fork, conversation.Obstacle) {
 		Source: t.id, ProviderThreadID: t.state.ProviderThreadID, Git: t.state.Git,
 		ConversationAfter: named.Name, FilesAfter: latest.Name, Version: strconv.Itoa(latest.Ordinal),
 	}
+	if t.state.Cwd == "" {
+		fork.Kept, fork.Snapshot = true, t.state.Work.Snapshot
+	}
 	if named.TurnID != latest.TurnID {
+		if named.Snapshot != nil {
+			fork.Snapshot, fork.FilesAfter = named.Snapshot, named.Name
+		}
 		if named.Checkpoint == "" {
 			return Fork{}, conversation.Stalling(conversation.ReasonForkFailed, fmt.Sprintf("the agent gave no checkpoint for turn %q, so only the latest turn can be forked", after))
 		}
@@ -75,6 +85,7 @@ func (t *Thread) ForkPoint(after string) (Fork, conversation.Obstacle) {
 func (t *Thread) BeginAsFork(fork Fork) {
 	t.state.Fork = &fork
 	t.state.Git = fork.Git
+	t.state.Work = work{Snapshot: fork.Snapshot, Kept: fork.Kept}
 }
 
 // Forking reports whether the thread has begun as a fork that is not made yet.

@@ -96,7 +96,7 @@ func (t *Thread) turnStarted(e *event.Event) {
 
 // awaitsOpening reports whether the bridge has the entry, but no turn has begun for it.
 func awaitsOpening(turn *conversation.Turn) bool {
-	return turn.State == conversation.Running && turn.TurnID == "" && turn.Attempt == 0 && turn.Action != conversation.ClearGoal
+	return turn.State == conversation.Running && turn.TurnID == "" && turn.Attempt == 0 && !turn.PushOnly && turn.Action != conversation.ClearGoal
 }
 
 func (t *Thread) inputAccepted(e *event.Event) {
@@ -180,7 +180,9 @@ func (t *Thread) turnCompleted(e *event.Event) {
 		s.IdleSince = t.claim.now
 		t.closeRequests("the turn ended")
 	}
-	t.conclude(ended, outcome)
+	if len(ended) > 0 {
+		t.conclude(ended, outcome)
+	}
 }
 
 func (t *Thread) awaitsAnswer(turn *conversation.Turn) bool {

@@ -29,6 +29,9 @@ type Report struct {
 	Summary      Summary
 	Fork         *Fork
 	Export       Export
+	Work         WorkReport
+	// Lifetime is what the thread took from its Provider.
+	Lifetime conversation.Lifetime
 }
 
 // Report describes the thread as it was last taken.
@@ -43,6 +46,10 @@ func (t *Thread) Report() Report {
 	if export := t.state.Export; export != nil {
 		r.Export = *export
 	}
+	if lifetime := t.state.Lifetime; lifetime != nil {
+		r.Lifetime = *lifetime
+	}
+	r.Work = t.workReport()
 	r.Asks = t.asks.forPeople()
 	forking := t.state.Fork.pending() && t.state.Fork.Failure.Reason == ""
 	r.Settled = !r.Working && t.state.Ending == nil && t.queue.first(conversation.Queued) == nil && !forking && len(r.Asks) == 0
@@ -95,7 +102,7 @@ func (t *Thread) wait(asks []Ask) (conversation.Problem, time.Time) {
 		return t.entries[next.Name].Missing, time.Time{}
 	case t.claim.now.Before(t.state.Retry.At):
 		return because(conversation.WaitRateLimited, "the agent is rate limited, and will be asked again"), t.state.Retry.At
-	case step != nil && (step.Method == taskPrepare || step.Method == taskAttach || step.Method == taskTranscribe):
+	case step != nil && (step.Method == taskPrepare || step.Method == taskSync || step.Method == taskAttach || step.Method == taskTranscribe):
 		return because(conversation.WaitWorkspace, "the workspace is being prepared"), time.Time{}
 	case step != nil && step.Method != protocol.MethodThreadStop:
 		return because(conversation.WaitSession, "the agent's session is being opened"), time.Time{}

@@ -57,6 +57,9 @@ func (t *Thread) send(turn *conversation.Turn, asSteer bool) {
 		t.state.Summary.FallbackModel = ""
 	}
 	prompt := cmp.Or(entry.Prompt, t.inputs.text)
+	if !asSteer && entry.Action != conversation.ClearGoal {
+		input = append(t.beginWork(turn, prompt), input...)
+	}
 	params := protocol.TurnStartParams{
 		Ref: t.ref(), Input: input, Options: t.options(entry, s.Authority),
 		ClientRequestID: protocol.ClientRequestID(t.claim.uniqueNumber()),

@@ -49,10 +49,14 @@ type standing struct {
 	WaitingSince time.Time `json:"waitingSince,omitzero"`
 
 	// Cwd is the workspace, once it was prepared, and Git what was cloned into it.
-	Cwd    string      `json:"cwd,omitzero"`
-	Git    *stream.Git `json:"git,omitzero"`
-	Fork   *Fork       `json:"fork,omitzero"`
-	Export *Export     `json:"export,omitzero"`
+	Cwd     string      `json:"cwd,omitzero"`
+	Git     *stream.Git `json:"git,omitzero"`
+	Fork    *Fork       `json:"fork,omitzero"`
+	Export  *Export     `json:"export,omitzero"`
+	Work    work        `json:"work,omitzero"`
+	Leaving leaving     `json:"leaving,omitzero"`
+	// Lifetime is its Provider's defaults from when the thread was new.
+	Lifetime *conversation.Lifetime `json:"lifetime,omitzero"`
 
 	// Title is the last that the agent was given. Commands is a hash of the last list of them.
 	Title      string `json:"title,omitzero"`

@@ -14,6 +14,7 @@ func (t *Thread) step() {
 	}
 	t.withdrawIfDeleted()
 	t.abandonUnwantedStep()
+	t.decideNext()
 	for t.claim.ready() && t.currentStep() == nil {
 		if again := t.advance(); !again {
 			break
@@ -29,8 +30,9 @@ func (t *Thread) abandonUnwantedStep() {
 		return
 	}
 	switch {
-	case pending.Method == taskPrepare && t.deleted:
+	case (pending.Method == taskPrepare || pending.Method == taskSync) && t.deleted:
 		t.cancelTask(pending)
+		t.endSetup(false)
 	case !pending.readiesEntry():
 	case pending.isTask() && (t.state.Stop != nil || t.queue.named(pending.Subject).State != conversation.Queued):
 		t.cancelTask(pending)
@@ -53,7 +55,7 @@ func (t *Thread) advance() (again bool) {
 	case t.state.Export.pending():
 		t.export()
 	case t.needsCleanup():
-		t.cleanUp()
+		return t.cleanUp()
 	case t.spec == nil && s != nil && !s.Open:
 		t.detach()
 	case t.spec == nil:
@@ -99,6 +101,8 @@ func (t *Thread) beginNext() (again bool) {
 		t.stopSession()
 	case t.needsRename():
 		t.rename()
+	case t.needsSync(next):
+		t.readyWorkspace(taskSync)
 	default:
 		t.send(next, false)
 	}
@@ -121,7 +125,7 @@ func (t *Thread) wantsSession() bool {
 		return false
 	}
 	if next := t.queue.first(conversation.Queued); next != nil {
-		return t.entries[next.Name].Missing.Reason == ""
+		return t.entries[next.Name].Missing.Reason == "" && !undecided(next)
 	}
 	return t.state.Fork.pending() && t.state.Fork.Failure.Reason == ""
 }
@@ -142,7 +146,7 @@ func (t *Thread) hasOpenWork() bool {
 
 // trackWaiting keeps the thread's place in the queue for pods, also while its spec is on its way.
 func (t *Thread) trackWaiting() {
-	waiting := t.wantsSession() && !t.working() || t.state.Ending != nil
+	waiting := t.wantsSession() && !t.working() || t.state.Ending != nil && t.state.Ending.Asked == nil
 	switch {
 	case waiting && t.state.WaitingSince.IsZero():
 		t.state.WaitingSince = t.claim.now

@@ -13,8 +13,9 @@ import (
 // requestStop reports whether there is anything to stop. The first cause is the one that is kept.
 func (t *Thread) requestStop(outcome conversation.Outcome) bool {
 	s := t.state.Session
+	stoppedPush := t.stopPush(outcome)
 	if s == nil || !s.Open || s.Wedged || !t.working() && !t.fold.HasOpenWork() {
-		return false
+		return stoppedPush
 	}
 	if t.state.Stop == nil {
 		t.state.Stop = &outcome
@@ -72,7 +73,7 @@ func (t *Thread) stopped(result jsontext.Value, rejection *protocol.Error) {
 		why = outcome.Message
 	}
 	t.settle(protocol.StatusInterrupted, why)
-	t.conclude(t.delivered(), *cmp.Or(outcome, new(interruption("the session was released"))))
+	t.concludeDelivered(*cmp.Or(outcome, new(interruption("the session was released"))))
 	t.emit(event.TypeSession, "", event.Session{Change: event.SessionReleased, Reason: why})
 	t.detach()
 }
@@ -82,9 +83,7 @@ func (t *Thread) stopped(result jsontext.Value, rejection *protocol.Error) {
 func (t *Thread) stopFailed(rejection *protocol.Error) {
 	t.emit(event.TypeSystemError, "", event.SystemError{Code: codeStopFailed, Message: "the bridge did not stop the turn, and will be restarted", Detail: rejection.Message})
 	outcome := cmp.Or(t.state.Stop, new(interruption("the session was released")))
-	for _, turn := range t.delivered() {
-		t.end(turn, *outcome)
-	}
+	t.concludeDelivered(*outcome)
 	t.closeRequests("the turn was stopped")
 	t.state.Stop = nil
 	t.state.Session.Wedged = true

@@ -17,6 +17,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"bobbin.dev/bobbin/assembler/event"
+	"bobbin.dev/bobbin/bridgepod/stream"
 	. "bobbin.dev/bobbin/test/expect"
 )
 
@@ -228,6 +229,35 @@ func contract(open func() *Store) {
 		Expect(f.Adopt(ctx, f.record)).To(Succeed())
 		Expect(f.RecordBySpecID(ctx, "team", "nightly")).To(Equal(f.record))
 		Expect(f.RecordsOn(ctx, f.claim)).To(ConsistOf(HaveField("Name", "job"), HaveField("Name", "renamed")))
+	})
+
+	It("keeps a thread's newest snapshots and its session, until its timeline expires", func() {
+		content := func(thread ThreadID, name string) (string, error) {
+			var copied strings.Builder
+			blob, err := f.Snapshot(ctx, thread, name)
+			if err == nil {
+				err = f.CopyBlob(ctx, &copied, blob)
+			}
+			return copied.String(), err
+		}
+		Expect(f.PutSnapshot(ctx, id, stream.KeptName, strings.NewReader("memory"))).To(Succeed())
+		for n := range MaxSnapshots + 1 {
+			Expect(f.PutSnapshot(ctx, id, fmt.Sprint(n), strings.NewReader(fmt.Sprint("work ", n)))).To(Succeed())
+		}
+		Expect(content(id, "0")).Error().To(MatchError(ErrNotFound))
+		Expect(content(id, stream.KeptName)).To(Equal("memory"))
+		fork := f.addThread("fork").ID
+		Expect(f.CopySnapshot(ctx, id, fork, "1")).To(Succeed())
+
+		Expect(f.Commit(ctx, f.lease, Batch{Threads: []ThreadChange{{ID: id, Freed: true}}})).To(Succeed())
+		now, keep := time.Now(), Retention{Timeline: time.Hour, Turns: 3 * time.Hour}
+		Expect(f.Tombstone(ctx, id, now)).To(Succeed())
+		Expect(f.Expire(ctx, keep, now.Add(time.Minute))).To(Succeed())
+		Expect(content(id, "1")).To(Equal("work 1"))
+		Expect(f.Expire(ctx, keep, now.Add(2*time.Hour))).To(Succeed())
+		Expect(content(id, "1")).Error().To(MatchError(ErrNotFound))
+		Expect(content(id, stream.KeptName)).Error().To(MatchError(ErrNotFound))
+		Expect(content(fork, "1")).To(Equal("work 1"))
 	})
 
 	It("expires a deleted thread's events and later its turns, while another thread commits (F11)", func() {

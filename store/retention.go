@@ -7,6 +7,7 @@ import (
 
 // Retention says how long what a deleted Thread left is kept.
 type Retention struct {
+	// Timeline covers its snapshots too.
 	Timeline time.Duration
 	// Turns, with their authors, answers and usage, are kept at least as long as the timeline.
 	Turns time.Duration
@@ -24,6 +25,9 @@ func (s *Store) Expire(ctx context.Context, keep Retention, now time.Time) error
 		if err := s.expireEvents(ctx, id, cutoff); err != nil {
 			return err
 		}
+	}
+	if err := s.expireSnapshots(ctx, cutoff); err != nil {
+		return err
 	}
 	cutoff = now.Add(-max(keep.Timeline, keep.Turns)).UnixMilli()
 	if ids, err = query(ctx, s, column[ThreadID], deletedBefore, cutoff); err != nil {

@@ -95,8 +95,30 @@ func SplitDiff(diff string) (changes []event.Change) {
 	return changes
 }
 
+// workspaceChanges gives every changed file, each with its patch if the diff has one.
+func workspaceChanges(w event.Workspace) (changes []event.Change) {
+	patches := SplitDiff(w.Diff)
+	if len(w.Changes) == 0 || w.Changes[0].Kind == "" {
+		return patches // An earlier release made the event.
+	}
+	kinds := map[string]string{"added": "add", "deleted": "delete"}
+	for _, listed := range w.Changes {
+		change := event.Change{Path: listed.Path, Kind: cmp.Or(kinds[listed.Kind], "update")}
+		if listed.From != "" {
+			change.Path, change.MovePath = listed.From, listed.Path
+		}
+		// A file that became a link, or the reverse, has two patches.
+		for first := patches; !listed.NoPatch && len(patches) > 0 && (change.Diff == "" || patches[0].Path == first[0].Path); {
+			change.Diff += patches[0].Diff
+			patches = patches[1:]
+		}
+		changes = append(changes, change)
+	}
+	return changes
+}
+
 func workspaceRow(w event.Workspace) Row {
-	row := Row{Kind: KindWorkspace, Label: "Workspace", Title: count(w.FilesChanged, "file") + " changed", Changes: SplitDiff(w.Diff)}
+	row := Row{Kind: KindWorkspace, Label: "Workspace", Title: count(w.FilesChanged, "file") + " changed", Changes: workspaceChanges(w)}
 	added, removed := 0, 0
 	for _, change := range w.Changes {
 		added, removed = added+change.Added, removed+change.Removed
@@ -105,7 +127,11 @@ func workspaceRow(w event.Workspace) Row {
 		row.Note, row.Suppress = JoinNotes(row.Note, fmt.Sprintf("pushed %.8s to %s", w.Commit, w.Branch)), false
 	}
 	if w.DiffCut {
-		row.Output = "The diff is too long, and was cut."
+		row.Output = "The diff leaves some files out.\n"
+	}
+	if len(w.LeftOut) > 0 {
+		row.Output += "The snapshot lacks " + strings.Join(w.LeftOut, ", ") + ".\n"
+		row.Suppress = false
 	}
 	return row
 }

@@ -43,6 +43,8 @@ func describeSubject(row *Row, s *protocol.Subject, item event.Item) {
 			present(row, s.Presentation)
 			row.Title, row.Note, row.Suppress = strings.TrimSpace(s.Presentation.Label.Pending+" "+s.Presentation.Title), s.Tool, false
 		}
+	case event.SubjectPush:
+		row.Title = "push files that need approval"
 	case protocol.SubjectPlan:
 		row.Glyph, row.Label, row.Title, row.Text = "ListTodo", "Needs review", "a plan", s.Plan
 	default:

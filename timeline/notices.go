@@ -11,7 +11,11 @@ import (
 func (p *Projection) addNotice(e *event.Event) {
 	switch e.Type {
 	case event.TypeWorkspace:
-		notice(p, workspaceRow)
+		with(p, p.workspace)
+	case event.TypeWorkspaceNote:
+		notice(p, func(b event.WorkspaceNote) Row { return trouble(KindNotice, "Workspace", b.Message, "", "") })
+	case event.TypeSetup:
+		with(p, p.setup)
 	case event.TypeSystemError:
 		notice(p, func(b event.SystemError) Row { return trouble(KindError, "Error", b.Message, b.Code, b.Detail) })
 	case event.TypeProviderError:

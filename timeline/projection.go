@@ -22,6 +22,8 @@ type Projection struct {
 	turns   map[string]*turn
 	// requests holds the client request ids of the Thread's entries that no turn has taken yet.
 	requests map[string]bool
+	// hadChanges says that the latest list of the workspace's changes was not empty.
+	hadChanges bool
 	// current is the event being added.
 	current *event.Event
 	count   int64
@@ -158,6 +160,7 @@ func decodeItem(e *event.Event) (projectedItem, error) {
 			status = Completed
 		}
 	}
+	makeRelative(&item, e.ThreadID)
 	return projectItem(&item, status), nil
 }
 

@@ -79,6 +79,7 @@ func (p *Projection) addTurnEvent(e *event.Event) (known bool) {
 
 var actionLabels = map[string]string{
 	"Interrupt": "Asked to stop", "Compact": "Asked to compact the context", "ClearGoal": "Asked to clear the goal", "Continue": "Let held turns run",
+	"Push": "Asked to push",
 }
 
 // requested gives an entry one row, even if the bridge turns it down and it is sent again.

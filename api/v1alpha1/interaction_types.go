@@ -78,7 +78,8 @@ type InteractionRequest struct {
 	// +optional
 	Reason string `json:"reason,omitempty"`
 	// Subject is what would be approved, whole, as the bridge gave it. Its kind is command,
-	// file_change, permission_grant, tool_use or plan.
+	// file_change, permission_grant, tool_use or plan. It is push when Bobbin asks before it pushes the
+	// files that reason lists.
 	// +kubebuilder:validation:Type=object
 	// +optional
 	Subject *apiextensionsv1.JSON `json:"subject,omitempty"`

@@ -51,10 +51,24 @@ type ProviderSpec struct {
 	// +optional
 	EnvVars map[string]string `json:"envVars,omitempty"`
 	// Setup is a command and its arguments, such as ["npm", "ci"], run in a workspace after its clone.
+	// What it changes is not the agent's work, and is not pushed.
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=64
 	// +optional
 	Setup []string `json:"setup,omitempty"`
+	// Repositories are those that Threads may clone; the longest match wins. By default they may clone
+	// any, or with setup those under the git credentials.
+	// +listType=map
+	// +listMapKey=url
+	// +kubebuilder:validation:MaxItems=256
+	// +optional
+	Repositories []Repository `json:"repositories,omitempty"`
+	// GitIdentity is that of the commits, the agent's own too. The default is Bobbin <agent@bobbin.invalid>.
+	// +optional
+	GitIdentity *GitIdentity `json:"gitIdentity,omitempty"`
+	// ThreadDefaults keep volumes and Threads from piling up.
+	// +optional
+	ThreadDefaults ThreadDefaults `json:"threadDefaults,omitzero"`
 	// MCPServers are offered to the agent as tools, which run from the pod.
 	// +listType=map
 	// +listMapKey=name
@@ -204,7 +218,7 @@ type Credential struct {
 	// +kubebuilder:validation:Pattern=`^[A-Za-z_][A-Za-z0-9_]{0,127}$`
 	// +optional
 	KeyVar string `json:"keyVar,omitempty"`
-	// Git makes this a token for clone, fetch and push over HTTP(S), by Bobbin and by the agent.
+	// Git makes this a token for git over HTTP(S). The agent can fetch with it, and only Bobbin can push.
 	// +optional
 	Git *GitCredential `json:"git,omitempty"`
 }

@@ -88,6 +88,9 @@ type ThreadStatus struct {
 	// Workspace is the state of a git workspace after the latest turn.
 	// +optional
 	Workspace *WorkspaceStatus `json:"workspace,omitempty"`
+	// Defaults are those that the Thread took from its Provider when it was new.
+	// +optional
+	Defaults ThreadDefaults `json:"defaults,omitzero"`
 	// Fork says what a fork has of its source.
 	// +optional
 	Fork *ForkStatus `json:"fork,omitempty"`
@@ -164,14 +167,36 @@ type RateLimit struct {
 	ResetTime *metav1.Time `json:"resetTime,omitempty"`
 }
 
-// WorkspaceStatus compares a workspace with the commit that was cloned.
+// SnapshotState says how much of the work the store has.
+// +kubebuilder:validation:Enum=Whole;Partial;Outdated
+type SnapshotState string
+
+// The states of a snapshot.
+const (
+	SnapshotWhole    SnapshotState = "Whole"
+	SnapshotPartial  SnapshotState = "Partial"
+	SnapshotOutdated SnapshotState = "Outdated"
+)
+
+// WorkspaceStatus compares a workspace with its merge base, and says where the work is safe.
 type WorkspaceStatus struct {
 	// Commit is at HEAD.
 	// +optional
 	Commit string `json:"commit,omitempty"`
-	// Branch is where Commit was pushed, if it was.
+	// Branch is set if that branch holds Commit.
 	// +optional
 	Branch string `json:"branch,omitempty"`
+	// UpToDate says whether workspace.push's branch has all of the work. It is absent without one.
+	// +optional
+	UpToDate *bool `json:"upToDate,omitempty"`
+	// Snapshot is Whole if the store has all of the work, Partial if it lacks what LeftOut names, and
+	// Outdated if the agent has worked since. The other fields are then outdated too.
+	// +optional
+	Snapshot SnapshotState `json:"snapshot,omitempty"`
+	// LeftOut names the first five things that the snapshot lacks, and why.
+	// +listType=atomic
+	// +optional
+	LeftOut []string `json:"leftOut,omitempty"`
 	// FilesChanged counts new files too.
 	FilesChanged int32 `json:"filesChanged"`
 	// Files are the first twenty of them.

@@ -80,7 +80,8 @@ type ThreadSpec struct {
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`
 	// TTL deletes the Thread once it has been settled for this long. It has no effect on a Thread that
-	// was applied, since its applier would make it again and so run it again.
+	// was applied, since its applier would make it again and so run it again. Nor does it delete
+	// one whose work is not pushed, or not whole in its snapshot. The default is the Provider's.
 	// +optional
 	TTL Duration `json:"ttl,omitempty"`
 	// Archived is like Suspend, and also archives the session with an agent that can.
@@ -105,7 +106,7 @@ type Choices struct {
 }
 
 // Action is what an entry of turns or followUps does.
-// +kubebuilder:validation:Enum=Prompt;Steer;Interrupt;Compact;ClearGoal;Continue
+// +kubebuilder:validation:Enum=Prompt;Steer;Interrupt;Compact;ClearGoal;Continue;Retry;Push
 type Action string
 
 // The actions.
@@ -116,6 +117,8 @@ const (
 	ActionCompact   Action = "Compact"
 	ActionClearGoal Action = "ClearGoal"
 	ActionContinue  Action = "Continue"
+	ActionRetry     Action = "Retry"
+	ActionPush      Action = "Push"
 )
 
 // Turn is one thing said to the agent, or done to the conversation. It happens once.
@@ -129,7 +132,8 @@ type Turn struct {
 	// Action is Prompt by default, which waits for the turns before it. Steer joins the running turn,
 	// or becomes the next one if it comes too late. Interrupt stops the running turn. Compact shortens
 	// the agent's context. ClearGoal drops its goal. Continue lets turns run that are held behind a
-	// failed one.
+	// failed one. Retry repeats the step that failed: the clone and the prompt, or only the push. Push
+	// pushes the work as it is.
 	// +optional
 	Action Action `json:"action,omitempty"`
 	// Prompt is the text, of at most 64 KiB.
@@ -189,14 +193,15 @@ type Attachment struct {
 
 // Workspace is the agent's working directory.
 type Workspace struct {
-	// Git is cloned before the first turn. A change after that has no effect.
+	// Git is cloned before the first turn. It can be corrected until a clone has succeeded.
 	// +optional
 	Git *GitSource `json:"git,omitempty"`
-	// Push commits the work after each completed turn, and pushes it.
+	// Push names the branch that the thread works on. Its commits are taken in before each turn, and the
+	// work is pushed to it after each completed one.
 	// +optional
 	Push *Push `json:"push,omitempty"`
-	// ExpireAfter frees the workspace and the agent's session once the Thread has been settled for this
-	// long. The Thread and its timeline stay, and a later turn starts afresh.
+	// ExpireAfter frees the workspace once the Thread has been settled for this long. A later turn goes on
+	// from the snapshot and the agent's session, which the store keeps. The default is the Provider's.
 	// +optional
 	ExpireAfter Duration `json:"expireAfter,omitempty"`
 }
@@ -232,8 +237,8 @@ type Push struct {
 type ForkFrom struct {
 	// ThreadRef names the source. The fork waits until it has no turn to run.
 	ThreadRef LocalRef `json:"threadRef"`
-	// Turn is the last turn that the fork remembers; by default, the source's latest. The files are
-	// always the source's latest.
+	// Turn is the last turn that the fork remembers; by default, the source's latest. In a git workspace
+	// the files are as that turn left them.
 	// +kubebuilder:validation:MaxLength=63
 	// +optional
 	Turn string `json:"turn,omitempty"`

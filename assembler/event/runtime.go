@@ -10,6 +10,8 @@ const (
 	TypeSession       Type = "system/session"               // Session
 	TypeRecovery      Type = "system/recovery"              // Recovery
 	TypeWorkspace     Type = "system/workspace/updated"     // Workspace
+	TypeWorkspaceNote Type = "system/workspace/note"        // WorkspaceNote
+	TypeSetup         Type = "system/workspace/setup"       // Setup
 	TypeCommands      Type = "system/commands/updated"      // Commands
 )
 
@@ -90,15 +92,23 @@ type Recovery struct {
 	Retryable bool   `json:"retryable"`
 }
 
-// Workspace compares a git workspace, after a turn, with the commit that was cloned.
+// SubjectPush is the kind of an approval's subject when Bobbin itself asks, before it pushes the files
+// that the approval's reason lists.
+const SubjectPush = "push"
+
+// Workspace compares a git workspace, after a turn, with its merge base.
 type Workspace struct {
 	Commit string `json:"commit,omitzero"`
-	// Branch is where Commit was pushed, if it was.
+	Base   string `json:"base,omitzero"`
+	// Branch is set if that branch holds the work.
 	Branch       string            `json:"branch,omitzero"`
 	FilesChanged int               `json:"filesChanged"`
 	Changes      []WorkspaceChange `json:"changes,omitzero"`
 	Diff         string            `json:"diff,omitzero"`
-	DiffCut      bool              `json:"diffCut,omitzero"`
+	// DiffCut says that Diff leaves some files out.
+	DiffCut bool `json:"diffCut,omitzero"`
+	// LeftOut names what the snapshot lacks, and why.
+	LeftOut []string `json:"leftOut,omitzero"`
 }
 
 // WorkspaceChange counts the changed lines of one file.
@@ -106,6 +116,24 @@ type WorkspaceChange struct {
 	Path    string `json:"path"`
 	Added   int    `json:"added"`
 	Removed int    `json:"removed"`
+	// Kind is added, deleted, renamed or modified. From is the earlier path of a renamed file.
+	Kind string `json:"kind,omitzero"`
+	From string `json:"from,omitzero"`
+	// NoPatch says that the diff leaves the file out.
+	NoPatch bool `json:"noPatch,omitzero"`
+}
+
+// WorkspaceNote says what Bobbin did to a workspace, such as taking in a person's commits.
+type WorkspaceNote struct {
+	Message string `json:"message"`
+}
+
+// Setup is a piece of a set-up command's output, or with a final Status its end. The pieces of one run
+// share an ID.
+type Setup struct {
+	ID     string `json:"id"`
+	Status string `json:"status"`
+	Output string `json:"output,omitzero"`
 }
 
 // Commands lists the skills and commands that the pod has found for a thread. The latest list counts.

@@ -24,21 +24,36 @@ type Message struct {
 	// From the sidecar.
 	Setup *Setup       `json:"setup,omitzero"`
 	Task  *stream.Task `json:"task,omitzero"`
-	// TransferURL serves Task's export or import, once.
-	TransferURL string `json:"transferUrl,omitempty"`
-	Stop        bool   `json:"stop,omitzero"`
+	// GrantURL, followed by one of the Grant paths, serves what Task needs from outside the container.
+	GrantURL string `json:"grantUrl,omitempty"`
+	Stop     bool   `json:"stop,omitzero"`
 
 	// Sealed has the files of secret.Sealer, by name. The sidecar sends those to keep on the volume, and
 	// the shim those that it finds there.
 	Sealed map[string][]byte `json:"sealed,omitempty"`
 
 	// From the shim.
-	Secrets []string           `json:"secrets,omitempty"`
-	Result  *stream.TaskResult `json:"result,omitzero"`
-	Exit    *stream.RunExited  `json:"exit,omitzero"`
+	Secrets []string `json:"secrets,omitempty"`
+	// Settings are those of Secrets that are plain settings, which stop no push.
+	Settings []string           `json:"settings,omitempty"`
+	Result   *stream.TaskResult `json:"result,omitzero"`
+	Output   *stream.TaskOutput `json:"output,omitzero"`
+	Exit     *stream.RunExited  `json:"exit,omitzero"`
 	// Terminating is answered with Stop, once it is in the journal.
 	Terminating bool `json:"terminating,omitzero"`
 }
+
+// The paths under a Message's GrantURL.
+const (
+	// GrantTransfer, GrantSnapshot and GrantKept take a PUT or a GET, as the task needs.
+	GrantTransfer = "/transfer"
+	GrantSnapshot = "/snapshot"
+	GrantKept     = "/kept"
+	// GrantPush takes a POST: an inspect.Evidence as one line of JSON, and then a pack.
+	GrantPush = "/push"
+	// GrantLFS is the repository's Git LFS endpoint, with uploads allowed.
+	GrantLFS = "/lfs"
+)
 
 // Setup points the bridge container at the sidecar's proxy. It holds no secret.
 type Setup struct {
@@ -48,6 +63,8 @@ type Setup struct {
 
 // Route says that requests under URL get a credential if they are sent under Proxy.
 type Route struct {
+	// Name is the credential's.
+	Name  string `json:"name,omitempty"`
 	URL   string `json:"url"`
 	Proxy string `json:"proxy"`
 	Git   bool   `json:"git,omitzero"`

@@ -51,6 +51,12 @@ func newBinding(credential layout.Credential, transport http.RoundTripper, mask 
 
 func (b *binding) origin() string { return b.target.Scheme + "://" + b.target.Host }
 
+// gitPrefix is the text that the URLs of a git credential begin with, with or without ".git". Git matches
+// it as text, and a bare host is the start of other hosts, so that gets a slash.
+func (b *binding) gitPrefix() string {
+	return b.origin() + cmp.Or(strings.TrimSuffix(strings.TrimSuffix(b.target.EscapedPath(), "/"), ".git"), "/")
+}
+
 // Under reports whether a path or URL is prefix, or lies below it by whole segments.
 func Under(path, prefix string) bool {
 	return strings.HasPrefix(path+"/", strings.TrimSuffix(prefix, "/")+"/")
@@ -78,23 +84,23 @@ func (b *binding) refuse(w http.ResponseWriter, status int, reason string) {
 }
 
 func (b *binding) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	inside := Under(r.URL.EscapedPath(), b.target.EscapedPath())
 	switch {
 	case !slices.Contains(methods, r.Method):
 		b.refuse(w, http.StatusMethodNotAllowed, "this method is not forwarded")
 	case !strings.HasPrefix(r.URL.Path, "/") || ambiguous.MatchString(r.URL.Path):
 		b.refuse(w, http.StatusBadRequest, "the path has a dot segment or an ambiguous encoding")
 	case b.Git != nil:
-		b.serveGit(w, r, inside)
-	case !inside:
+		b.serveGit(w, r)
+	case !Under(r.URL.EscapedPath(), b.target.EscapedPath()):
 		b.refuse(w, http.StatusForbidden, "the path is outside "+b.target.String())
 	default:
-		b.forward(w, r)
+		b.forward(w, r, nil)
 	}
 }
 
 // forward sends one request. A redirect goes back to the caller, who follows it without the credential.
-func (b *binding) forward(w http.ResponseWriter, r *http.Request) {
+// adapt, if set, changes the answer.
+func (b *binding) forward(w http.ResponseWriter, r *http.Request, adapt func(*http.Response) error) {
 	value, err := b.headerValue()
 	if err != nil {
 		b.refuse(w, http.StatusBadGateway, err.Error())
@@ -118,7 +124,12 @@ func (b *binding) forward(w http.ResponseWriter, r *http.Request) {
 			}
 			r.Out.Header.Set(b.Header, value)
 		},
-		ModifyResponse: b.checkResponse,
+		ModifyResponse: func(response *http.Response) error {
+			if err := b.checkResponse(response); err != nil || adapt == nil {
+				return err
+			}
+			return adapt(response)
+		},
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
 			b.refuse(w, http.StatusBadGateway, err.Error())
 		},

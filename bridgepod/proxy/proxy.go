@@ -52,7 +52,10 @@ func Start(ctx context.Context, credentials []layout.Credential, caBundle string
 		if path == "" {
 			path = "/" // Routes are matched as text, and a bare host is the start of other hosts.
 		}
-		setup.Routes = append(setup.Routes, link.Route{URL: b.origin() + path, Proxy: origin + path, Git: credential.Git != nil})
+		if credential.Git != nil {
+			path = strings.TrimPrefix(b.gitPrefix(), b.origin())
+		}
+		setup.Routes = append(setup.Routes, link.Route{Name: credential.Name, URL: b.origin() + path, Proxy: origin + path, Git: credential.Git != nil})
 	}
 	return setup, nil
 }

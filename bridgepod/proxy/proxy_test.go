@@ -3,7 +3,6 @@ package proxy_test
 import (
 	"bufio"
 	"bytes"
-	"compress/gzip"
 	"context"
 	"encoding/pem"
 	"fmt"
@@ -18,9 +17,11 @@ import (
 	"sync"
 
 	"github.com/coder/websocket"
+	"github.com/go-json-experiment/json"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"bobbin.dev/bobbin/bridgepod/inspect"
 	"bobbin.dev/bobbin/bridgepod/layout"
 	"bobbin.dev/bobbin/bridgepod/link"
 	"bobbin.dev/bobbin/bridgepod/proxy"
@@ -180,6 +181,7 @@ var _ = Describe("The proxy", func() {
 	Describe("for git", func() {
 		var upstream *host
 		var route link.Route
+		access := layout.GitAccess{Username: "bot", PushBranches: []string{"bobbin/*"}}
 		sh := func(script string) (string, error) {
 			cmd := exec.Command("sh", "-ec", script)
 			cmd.Dir, cmd.Env = dir, []string{
@@ -207,12 +209,33 @@ var _ = Describe("The proxy", func() {
 				r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
 				backend.ServeHTTP(w, r)
 			})
-			route = start(upstream, layout.Credential{URL: "/team", Git: &layout.GitAccess{Username: "bot", PushBranches: []string{"bobbin/*"}}}).Routes[0]
+			route = start(upstream, layout.Credential{URL: "/team", Git: &access}).Routes[0]
 			write("plain.pem", must(secret.ReadFile(dir+"/ca.pem")))
 			must(sh(`git config --global user.name Test; git config --global user.email test@example.com
 				git init -q -b main seed; git -C seed commit -q --allow-empty -m one; git -C seed branch bobbin/old
 				git clone -q --bare seed team/shop.git; git clone -q $HOST/team/shop.git work; git -C work commit -q --allow-empty -m two`))
 		})
+
+		// push is the shim's part, done by one that may lie. revisions say what goes into the pack.
+		push := func(granted stream.Publish, revisions string, evidence ...inspect.Object) string {
+			pusher := &proxy.Pusher{SpoolDir: dir, Secrets: masked.Values}
+			credential := layout.Credential{Name: "test", URL: upstream.URL + "/team", File: dir + "/token", Git: &access}
+			Expect(pusher.Bind([]layout.Credential{credential}, dir+"/ca.pem", masked.Add)).To(Succeed())
+			granted.URL = upstream.URL + "/team/shop.git"
+			pack := must(sh("cd work; git rev-parse " + revisions + " | git pack-objects -q --revs --stdout --window=0 --no-reuse-delta"))
+			answer := httptest.NewRecorder()
+			body := strings.NewReader(string(must(json.Marshal(evidence))) + "\n" + pack)
+			pusher.Handler(granted, "").ServeHTTP(answer, httptest.NewRequest("POST", link.GrantPush, body))
+			return answer.Body.String()
+		}
+		id := func(revision string) string { return strings.TrimSpace(must(sh("git -C work rev-parse " + revision))) }
+		toHead := func(branch, old string) stream.Publish {
+			return stream.Publish{Branch: branch, Update: stream.Update{Old: old, New: id("HEAD")}}
+		}
+		noPushArrived := func() {
+			GinkgoHelper()
+			Expect(upstream.seen()).NotTo(ContainElement(HaveField("URL.Path", HaveSuffix("/git-receive-pack"))))
+		}
 
 		It("clones, and pushes a large commit after the token rotates", func() {
 			Expect(sh("git -C work config remote.origin.url")).To(Equal(upstream.URL + "/team/shop.git\n"))
@@ -220,39 +243,67 @@ var _ = Describe("The proxy", func() {
 			output, _ := sh("git -C work fetch")
 			Expect(output).To(ContainSubstring("rejected the credential"))
 			write("token", "second-token")
-			must(sh("cd work; head -c 3000000 /dev/urandom > big; git add big; git commit -qm big; git push -q origin HEAD:refs/heads/bobbin/a/b; git fetch"))
+			must(sh("cd work; head -c 3000000 /dev/urandom > big; git add big; git commit -qm big; git fetch"))
+			Expect(push(toHead("bobbin/a/b", ""), "HEAD ^origin/main")).To(BeEmpty())
 			Expect(refs()).To(ContainSubstring("refs/heads/bobbin/a/b"))
 		})
 
-		DescribeTable("refuses a push, in words that git shows", func(refspecs, message string) {
-			before := refs()
-			output, err := sh("git -C work push origin " + refspecs)
+		DescribeTable("refuses git's own push, in words that it shows", func(arguments string) {
+			output, err := sh("git -C work push " + arguments)
 			Expect(err).To(HaveOccurred())
-			Expect(output).To(ContainSubstring(message))
-			Expect(refs()).To(Equal(before))
-			Expect(upstream.seen()).NotTo(ContainElement(HaveField("URL.Path", HaveSuffix("/git-receive-pack"))))
+			Expect(output).To(ContainSubstring("Bobbin pushes for you"))
+			status, _ := request("POST", route.Proxy+"/shop.git/git-receive-pack", strings.NewReader("0000"))
+			Expect(status).To(Equal(http.StatusForbidden))
+			noPushArrived()
 		},
-			Entry("to another branch", "main", "only to the branches bobbin/*"),
-			Entry("of a tag", "HEAD:refs/tags/bobbin/x", "only to the branches"),
-			Entry("that deletes", ":bobbin/old", "no deletion"),
-			Entry("with one bad ref", "HEAD:refs/heads/bobbin/new main", "another ref of this push was refused"),
+			Entry("to an allowed branch", "origin HEAD:refs/heads/bobbin/new"),
+			Entry("with force", "--force-with-lease origin HEAD:bobbin/old"),
+			Entry("with an option", "-o merge_request.merge_when_pipeline_succeeds origin HEAD:bobbin/old"),
+			Entry("that deletes", "origin :bobbin/old"),
 		)
 
-		It("reads a compressed push", func() {
-			commit := strings.TrimSpace(must(sh("git -C seed rev-parse HEAD")))
-			emptyPack := must(sh("git -C seed pack-objects -q --stdout </dev/null"))
-			send := func(branch string) string {
-				var body bytes.Buffer
-				compressor := gzip.NewWriter(&body)
-				line := strings.Repeat("0", 40) + " " + commit + " refs/heads/" + branch + "\x00 report-status"
-				fmt.Fprintf(compressor, "%04x%s0000%s", len(line)+4, line, emptyPack)
-				Expect(compressor.Close()).To(Succeed())
-				_, answer := request("POST", route.Proxy+"/shop.git/git-receive-pack", &body, "Content-Encoding", "gzip", "Content-Type", "application/x-git-receive-pack-request")
-				return answer
+		DescribeTable("checks an authorised push itself", func(script, branch, refusal string) {
+			old := id("origin/bobbin/old")
+			must(sh("cd work; " + script + "; git add -A; git commit -q --allow-empty -m three"))
+			Expect(push(toHead(branch, old), "HEAD ^origin/main")).To(ContainSubstring(refusal))
+			noPushArrived()
+		},
+			Entry("for its branch", "true", "main", "only to the branches"),
+			Entry("for dropped commits", "git checkout -q --orphan other", "bobbin/old", "only forwards"),
+			Entry("for a secret that a later commit removes", "echo first-token > a; git add a; git commit -qm a; rm a", "bobbin/old", "value is in a"),
+			Entry("for a secret in a message", "git commit -q --allow-empty -m first-token", "bobbin/old", "message"),
+			Entry("for a key", "printf -- '-----BEGIN PRIVATE KEY-----\\nMIIEvQIBADAN\\n' > notes", "bobbin/old", "notes (a likely key)"),
+			Entry("for dependencies", "mkdir -p web/node_modules; touch web/node_modules/x", "bobbin/old", "web/node_modules/"),
+		)
+
+		It("takes only evidence that hashes to what the branch has, and an approval of the very content", func() {
+			must(sh("cd work; echo A=1 > .env; git add .env; git commit -qm env"))
+			first := toHead("bobbin/env", "")
+			first.Approved = []stream.Held{{Path: ".env", Object: id("HEAD^{tree}")}}
+			Expect(push(first, "HEAD ^origin/main")).To(ContainSubstring("need approval"))
+			first.Approved[0].Object = id("HEAD:.env")
+			Expect(push(first, "HEAD ^origin/main")).To(BeEmpty())
+
+			must(sh("cd work; echo A=2 > .env; git commit -qam env"))
+			object := func(kind, revision string) inspect.Object {
+				return inspect.Object{Type: kind, Content: []byte(must(sh("git -C work cat-file " + kind + " " + revision)))}
 			}
-			Expect(send("release")).To(ContainSubstring("ng refs/heads/release"))
-			Expect(send("bobbin/zipped")).To(ContainSubstring("ok refs/heads/bobbin/zipped"))
-			Expect(refs()).NotTo(ContainSubstring("release"))
+			second := toHead("bobbin/env", first.Update.New)
+			Expect(push(second, "HEAD ^HEAD~", object("commit", "HEAD"), object("tree", "HEAD"))).To(ContainSubstring("need approval"))
+			Expect(push(second, "HEAD ^HEAD~", object("commit", "HEAD~"), object("tree", "HEAD~"))).To(BeEmpty())
+		})
+
+		It("gives the server's words when the branch has moved", func() {
+			Expect(push(toHead("bobbin/old", ""), "HEAD ^origin/main")).To(ContainSubstring("the server rejected it"))
+		})
+
+		It("forwards no upload to Git LFS", func() {
+			before := len(upstream.seen())
+			status, _ := request("POST", route.Proxy+"/shop.git/info/lfs/objects/batch", strings.NewReader(`{"operation":"upload"}`))
+			Expect(status).To(Equal(http.StatusForbidden))
+			status, _ = request("PUT", route.Proxy+"/shop.git/info/lfs/objects/"+strings.Repeat("a", 64), nil)
+			Expect(status).To(Equal(http.StatusForbidden))
+			Expect(upstream.seen()).To(HaveLen(before))
 		})
 
 		It("gives no credential to another host, another prefix or another kind of request", func() {

@@ -71,7 +71,7 @@ func runBridge(ctx context.Context, config layout.Shim, conn *link.Conn, setup l
 		time.AfterFunc(crashGrace, func() { stop(errStopRequested) })
 		_ = conn.Send(link.Message{Terminating: true})
 	})()
-	tasks := newTasks(running, config, place, setup, conn, known.mask)
+	tasks := newTasks(running, config, place, setup, conn, known)
 	tasks.secrets = secrets
 	go followSidecar(conn, tasks, stop)
 	go secrets.followRotations(running)
@@ -140,7 +140,7 @@ func followSidecar(conn *link.Conn, tasks *tasks, stop context.CancelCauseFunc) 
 		case message.Stop:
 			stop(errStopRequested)
 		case message.Task != nil:
-			tasks.start(*message.Task, message.TransferURL)
+			tasks.start(*message.Task, message.GrantURL)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"bobbin.dev/bobbin/assembler/mask"
 	"bobbin.dev/bobbin/bridgepod/layout"
 	"bobbin.dev/bobbin/bridgepod/link"
 	"bobbin.dev/bobbin/bridgepod/secret"
@@ -34,13 +35,42 @@ func (k *knownSecrets) read() []string {
 	return values
 }
 
-// mask is for text that leaves the pod without passing the manager.
-func (k *knownSecrets) mask(text string) string {
+// forms gives the texts that would give a value away.
+func (k *knownSecrets) forms() (forms []string) {
 	k.read()
-	var forms, pairs []string
 	for value := range k.seen.Range {
 		forms = append(forms, secret.Forms(value.(string))...)
 	}
+	return forms
+}
+
+// settings gives the present values that their variables' names show to be plain settings, as in
+// AWS_REGION=us-east-1. They are masked in timelines, and stop no push.
+func (k *knownSecrets) settings() (plain []string) {
+	values, names := k.read(), map[string][]string{}
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); slices.Contains(values, value) && !strings.HasPrefix(name, layout.SecretPrefix) {
+			names[value] = append(names[value], name)
+		}
+	}
+	for value := range names {
+		if !slices.ContainsFunc(names[value], func(name string) bool { return len(mask.Secrets(name, value)) > 0 }) {
+			plain = append(plain, strings.TrimSpace(value))
+		}
+	}
+	return plain
+}
+
+// guarded gives the texts that no commit or snapshot may hold.
+func (k *knownSecrets) guarded() []string {
+	plain := k.settings()
+	return slices.DeleteFunc(k.forms(), func(form string) bool { return slices.Contains(plain, form) })
+}
+
+// mask is for text that leaves the pod without passing the manager.
+func (k *knownSecrets) mask(text string) string {
+	forms := k.forms()
+	var pairs []string
 	slices.SortFunc(forms, func(a, b string) int { return len(b) - len(a) }) // One may begin with another.
 	for _, form := range forms {
 		pairs = append(pairs, form, "[secret]")
@@ -104,7 +134,7 @@ func (r *secretReporter) report() error {
 	for name := range files {
 		r.sentFiles[name] = true
 	}
-	return r.conn.Send(link.Message{Secrets: values, Sealed: files})
+	return r.conn.Send(link.Message{Secrets: values, Settings: r.known.settings(), Sealed: files})
 }
 
 // keep stores what the sidecar has sealed. A failure is only logged, so that a full volume can still be used.

@@ -35,13 +35,17 @@ type tasks struct {
 	running sync.WaitGroup
 }
 
-func newTasks(run context.Context, config layout.Shim, place place, setup link.Setup, conn *link.Conn, mask func(string) string) *tasks {
+func newTasks(run context.Context, config layout.Shim, place place, setup link.Setup, conn *link.Conn, known *knownSecrets) *tasks {
 	env := place.env.list()
-	ai, resolver := newWorkers(run, config, place, mask)
+	ai, resolver := newWorkers(run, config, place, known.mask)
+	volume := &workspace.Volume{
+		Root: config.Volume, TempDir: place.runDir, Env: env, Compose: composer(ai, known.mask), Routes: setup.Routes, Secrets: known.guarded,
+		Output: func(output stream.TaskOutput) { _ = conn.Send(link.Message{Output: &output}) },
+	}
 	return &tasks{
 		run:      run,
 		conn:     conn,
-		volume:   &workspace.Volume{Root: config.Volume, TempDir: place.runDir, Env: env, Compose: composer(ai, mask)},
+		volume:   volume,
 		services: ai,
 		resolver: resolver,
 		sources:  skills.Sources{Home: place.env["HOME"], Declared: config.NativeRoots},
@@ -51,7 +55,7 @@ func newTasks(run context.Context, config layout.Shim, place place, setup link.S
 	}
 }
 
-func (t *tasks) start(task stream.Task, transferURL string) {
+func (t *tasks) start(task stream.Task, grantURL string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.run.Err() != nil {
@@ -67,7 +71,7 @@ func (t *tasks) start(task stream.Task, transferURL string) {
 	t.cancels[task.ID] = cancel
 	t.running.Go(func() {
 		defer cancel(nil)
-		result, err := t.do(ctx, task, transferURL)
+		result, err := t.do(ctx, task, grantURL)
 		t.mu.Lock()
 		delete(t.cancels, task.ID)
 		t.mu.Unlock()
@@ -84,7 +88,7 @@ func (t *tasks) start(task stream.Task, transferURL string) {
 	})
 }
 
-func (t *tasks) do(ctx context.Context, task stream.Task, transferURL string) (result stream.TaskResult, err error) {
+func (t *tasks) do(ctx context.Context, task stream.Task, grantURL string) (result stream.TaskResult, err error) {
 	switch {
 	case task.Call != nil:
 		result.Output, err = t.tools.Call(ctx, *task.Call)
@@ -102,12 +106,12 @@ func (t *tasks) do(ctx context.Context, task stream.Task, transferURL string) (r
 			result.Roots, err = protocol.Marshal([]protocol.SkillRoot{root})
 		}
 	default:
-		return t.doInWorkspace(ctx, task, transferURL)
+		return t.doInWorkspace(ctx, task, grantURL)
 	}
 	return result, err
 }
 
-func (t *tasks) doInWorkspace(ctx context.Context, task stream.Task, transferURL string) (result stream.TaskResult, err error) {
+func (t *tasks) doInWorkspace(ctx context.Context, task stream.Task, grantURL string) (result stream.TaskResult, err error) {
 	// Tools come first, so that a failure to list them does not hide that a workspace was created.
 	var offered []byte
 	if task.Prepare != nil {
@@ -115,10 +119,10 @@ func (t *tasks) doInWorkspace(ctx context.Context, task stream.Task, transferURL
 			return result, err
 		}
 	}
-	result, err = t.volume.Do(ctx, task, transferURL)
+	result, err = t.volume.Do(ctx, task, grantURL)
 	result.Tools = offered
 	// A Finish whose push failed has a commit, and the manager takes the rest of its result.
-	if (task.Prepare != nil || task.Finish != nil) && (err == nil || result.Commit != "") {
+	if (task.Prepare != nil || task.Finish != nil || task.Publish != nil) && (err == nil || result.Commit != "") {
 		result.Commands = t.listCommands(ctx, t.volume.Path(task.Thread))
 	}
 	return result, err

@@ -64,7 +64,7 @@ func (s *sidecar) serveRun(conn *link.Conn) error {
 	end()
 	s.mu.Unlock()
 	readers.Wait()
-	s.transfers.revokeAll()
+	s.grants.revokeAll()
 	exit.Stderr = string(lastStderr)
 	s.mu.Lock()
 	s.recordJSON(stream.KindRunExited, exit)
@@ -106,7 +106,11 @@ func (s *sidecar) followShim(conn *link.Conn, r *run) stream.RunExited {
 			s.fail(err)
 		}
 		s.keepSecrets(r, message.Secrets)
+		if message.Output != nil {
+			s.recordJSON(stream.KindTaskOutput, message.Output)
+		}
 		if message.Result != nil {
+			s.grants.revoke(message.Result.ID)
 			s.recordJSON(stream.KindTaskDone, message.Result)
 		}
 		if message.Terminating {
@@ -149,7 +153,7 @@ func (s *sidecar) take(command stream.Command) {
 	case len(command.Line) > 0:
 		r.stdin.push(append(data[8:], '\n'))
 	case command.Task != nil:
-		r.shim.push(link.Message{Task: command.Task, TransferURL: s.transfers.grant(command.Task)})
+		r.shim.push(link.Message{Task: command.Task, GrantURL: s.grants.grant(command.Task)})
 	case command.Stop:
 		r.shim.push(link.Message{Stop: true})
 	}

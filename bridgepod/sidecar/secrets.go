@@ -9,6 +9,7 @@ import (
 // learnSecrets adds the values that a message of the shim reports, present and earlier ones, to those
 // that are masked.
 func (s *sidecar) learnSecrets(message link.Message) error {
+	s.learnSettings(message.Settings)
 	return s.secrets.Add(slices.Concat(message.Secrets, s.sealer.Open(message.Sealed))...)
 }
 

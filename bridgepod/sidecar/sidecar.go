@@ -29,13 +29,15 @@ const (
 )
 
 type sidecar struct {
-	manager   uplink.Transport
-	journal   *journal.Journal
-	secrets   *secret.Set
-	sealer    *secret.Sealer
-	transfers *transfers
-	setup     link.Setup
-	keyVars   []string
+	manager uplink.Transport
+	journal *journal.Journal
+	secrets *secret.Set
+	sealer  *secret.Sealer
+	grants  *grants
+	setup   link.Setup
+	keyVars []string
+	// settings is the set of values that the shim has called plain settings.
+	settings sync.Map
 	// fail ends the sidecar. Its next start recovers the journal and closes the run.
 	fail context.CancelCauseFunc
 
@@ -65,7 +67,11 @@ func Run(stop context.Context, config layout.Sidecar) (err error) {
 	if s.setup, err = proxy.Start(ctx, config.Credentials, config.CABundle, s.secrets.Add, s.modelCallRecorder(ctx)); err != nil {
 		return err
 	}
-	if s.transfers, err = startTransfers(ctx, s.manager); err != nil {
+	pusher := &proxy.Pusher{SpoolDir: config.JournalDir, Secrets: s.guardedValues}
+	if err := pusher.Bind(config.Credentials, config.CABundle, s.secrets.Add); err != nil {
+		return err
+	}
+	if s.grants, err = startGrants(ctx, s.manager, pusher); err != nil {
 		return err
 	}
 	listener, err := link.Listen(config.Socket)

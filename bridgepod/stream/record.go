@@ -32,6 +32,8 @@ const (
 	// KindTerminating has no data. It says that the bridge is about to be stopped with its container,
 	// and comes before anything that the bridge says to that.
 	KindTerminating
+	// KindTaskOutput holds a TaskOutput as JSON.
+	KindTaskOutput
 )
 
 // TickInterval is the resolution of deadlines on a silent bridge.

@@ -14,8 +14,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Version is the format version of the frames, records and tasks in this package.
-const Version = 1
+// Version is the format version of the frames, records and tasks in this package. A manager serves pods
+// of this version and of every earlier one.
+const Version = 2
 
 // The manager's endpoints for pods. All of them take the pod's token.
 const (
@@ -25,6 +26,8 @@ const (
 	ArtifactPath = "/pod/artifacts/"
 	// TransferPath, followed by an id, takes (PUT) and serves (GET) a copy of a volume.
 	TransferPath = "/pod/transfers/"
+	// SnapshotPath, followed by a thread's id, "/" and a name, takes (PUT) and serves (GET) a snapshot.
+	SnapshotPath = "/pod/snapshots/"
 	// Audience is what a pod's token must be issued for.
 	Audience = "pods.bobbin.dev"
 )

@@ -12,6 +12,8 @@ type Task struct {
 
 	Prepare *Prepare `json:"prepare,omitzero"`
 	Finish  *Finish  `json:"finish,omitzero"`
+	Publish *Publish `json:"publish,omitzero"`
+	Keep    *Keep    `json:"keep,omitzero"`
 	// Remove deletes the thread's workspace and files.
 	Remove bool `json:"remove,omitzero"`
 	// Write stores files for the thread outside its workspace. The result has their Paths.
@@ -40,9 +42,9 @@ type Task struct {
 	Cancel string `json:"cancel,omitempty"`
 }
 
-// Prepare makes sure that the workspace exists, and comes before every session. A workspace that
-// was once prepared in full is left as it is; one that was cut short is made again. The result has
-// Path, Created, Commit and the Tools of the pod's MCP servers.
+// Prepare makes sure that the workspace exists, and has taken in its Branch. It comes before every
+// session, and before every turn of a thread that has a branch. A workspace that was cut short is made
+// again. The result has Path, Created, Commit, Work and the Tools of the pod's MCP servers.
 // It and Finish also give the Commands of the Provider's skills and native roots, if it has any.
 type Prepare struct {
 	Git *Git `json:"git,omitzero"`
@@ -52,29 +54,17 @@ type Prepare struct {
 	Import string `json:"import,omitempty"`
 	// Setup is a command and its arguments, run in the workspace after a clone.
 	Setup []string `json:"setup,omitempty"`
-}
+	// Branch is the one that the thread works on, if it has one.
+	Branch string `json:"branch,omitempty"`
+	Author Author `json:"author,omitzero"`
+	// Unsynced leaves the branch to the Finish that follows.
+	Unsynced bool `json:"unsynced,omitzero"`
 
-// Git is a repository to clone.
-type Git struct {
-	URL string `json:"url"`
-	// Ref is a branch, tag or commit. Empty means the remote's default branch.
-	Ref string `json:"ref,omitempty"`
-}
-
-// Finish follows a turn in a git workspace. The result has Changes and Diff against the commit that
-// was cloned, untracked files included, and the Commit at HEAD. They are set even if the push fails.
-type Finish struct {
-	Push *Push `json:"push,omitzero"`
-}
-
-// Push commits all changes, if there are any, and pushes HEAD without force.
-type Push struct {
-	URL     string `json:"url"`
-	Branch  string `json:"branch"`
-	Message string `json:"message"`
-	// Compose has the inference service, if there is one, write the message from the diff. Message is
-	// used if that fails.
-	Compose bool `json:"compose,omitzero"`
+	// The rest counts only if the workspace has to be made. Snapshot names the one to go on from, and
+	// Seen is the latest commit of Branch that it had taken in. Kept unpacks what Keep uploaded.
+	Snapshot string `json:"snapshot,omitempty"`
+	Seen     string `json:"seen,omitempty"`
+	Kept     bool   `json:"kept,omitzero"`
 }
 
 // File is an attachment.
@@ -92,7 +82,7 @@ type ToolCall struct {
 // MaxDiff bounds TaskResult.Diff, and MaxChanges bounds TaskResult.Changes.
 const (
 	MaxDiff    = 4 << 20
-	MaxChanges = 1000
+	MaxChanges = 20_000
 )
 
 // TaskResult is the outcome of a Task. Each operation says which fields it sets.
@@ -115,6 +105,7 @@ type TaskResult struct {
 	Diff         string   `json:"diff,omitempty"`
 	DiffCut      bool     `json:"diffCut,omitzero"`
 	Pushed       bool     `json:"pushed,omitzero"`
+	Work         *Work    `json:"work,omitzero"`
 
 	Paths  []string `json:"paths,omitempty"`
 	Inside bool     `json:"inside,omitzero"`
@@ -134,6 +125,11 @@ type Change struct {
 	Path    string `json:"path"`
 	Added   int    `json:"added"`
 	Removed int    `json:"removed"`
+	// Kind is added, deleted, renamed or modified. From is the earlier path of a renamed file.
+	Kind string `json:"kind,omitempty"`
+	From string `json:"from,omitempty"`
+	// NoPatch says that Diff leaves the file out.
+	NoPatch bool `json:"noPatch,omitzero"`
 }
 
 // MaxListed bounds TaskResult.Commands.

@@ -15,7 +15,13 @@ import (
 )
 
 // part is a file or tree, and its name at the top of an archive.
-type part struct{ name, path string }
+type part struct {
+	name, path string
+	// skip, if set, leaves out a file or a folder.
+	skip func(path string, info fs.FileInfo) bool
+	// rewrite, if set, gives what to pack in the place of a file's content.
+	rewrite func(path string, content []byte) []byte
+}
 
 // pack writes directories, files and symbolic links as a tar. Agents may be at work meanwhile, so a
 // file that vanishes is left out.
@@ -25,7 +31,7 @@ func pack(ctx context.Context, w io.Writer, parts []part) error {
 	for _, p := range parts {
 		err := filepath.WalkDir(p.path, func(path string, entry fs.DirEntry, err error) error {
 			if err == nil {
-				err = packEntry(archive, p.name+strings.TrimPrefix(path, p.path), path, entry, buffer)
+				err = p.packEntry(archive, path, entry, buffer)
 			}
 			if err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return err
@@ -39,12 +45,18 @@ func pack(ctx context.Context, w io.Writer, parts []part) error {
 	return archive.Close()
 }
 
-func packEntry(archive *tar.Writer, name, path string, entry fs.DirEntry, buffer []byte) error {
+func (p part) packEntry(archive *tar.Writer, path string, entry fs.DirEntry, buffer []byte) error {
 	info, err := entry.Info()
 	if err != nil {
 		return err
 	}
-	header := &tar.Header{Name: name, Mode: int64(info.Mode().Perm()), ModTime: info.ModTime(), Format: tar.FormatPAX}
+	if p.skip != nil && p.skip(path, info) {
+		if info.IsDir() {
+			return fs.SkipDir
+		}
+		return nil
+	}
+	header := &tar.Header{Name: p.name + strings.TrimPrefix(path, p.path), Mode: int64(info.Mode().Perm()), ModTime: info.ModTime(), Format: tar.FormatPAX}
 	switch {
 	case info.IsDir():
 		header.Typeflag = tar.TypeDir
@@ -57,6 +69,8 @@ func packEntry(archive *tar.Writer, name, path string, entry fs.DirEntry, buffer
 		return archive.WriteHeader(header)
 	case !info.Mode().IsRegular():
 		return nil
+	case p.rewrite != nil:
+		return p.packRewritten(archive, header, path)
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -74,6 +88,20 @@ func packEntry(archive *tar.Writer, name, path string, entry fs.DirEntry, buffer
 	if err == nil && copied < header.Size {
 		return fmt.Errorf("%s shrank while it was being copied", path)
 	}
+	return err
+}
+
+func (p part) packRewritten(archive *tar.Writer, header *tar.Header, path string) error {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	content = p.rewrite(path, content)
+	header.Typeflag, header.Size = tar.TypeReg, int64(len(content))
+	if err := archive.WriteHeader(header); err != nil {
+		return err
+	}
+	_, err = archive.Write(content)
 	return err
 }
 

@@ -16,12 +16,12 @@ import (
 )
 
 // run runs a command, and describes its failure by the end of its output. Stdout joins that output
-// unless the command has its own.
-func run(ctx context.Context, cmd *exec.Cmd) error {
+// unless the command has its own. The watchers get all of it.
+func run(ctx context.Context, cmd *exec.Cmd, watchers ...io.Writer) error {
 	output := &proc.LastLines{}
-	cmd.Stderr = output
+	cmd.Stderr = io.MultiWriter(append(watchers, output)...)
 	if cmd.Stdout == nil {
-		cmd.Stdout = output
+		cmd.Stdout = cmd.Stderr
 	}
 	// A daemon that the command leaves behind may keep the pipes open.
 	cmd.WaitDelay = 2 * time.Second
@@ -49,6 +49,10 @@ func (v *Volume) git(dir string) git {
 		"GIT_TERMINAL_PROMPT=0",
 		"SSH_ASKPASS_REQUIRE=never",
 		"GCM_INTERACTIVE=never",
+		"GIT_EDITOR=true",
+		"GIT_NO_REPLACE_OBJECTS=1",
+		// Bobbin reads some of git's messages.
+		"LANGUAGE=en",
 		"GIT_ALLOW_PROTOCOL=https:http:ssh:git:file",
 		// A workspace that is no repository must not be taken for part of one above it.
 		"GIT_CEILING_DIRECTORIES="+filepath.Dir(dir),
@@ -62,6 +66,7 @@ func (g git) with(variables ...string) git {
 var gitSettings = []string{
 	"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false",
 	"-c", "commit.gpgSign=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false",
+	"-c", "merge.autoStash=false", "-c", "rerere.enabled=false", "-c", "core.splitIndex=false", "-c", "core.safecrlf=false",
 }
 
 func (g git) pipe(ctx context.Context, stdin io.Reader, stdout io.Writer, args ...string) error {
@@ -71,9 +76,16 @@ func (g git) pipe(ctx context.Context, stdin io.Reader, stdout io.Writer, args .
 	if errors.Is(err, exec.ErrNotFound) {
 		return errors.New("git is not in the Provider's image")
 	} else if err != nil {
-		return fmt.Errorf("git %s: %w", args[0], err)
+		return fmt.Errorf("git %s: %w", subcommand(args), err)
 	}
 	return nil
+}
+
+func subcommand(args []string) string {
+	for args[0] == "-c" {
+		args = args[2:]
+	}
+	return args[0]
 }
 
 func (g git) run(ctx context.Context, args ...string) error { return g.pipe(ctx, nil, nil, args...) }
@@ -82,6 +94,25 @@ func (g git) output(ctx context.Context, args ...string) (string, error) {
 	var stdout bytes.Buffer
 	err := g.pipe(ctx, nil, &stdout, args...)
 	return strings.TrimSpace(stdout.String()), err
+}
+
+// filter is output for a command that reads its input.
+func (g git) filter(ctx context.Context, input string, args ...string) (string, error) {
+	var stdout bytes.Buffer
+	err := g.pipe(ctx, strings.NewReader(input), &stdout, args...)
+	return strings.TrimSpace(stdout.String()), err
+}
+
+// fields is output for a command that ends each field with a zero byte.
+func (g git) fields(ctx context.Context, args ...string) ([]string, error) {
+	var stdout bytes.Buffer
+	err := g.pipe(ctx, nil, &stdout, args...)
+	return strings.FieldsFunc(stdout.String(), func(r rune) bool { return r == 0 }), err
+}
+
+// isAncestor reports whether the later commit is the earlier one or follows from it. Nothing follows from "".
+func (g git) isAncestor(ctx context.Context, earlier, later string) bool {
+	return earlier != "" && later != "" && (earlier == later || g.run(ctx, "merge-base", "--is-ancestor", earlier, later) == nil)
 }
 
 // commit resolves a name, or returns "" if it names no commit.

@@ -2,113 +2,177 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"strings"
 
+	"bobbin.dev/bobbin/bridgepod/link"
 	"bobbin.dev/bobbin/bridgepod/stream"
 )
 
-func (v *Volume) prepare(ctx context.Context, thread string, request stream.Prepare, transferURL string) (result stream.TaskResult, err error) {
-	dir := v.Path(thread)
-	ready, err := v.prepared(thread)
+func (v *Volume) prepare(ctx context.Context, task stream.Task, grantURL string) (result stream.TaskResult, err error) {
+	dir := v.Path(task.Thread)
+	ready, err := v.prepared(task.Thread)
 	if err != nil {
 		return result, err
 	}
-	if !ready {
-		if err := v.create(ctx, thread, request, transferURL); err != nil {
-			_ = RemoveAll(dir) // It would be made again, and may be what filled the volume.
-			return result, err
-		}
+	if ready {
+		result.Work, err = v.update(ctx, task, grantURL, false)
+	} else if result.Work, err = v.create(ctx, task, grantURL); err != nil {
+		_ = RemoveAll(dir) // It would be made again, and may be what filled the volume.
+	}
+	if err != nil {
+		return result, err
 	}
 	result.Path, result.Created = dir, !ready
-	if _, err := os.Lstat(dir + "/.git"); err == nil {
+	if result.Work != nil {
 		result.Commit = v.git(dir).commit(ctx, "HEAD")
 	}
 	return result, nil
 }
 
-func (v *Volume) create(ctx context.Context, thread string, request stream.Prepare, transferURL string) error {
-	dir := v.Path(thread)
+func (v *Volume) create(ctx context.Context, task stream.Task, grantURL string) (work *stream.Work, err error) {
+	thread, request := task.Thread, task.Prepare
 	if err := v.clear(thread); err != nil {
-		return err
+		return nil, err
 	}
-	err := os.Mkdir(dir, 0o755)
+	if err := os.Mkdir(v.Path(thread), 0o755); err != nil {
+		return nil, err
+	}
 	switch {
-	case err != nil:
 	case request.CopyOf != "":
 		err = v.copy(ctx, request.CopyOf, thread)
 	case request.Import != "":
-		err = v.download(ctx, thread, transferURL)
-	case request.Git != nil:
-		if err = v.clone(ctx, dir, *request.Git); err == nil {
-			err = v.setUp(ctx, dir, request.Setup)
-		}
+		err = v.download(ctx, thread, grantURL+link.GrantTransfer)
+	case request.Kept:
+		err = v.download(ctx, thread, grantURL+link.GrantKept)
+	}
+	// If the store has lost a kept session, the agent fails to resume it, and the manager says so.
+	if err != nil && !errors.Is(err, errGone) {
+		return nil, err
+	}
+	if request.Git != nil && request.CopyOf == "" && request.Import == "" {
+		work, err = v.inRepository(thread, grantURL, state{}, func(r *repository) error { return r.create(ctx, task) })
+	} else {
+		work, err = v.update(ctx, task, grantURL, true)
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return os.Remove(dir + unfinishedSuffix)
+	return work, os.Remove(v.Path(thread) + unfinishedSuffix)
 }
 
-func (v *Volume) clone(ctx context.Context, dir string, source stream.Git) error {
-	ctx, cancel := within(ctx, cloneLimit)
+// update readies a workspace that exists for a turn. It gives no Work for one that is no repository.
+func (v *Volume) update(ctx context.Context, task stream.Task, grantURL string, copied bool) (*stream.Work, error) {
+	s, err := readState(v.Path(task.Thread))
+	if errors.Is(err, errNotCloned) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return v.inRepository(task.Thread, grantURL, s, func(r *repository) error {
+		ctx, cancel := within(ctx, cloneLimit)
+		defer cancel()
+		r.learnOrigin(ctx, task.Prepare.Git)
+		if copied {
+			// A fork has its own branch, or none.
+			r.Branch, r.Seen = "", ""
+		}
+		return r.begin(ctx, *task.Prepare, copied)
+	})
+}
+
+// create clones, goes on from where the thread was, and runs the set-up on those files.
+func (r *repository) create(ctx context.Context, task stream.Task) error {
+	cloning, cancel := within(ctx, cloneLimit)
 	defer cancel()
-	repository := v.git(dir)
-	url, ref := strings.TrimSpace(source.URL), strings.TrimSpace(source.Ref)
-	if err := checkURL(url); err != nil {
+	if err := r.clone(cloning, *task.Prepare.Git); err != nil {
 		return err
 	}
+	if err := r.begin(cloning, *task.Prepare, true); err != nil {
+		return err
+	}
+	return r.setUp(ctx, task)
+}
+
+// begin puts the workspace on the thread's branch, and takes that in.
+func (r *repository) begin(ctx context.Context, request stream.Prepare, isNew bool) error {
+	if !r.has(".git") && request.Branch == "" {
+		return nil // The agent has removed the repository. It can still work, and Finish reports it.
+	}
+	if err := r.setAuthor(ctx, request.Author); err != nil {
+		return err
+	}
+	if request.Branch != "" {
+		if err := r.follow(ctx, request.Branch); err != nil {
+			return err
+		}
+	}
+	if isNew && request.Snapshot != "" {
+		switch err := r.restore(ctx); {
+		case errors.Is(err, errGone):
+			r.note("the store no longer has the thread's snapshot, so the workspace lacks any work that was not pushed")
+		case err != nil:
+			return err
+		case request.Branch != "" && request.Seen != "":
+			r.Seen = r.commit(ctx, request.Seen)
+		}
+	}
+	if request.Branch == "" || request.Unsynced {
+		return nil
+	}
+	return r.sync(ctx, request.Author)
+}
+
+func (r *repository) clone(ctx context.Context, source stream.Git) error {
+	r.URL = strings.TrimSpace(source.URL)
+	ref := strings.TrimSpace(source.Ref)
+	if err := checkURL(r.URL); err != nil {
+		return err
+	}
+	if ref != "" {
+		if err := r.checkRef(ctx, ref); err != nil {
+			return err
+		}
+	}
+	address, _ := r.volume.spell(r.URL)
 	// Without --no-local, a path's objects would be shared by hard links.
-	args := []string{"clone", "--quiet", "--no-local", "--origin=origin"}
-	if ref != "" {
-		if err := repository.checkRef(ctx, ref); err != nil {
-			return err
-		}
-		args = append(args, "--no-checkout")
+	if err := r.run(ctx, "clone", "--quiet", "--no-local", "--no-checkout", "--origin=origin", "--", address, "."); err != nil {
+		return r.volume.explainAccess(r.URL, err)
 	}
-	if err := repository.run(ctx, append(args, "--", url, ".")...); err != nil {
+	// Images often have the program without its settings. One that lacks it gets the pointers as files.
+	_ = r.run(ctx, "lfs", "install", "--local", "--skip-repo")
+	r.BaseBranch = r.branchOf(ctx, ref)
+	if err := r.checkOut(ctx, ref); err != nil {
 		return err
 	}
-	if ref != "" {
-		if err := checkOut(ctx, repository, ref); err != nil {
-			return err
-		}
-	}
-	base := repository.commit(ctx, "HEAD")
+	r.Cloned = r.commit(ctx, "HEAD")
+	r.Head = r.Cloned
+	r.followSubmodules(ctx)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	return os.WriteFile(dir+baseSuffix, []byte(base), 0o644)
+	return r.noteCheckout(ctx)
 }
 
-func checkOut(ctx context.Context, repository git, ref string) error {
-	branch := strings.TrimPrefix(ref, "refs/heads/")
-	if remote := "refs/remotes/origin/" + branch; branch != "HEAD" && repository.commit(ctx, remote) != "" {
-		return repository.run(ctx, "checkout", "--quiet", "--track", "-B", branch, remote, "--")
+func (r *repository) checkOut(ctx context.Context, ref string) error {
+	if r.BaseBranch != "" {
+		return r.run(ctx, "checkout", "--quiet", "--force", "--track", "-B", r.BaseBranch, remoteRef(r.BaseBranch), "--")
 	}
-	commit := repository.commit(ctx, ref)
+	if ref == "" {
+		if r.commit(ctx, "HEAD") == "" {
+			return nil // The repository is empty.
+		}
+		ref = "HEAD"
+	}
+	commit := r.commit(ctx, ref)
 	if commit == "" {
 		// A clone has only branches and tags; this may be a pull request's ref or its commit.
-		if err := repository.run(ctx, "fetch", "--quiet", "--", "origin", ref); err != nil {
+		if err := r.run(ctx, "fetch", "--quiet", "--", "origin", ref); err != nil {
 			return fmt.Errorf("finding %q in the repository: %w", ref, err)
 		}
 		commit = "FETCH_HEAD"
 	}
-	return repository.run(ctx, "checkout", "--quiet", "--detach", commit, "--")
-}
-
-func (v *Volume) setUp(ctx context.Context, dir string, command []string) error {
-	if len(command) == 0 {
-		return nil
-	}
-	ctx, cancel := within(ctx, setupLimit)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
-	cmd.Dir, cmd.Env = dir, v.Env
-	if err := run(ctx, cmd); err != nil {
-		return fmt.Errorf("the set-up command %q failed: %w", command[0], err)
-	}
-	return nil
+	return r.run(ctx, "checkout", "--quiet", "--force", "--detach", commit, "--")
 }

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -8,16 +9,17 @@ import (
 	"io"
 	"net/http"
 	"path/filepath"
+	"strings"
 
 	"bobbin.dev/bobbin/bridgepod/stream"
-	"bobbin.dev/bobbin/bridgepod/uplink"
 )
 
 // sidecarClient reaches the sidecar's loopback address, whatever HTTP proxy is set.
 var sidecarClient = &http.Client{Transport: &http.Transport{DisableKeepAlives: true, DisableCompression: true}}
 
 func (v *Volume) ownParts(thread string) []part {
-	return []part{{name: "workspace", path: v.Path(thread)}, {name: "base", path: v.Path(thread) + baseSuffix}}
+	dir := v.Path(thread)
+	return []part{{name: "workspace", path: dir}, {name: "base", path: dir + baseSuffix}, {name: "state", path: dir + stateSuffix}}
 }
 
 func (v *Volume) allParts(thread string) []part {
@@ -51,23 +53,27 @@ func (v *Volume) copy(ctx context.Context, from, to string) error {
 }
 
 func (v *Volume) export(ctx context.Context, thread, url string) error {
-	ctx, cancel := within(ctx, transferLimit)
-	defer cancel()
 	if err := v.requirePrepared(thread); err != nil {
 		return err
 	}
+	if err := upload(ctx, url, v.allParts(thread), stream.MaxTransfer); err != nil {
+		return fmt.Errorf("uploading the workspace: %w", err)
+	}
+	return nil
+}
+
+func upload(ctx context.Context, url string, parts []part, limit int64) error {
+	ctx, cancel := within(ctx, transferLimit)
+	defer cancel()
 	archive := produce(func(w io.Writer) error {
-		compressor, _ := gzip.NewWriterLevel(&boundedWriter{Writer: w, room: stream.MaxTransfer}, gzip.BestSpeed)
-		if err := pack(ctx, compressor, v.allParts(thread)); err != nil {
+		compressor, _ := gzip.NewWriterLevel(&boundedWriter{Writer: w, limit: limit}, gzip.BestSpeed)
+		if err := pack(ctx, compressor, parts); err != nil {
 			return err
 		}
 		return compressor.Close()
 	})
 	defer archive.Close()
-	if err := exchange(ctx, http.MethodPut, url, archive, func(io.Reader) error { return nil }); err != nil {
-		return fmt.Errorf("uploading the workspace: %w", err)
-	}
-	return nil
+	return exchange(ctx, http.MethodPut, url, archive, nil)
 }
 
 func (v *Volume) download(ctx context.Context, thread, url string) error {
@@ -86,6 +92,12 @@ func (v *Volume) download(ctx context.Context, thread, url string) error {
 	return nil
 }
 
+var errGone = errors.New("the store no longer has it")
+
+// maxRefusal is as much of the sidecar's or the manager's explanation as is read.
+const maxRefusal = 4 << 10
+
+// exchange makes one request to the sidecar. read may be nil.
 func exchange(ctx context.Context, method, url string, body io.Reader, read func(io.Reader) error) error {
 	request, err := http.NewRequestWithContext(ctx, method, url, body)
 	if err != nil {
@@ -96,20 +108,28 @@ func exchange(ctx context.Context, method, url string, body io.Reader, read func
 		return errors.Unwrap(err) // The sidecar's address would tell a reader nothing.
 	}
 	defer response.Body.Close()
+	if response.StatusCode == http.StatusGone {
+		return errGone
+	}
 	if response.StatusCode/100 != 2 {
-		return uplink.Refusal(response)
+		reason, _ := io.ReadAll(io.LimitReader(response.Body, maxRefusal))
+		return errors.New(cmp.Or(strings.TrimSpace(string(reason)), response.Status))
+	}
+	if read == nil {
+		return nil
 	}
 	return read(response.Body)
 }
 
 type boundedWriter struct {
 	io.Writer
-	room int64
+	limit, written int64
 }
 
 func (b *boundedWriter) Write(data []byte) (int, error) {
-	if b.room -= int64(len(data)); b.room < 0 {
-		return 0, fmt.Errorf("the compressed copy is over the limit of %d GiB", stream.MaxTransfer>>30)
+	b.written += int64(len(data))
+	if b.written > b.limit {
+		return 0, fmt.Errorf("the compressed copy is over the limit of %d MiB", b.limit>>20)
 	}
 	return b.Writer.Write(data)
 }

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"bobbin.dev/bobbin/bridgepod/inspect"
+	"bobbin.dev/bobbin/bridgepod/link"
 	"bobbin.dev/bobbin/bridgepod/stream"
 )
 
@@ -24,9 +26,10 @@ const (
 	filesDir      = "files"
 )
 
-// Beside each workspace, out of the agent's way, are the commit that was cloned and, until it has
-// been prepared in full, a marker.
+// Beside each workspace, out of the agent's way, are the state of its repository and, until it has been
+// prepared in full, a marker. One that a pod of stream version 1 made has the cloned commit as its base.
 const (
+	stateSuffix      = ".state"
 	baseSuffix       = ".base"
 	unfinishedSuffix = ".unfinished"
 )
@@ -49,13 +52,34 @@ type Volume struct {
 	Env []string
 	// Compose, if set, writes a commit message for the start of a diff, or gives "".
 	Compose func(ctx context.Context, diff string) string
+	// Routes are those of the sidecar's proxy.
+	Routes []link.Route
+	// Secrets, if set, gives the values that must not leave the pod.
+	Secrets func() []string
+	// Output, if set, gets what set-up commands print.
+	Output func(stream.TaskOutput)
 
 	// busy maps a thread to a channel that is closed when its workspace is free.
 	busy sync.Map
 }
 
-// Do carries out a task. transferURL serves its export or import, if it has one.
-func (v *Volume) Do(ctx context.Context, task stream.Task, transferURL string) (result stream.TaskResult, err error) {
+// Do carries out a task. grantURL is the task's address at the sidecar, if it has one.
+func (v *Volume) Do(ctx context.Context, task stream.Task, grantURL string) (stream.TaskResult, error) {
+	result, err := v.do(ctx, task, grantURL)
+	if err != nil && v.withoutProxy(err.Error()) != err.Error() {
+		err = errors.New(v.withoutProxy(err.Error()))
+	}
+	return result, err
+}
+
+func (v *Volume) secrets() *inspect.Secrets {
+	if v.Secrets == nil {
+		return nil
+	}
+	return inspect.NewSecrets(v.Secrets())
+}
+
+func (v *Volume) do(ctx context.Context, task stream.Task, grantURL string) (result stream.TaskResult, err error) {
 	if err := checkThread(task.Thread); err != nil {
 		return result, err
 	}
@@ -72,11 +96,15 @@ func (v *Volume) Do(ctx context.Context, task stream.Task, transferURL string) (
 	defer unlock()
 	switch {
 	case task.Prepare != nil:
-		return v.prepare(ctx, task.Thread, *task.Prepare, transferURL)
+		return v.prepare(ctx, task, grantURL)
 	case task.Finish != nil:
-		return v.finish(ctx, task.Thread, task.Finish.Push)
+		return v.finish(ctx, task.Thread, *task.Finish, grantURL)
+	case task.Publish != nil:
+		return v.publish(ctx, task.Thread, *task.Publish, grantURL)
+	case task.Keep != nil:
+		return v.keep(ctx, task.Thread, *task.Keep, grantURL)
 	case task.Export != "":
-		return result, v.export(ctx, task.Thread, transferURL)
+		return result, v.export(ctx, task.Thread, grantURL+link.GrantTransfer)
 	case task.Remove:
 		return result, v.remove(task.Thread)
 	default:
@@ -145,7 +173,7 @@ func (v *Volume) clear(thread string) error {
 	if err := os.WriteFile(dir+unfinishedSuffix, nil, 0o644); err != nil {
 		return err
 	}
-	return errors.Join(RemoveAll(dir), RemoveAll(dir+baseSuffix))
+	return errors.Join(RemoveAll(dir), RemoveAll(dir+baseSuffix), RemoveAll(dir+stateSuffix))
 }
 
 // remove writes nothing, so it works on a full volume.
@@ -154,7 +182,7 @@ func (v *Volume) remove(thread string) error {
 	if err := errors.Join(RemoveAll(dir), RemoveAll(filepath.Join(v.Root, filesDir, thread))); err != nil {
 		return err
 	}
-	return errors.Join(RemoveAll(dir+baseSuffix), RemoveAll(dir+unfinishedSuffix))
+	return errors.Join(RemoveAll(dir+baseSuffix), RemoveAll(dir+stateSuffix), RemoveAll(dir+unfinishedSuffix))
 }
 
 // RemoveAll is os.RemoveAll for trees with read-only directories, such as Go's module cache.

@@ -4,12 +4,14 @@ import (
 	"archive/tar"
 	"compress/gzip"
 	"context"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -21,6 +23,8 @@ import (
 var _ = Describe("A volume", func() {
 	var dir, origin, work string
 	var volume *workspace.Volume
+	// store stands for the sidecar, and holds the latest upload.
+	var store *httptest.Server
 
 	sh := func(in, script string) string {
 		GinkgoHelper()
@@ -34,7 +38,13 @@ var _ = Describe("A volume", func() {
 		if task.Thread == "" {
 			task.Thread = "t"
 		}
-		return volume.Do(context.Background(), task, "")
+		result, err := volume.Do(context.Background(), task, store.URL)
+		// This is the manager's part.
+		if push := task.Finish; err == nil && push != nil && result.Work.Update != nil {
+			publish := &stream.Publish{URL: push.Push.URL, Branch: push.Push.Branch, Update: *result.Work.Update}
+			return volume.Do(context.Background(), stream.Task{Thread: task.Thread, Publish: publish}, "")
+		}
+		return result, err
 	}
 	do := func(task stream.Task) stream.TaskResult {
 		GinkgoHelper()
@@ -51,6 +61,18 @@ var _ = Describe("A volume", func() {
 	finish := stream.Task{Finish: &stream.Finish{}}
 
 	BeforeEach(func() {
+		var uploaded atomic.Value
+		store = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Method == http.MethodPut {
+				content, _ := io.ReadAll(r.Body)
+				uploaded.Store(content)
+			} else if content, ok := uploaded.Load().([]byte); ok {
+				_, _ = w.Write(content)
+			} else {
+				w.WriteHeader(http.StatusGone)
+			}
+		}))
+		DeferCleanup(store.Close)
 		dir = GinkgoT().TempDir()
 		origin, work = dir+"/origin", dir+"/volume/workspaces/t"
 		volume = &workspace.Volume{Root: dir + "/volume", TempDir: GinkgoT().TempDir(), Env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "GIT_CONFIG_NOSYSTEM=1"}}
@@ -67,7 +89,7 @@ var _ = Describe("A volume", func() {
 			ref = sh(origin, "git rev-parse "+name)
 		}
 		result := do(clone(ref))
-		Expect(result).To(Equal(stream.TaskResult{Path: work, Created: true, Commit: sh(work, "git rev-parse HEAD")}))
+		Expect(result).To(Equal(stream.TaskResult{Path: work, Created: true, Commit: sh(work, "git rev-parse HEAD"), Work: &stream.Work{}}))
 		Expect(sh(work, "cat file; git rev-parse --abbrev-ref HEAD; git status --short")).To(Equal(content + "\n" + head))
 	},
 		Entry("the default branch", "", "two", "main"),
@@ -123,21 +145,67 @@ var _ = Describe("A volume", func() {
 			printf '#!/bin/sh\ntouch ~/ran' > .git/hooks/post-index-change; chmod +x .git/hooks/post-index-change`)
 		index := sh(work, "cksum .git/index")
 		result := do(finish)
-		Expect(result.Changes).To(Equal([]stream.Change{{Path: "a", Added: 1}, {Path: "file", Added: 1, Removed: 1}, {Path: "né w", Added: 1}}))
+		Expect(result.Changes).To(Equal([]stream.Change{
+			{Path: "a", Added: 1, Kind: "added"}, {Path: "file", Added: 1, Removed: 1, Kind: "modified"}, {Path: "né w", Added: 1, Kind: "added"},
+		}))
 		Expect(result.Diff).To(ContainSubstring("--- a/file\n+++ b/file\n@@ -1 +1 @@\n-two\n+edited\n"))
 		Expect(result.DiffCut).To(BeFalse())
 		Expect(sh(work, "cksum .git/index")).To(Equal(index))
 		Expect(dir + "/ran").NotTo(BeAnExistingFile())
 	})
 
-	It("cuts a result at its bounds", func() {
+	It("leaves out of the diff only the files that do not fit", func() {
 		do(clone(""))
-		sh(work, "seq 700000 > big; seq 1001 | xargs touch")
+		sh(work, "seq 700000 > big; for n in 1 2 3 4 5; do seq ${n}00000 ${n}99999 > big$n; done; rm file; ln -s big file; echo last > small")
 		result := do(finish)
-		Expect(result.FilesChanged).To(Equal(1002))
-		Expect(result.Changes).To(HaveLen(stream.MaxChanges))
-		Expect(len(result.Diff)).To(BeNumerically("~", stream.MaxDiff-50, 50))
+		Expect(result.Changes).To(HaveLen(8))
+		Expect(result.Changes).To(ContainElements(
+			stream.Change{Path: "big", Added: 700000, Kind: "added", NoPatch: true}, stream.Change{Path: "small", Added: 1, Kind: "added"}))
+		Expect(len(result.Diff)).To(BeNumerically("<=", stream.MaxDiff))
+		Expect(result.Diff).To(And(ContainSubstring("-two\n"), ContainSubstring("new file mode 120000"), HaveSuffix("+last\n")))
 		Expect(result.DiffCut).To(BeTrue())
+	})
+
+	It("takes no line ends that the checkout would change for the agent's work", func() {
+		sh(origin, `printf 'a\r\n' > dos; git add dos; git commit -qm dos; echo 'dos text' > .gitattributes; git add .gitattributes; git commit -qm text`)
+		do(clone(""))
+		sh(work, "touch dos; echo new > new")
+		Expect(do(push("fix")).Changes).To(ConsistOf(HaveField("Path", "new")))
+	})
+
+	It("names a file that is too large for a snapshot, and restores the rest", func() {
+		do(clone(""))
+		sh(work, "head -c 70000000 /dev/urandom > huge; echo small > small; git add small; git commit -qm small")
+		Expect(do(finish).Work.LeftOut).To(ConsistOf("huge (a snapshot has at most 64 MiB)"))
+		again := clone("")
+		again.Thread, again.Prepare.Snapshot = "u", "any"
+		do(again)
+		Expect(sh(work+"/../u", "git status --short")).To(Equal("?? small"))
+	})
+
+	It("goes on without a snapshot that the store has lost, and says so", func() {
+		task := clone("")
+		task.Prepare.Snapshot, task.Prepare.Kept = "any", true
+		Expect(do(task).Work.Notes).To(ConsistOf(ContainSubstring("no longer has")))
+	})
+
+	It("saves and pushes a workspace that an earlier release made", func() {
+		sh(dir, "mkdir -p volume/workspaces; git clone -q origin "+work+"; cd "+work+`; printf $(git rev-parse HEAD) > ../t.base
+			echo one > one; git add one; git commit -qm one; git push -q origin HEAD:fix; echo two > two`)
+		task := push("fix")
+		task.Finish.Git = &stream.Git{URL: origin}
+		Expect(do(task)).To(And(HaveField("Pushed", true), HaveField("FilesChanged", 2)))
+		Expect(sh(origin, "git rev-list --count main..fix")).To(Equal("2"))
+	})
+
+	It("keeps a session with its secrets masked, and names the files that it cannot keep", func() {
+		volume.Secrets = func() []string { return []string{"tok-4f1d-9c77-Zx"} }
+		do(stream.Task{Prepare: &stream.Prepare{}})
+		sh(volume.Root, "echo 'said tok-4f1d-9c77-Zx' | tee home/session workspaces/t/key; echo work > workspaces/t/file; mkdir home/.cache; touch home/.cache/x")
+		Expect(do(stream.Task{Keep: &stream.Keep{}}).Work.LeftOut).To(ConsistOf("key (it holds a Secret's value)"))
+		sh(volume.Root, "rm -r home/* home/.cache workspaces")
+		do(stream.Task{Prepare: &stream.Prepare{Kept: true}})
+		Expect(sh(volume.Root, "ls -A home; cat home/session workspaces/t/*")).To(Equal("session\nsaid ****************\nwork"))
 	})
 
 	It("pushes to the given URL, whatever the repository says", func() {
@@ -152,12 +220,29 @@ var _ = Describe("A volume", func() {
 		Expect(dir + "/ran").NotTo(BeAnExistingFile())
 	})
 
-	It("never forces a push, and reports the changes all the same", func() {
+	It("gives a remote that needs no proxy the same checks, and reports the changes all the same", func() {
+		do(clone(""))
+		sh(work, "echo A=1 > .env")
+		result, err := try(push("fix"))
+		Expect(err).To(MatchError(ContainSubstring("need approval: .env")))
+		Expect(result).To(And(HaveField("Pushed", false), HaveField("FilesChanged", 1), HaveField("Commit", HaveLen(40))))
+
+		backwards := stream.Update{Old: sh(origin, "git rev-parse topic"), New: result.Commit}
+		_, err = try(stream.Task{Publish: &stream.Publish{URL: origin, Branch: "topic", Update: backwards}})
+		Expect(err).To(MatchError(ContainSubstring("only forwards")))
+		Expect(sh(origin, "git rev-parse topic")).To(Equal(backwards.Old))
+	})
+
+	It("asks for another attempt if someone pushes between the proposal and the push", func() {
 		do(clone(""))
 		sh(work, "echo new > new")
-		result, err := try(push("topic"))
-		Expect(err).To(MatchError(ContainSubstring("rejected")))
-		Expect(result).To(And(HaveField("Pushed", false), HaveField("FilesChanged", 1), HaveField("Commit", HaveLen(40))))
+		proposal, err := volume.Do(context.Background(), stream.Task{Thread: "t", Finish: push("fix").Finish}, store.URL)
+		Expect(err).NotTo(HaveOccurred())
+		sh(origin, "git branch fix main~")
+		result, _ := try(stream.Task{Publish: &stream.Publish{URL: origin, Branch: "fix", Update: *proposal.Work.Update}})
+		Expect(result.Work.Obstacle).To(Equal(stream.ObstacleMoved))
+		Expect(do(push("fix")).Pushed).To(BeTrue())
+		Expect(sh(origin, "git show fix:new")).To(Equal("new"))
 	})
 
 	It("does not push conflict markers", func() {

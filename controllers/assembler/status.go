@@ -104,14 +104,8 @@ func (s sighting) addMeasures(status *v1alpha1.ThreadStatus) {
 	if summary.RateLimit != "" {
 		status.RateLimit = &v1alpha1.RateLimit{Status: conditions.Printable(summary.RateLimit), ResetTime: timeOrNil(summary.RateLimitReset)}
 	}
-	if workspace := summary.Workspace; workspace != nil {
-		status.Workspace = &v1alpha1.WorkspaceStatus{Commit: conversation.Clip(conditions.Printable(workspace.Commit), 64), Branch: workspace.Branch, FilesChanged: int32(workspace.FilesChanged)}
-		for _, change := range workspace.Changes {
-			if s.transcript {
-				status.Workspace.Files = append(status.Workspace.Files, conditions.Printable(conversation.Clip(change.Path, 200)))
-			}
-		}
-	}
+	status.Workspace = s.workspace()
+	status.Defaults = v1alpha1.ThreadDefaults{ExpireAfter: v1alpha1.Duration(s.Report.Lifetime.ExpireAfter), TTL: v1alpha1.Duration(s.Report.Lifetime.TTL)}
 	if fork := s.Report.Fork; fork != nil && fork.Done {
 		status.Fork = &v1alpha1.ForkStatus{ConversationAfter: fork.ConversationAfter, FilesAfter: fork.FilesAfter}
 	}
@@ -120,7 +114,7 @@ func (s sighting) addMeasures(status *v1alpha1.ThreadStatus) {
 func (s sighting) addConditions(status *v1alpha1.CommonStatus) {
 	report := s.Report
 	state := conditions.Ready
-	why := conversation.Problem{Reason: "TurnsDone", Message: "every turn has ended"}
+	why := s.readyReason()
 	// A fork that is not made yet has nothing to show for it, even with no turn to run.
 	settled := report.Settled && s.Blocked.Reason != conversation.WaitForkSource && s.Blocked.Reason != conversation.ReasonForkFailed
 	switch {
@@ -181,6 +175,7 @@ func shrink(status *v1alpha1.ThreadStatus) {
 		}
 		if workspace := status.Workspace; workspace != nil {
 			workspace.Files = workspace.Files[:min(len(workspace.Files), limit/128)]
+			workspace.LeftOut = workspace.LeftOut[:min(len(workspace.LeftOut), limit/128)]
 		}
 	}
 }

@@ -20,7 +20,7 @@ import (
 const ReasonInputMissing = "InputMissing"
 
 // Entries gives a Thread's turns and then its follow-ups, with the input that they refer to. It reads
-// none for an entry that status shows as sent.
+// none for an entry that status shows as sent, unless a Retry may need it.
 func Entries(ctx context.Context, reader client.Reader, thread *v1alpha1.Thread, shown conversation.Shown) ([]conversation.Entry, error) {
 	var entries []conversation.Entry
 	for _, turn := range slices.Concat(thread.Spec.Turns, thread.Spec.FollowUps) {
@@ -29,7 +29,9 @@ func Entries(ctx context.Context, reader client.Reader, thread *v1alpha1.Thread,
 			Prompt: turn.Prompt, Inline: turn.Prompt != "", Choices: conversation.Choices(turn.Choices), Plan: turn.Plan, SessionOptions: sessionOptions(turn),
 		}
 		in := inputs{ctx: ctx, reader: reader, namespace: thread.Namespace}
-		if state := shown.States[turn.Name]; state.Ended() && state != conversation.Withdrawn && listed(thread, turn.Name) {
+		state := shown.States[turn.Name]
+		mayRunAgain := state == conversation.Withdrawn || state == conversation.Failed && !settled(thread)
+		if state.Ended() && !mayRunAgain && listed(thread, turn.Name) {
 			in.reader = nil
 		}
 		if turn.PromptFrom != nil {

@@ -22,7 +22,7 @@ import (
 // Why no turn of a Thread can start.
 const (
 	ReasonProviderNotFound = "ProviderNotFound"
-	ReasonNotAllowed       = "NotAllowed"
+	ReasonNotAllowed       = conversation.ReasonNotAllowed
 )
 
 const maxOptions = 64 << 10
@@ -36,7 +36,7 @@ func OfProvider(provider *v1alpha1.Provider, wanted v1alpha1.PermissionMode) con
 	}
 	return conversation.Spec{
 		Mode: policy.EffectiveMode(string(wanted), string(p.MaxPermissionMode), modes), ForbidSelfApproval: p.ForbidSelfApproval,
-		DefaultModel: p.DefaultModel, Instructions: p.Instructions, EnvVars: p.EnvVars, Setup: p.Setup,
+		DefaultModel: p.DefaultModel, Instructions: p.Instructions, EnvVars: p.EnvVars, Sources: sources(p),
 		Offers: conversation.Offers{
 			Models: p.Offers.Models, ReasoningLevels: p.Offers.ReasoningLevels, ServiceTiers: p.Offers.ServiceTiers,
 			SessionOptions: p.Offers.SessionOptions, PlanMode: p.Offers.PlanMode, Compaction: p.Offers.Compaction,
@@ -61,7 +61,14 @@ func OfThread(thread *v1alpha1.Thread, provider *v1alpha1.Provider) (spec conver
 		if message := notAllowed(t, &provider.Spec, spec.Mode); message != "" {
 			spec.Blocked = conversation.Stalling(ReasonNotAllowed, message)
 		}
+		if identity := provider.Spec.GitIdentity; identity != nil {
+			spec.Committer = conversation.Committer{Name: identity.Name, Email: identity.Email}
+		}
+		if defaults := provider.Spec.ThreadDefaults; defaults != (v1alpha1.ThreadDefaults{}) && thread.Status.ThreadID == "" {
+			spec.Defaults = &conversation.Lifetime{ExpireAfter: string(defaults.ExpireAfter), TTL: string(defaults.TTL)}
+		}
 	}
+	spec.Committer.Thread = thread.Namespace + "/" + thread.Name
 	spec.Version = conversation.Version{UID: string(thread.UID), Generation: thread.Generation}
 	spec.Title = t.Title
 	spec.Suspend = t.Suspend
@@ -82,6 +89,9 @@ func OfThread(thread *v1alpha1.Thread, provider *v1alpha1.Provider) (spec conver
 	}
 	if push := t.Workspace.Push; push != nil {
 		spec.Push = new(conversation.Push(*push))
+	}
+	if message := spec.Sources.Refusal(spec.Git, spec.Push); message != "" && spec.Blocked.Reason == "" {
+		spec.Blocked = conversation.Stalling(ReasonNotAllowed, message)
 	}
 	spec.Shown = shown(thread)
 	return spec
@@ -123,6 +133,10 @@ func notAllowed(t *v1alpha1.ThreadSpec, p *v1alpha1.ProviderSpec, mode string) s
 	return ""
 }
 
+func settled(thread *v1alpha1.Thread) bool {
+	return thread.Status.ObservedGeneration == thread.Generation && meta.IsStatusConditionTrue(thread.Status.Conditions, v1alpha1.ConditionSettled)
+}
+
 // shown reads what status has said. Status lists only the latest entries, so one that it leaves out
 // has ended if a later one of its list is there, or if the Thread was settled with it in the spec.
 func shown(thread *v1alpha1.Thread) conversation.Shown {
@@ -131,9 +145,8 @@ func shown(thread *v1alpha1.Thread) conversation.Shown {
 	for _, turn := range status.Turns {
 		result.States[turn.Name] = conversation.TurnState(turn.State)
 	}
-	settled := status.ObservedGeneration == thread.Generation && meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionSettled)
 	for _, list := range [][]v1alpha1.Turn{thread.Spec.Turns, thread.Spec.FollowUps} {
-		ended := settled
+		ended := settled(thread)
 		for _, entry := range slices.Backward(list) {
 			if _, listed := result.States[entry.Name]; listed {
 				ended = true

@@ -10,9 +10,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
+	"bobbin.dev/bobbin/bridgepod/stream"
 	"bobbin.dev/bobbin/controllers/assembler"
 	"bobbin.dev/bobbin/conversation"
 	"bobbin.dev/bobbin/fleet/podserver"
+	"bobbin.dev/bobbin/session"
 	"bobbin.dev/bobbin/store"
 )
 
@@ -66,11 +68,19 @@ func (r *Reconciler) prepareFork(ctx context.Context, p placement, draft *assemb
 	} else if handshake := p.provider.Status.Handshake; obstacle.Reason == "" && handshake != nil {
 		obstacle = fork.Unsupported(handshake.Fork)
 	}
-	host := r.Fleet.Host(record.Namespace, record.Claim)
+	if obstacle.Reason == "" {
+		obstacle, err = r.copySnapshots(ctx, record.ID, p.record.ID, fork)
+	}
 	spec.Blocked = obstacle
-	if obstacle.Reason != "" {
+	if err != nil || obstacle.Reason != "" {
+		return "", err
+	}
+	if fork.Kept {
+		draft.BeginAsFork(fork)
 		return "", nil
-	} else if host == nil {
+	}
+	host := r.Fleet.Host(record.Namespace, record.Claim)
+	if host == nil {
 		return "", errors.New("the source's claim is not open")
 	}
 	if !host.Claim().Exclusive {
@@ -91,6 +101,21 @@ func (r *Reconciler) prepareFork(ctx context.Context, p placement, draft *assemb
 		host.Export(record.ID, fork.Transfer)
 	}
 	return "", nil
+}
+
+// copySnapshots gives a fork what it needs from the store, so that it does not depend on its source.
+func (r *Reconciler) copySnapshots(ctx context.Context, source, thread store.ThreadID, fork session.Fork) (conversation.Obstacle, error) {
+	var err error
+	if fork.Snapshot != nil {
+		err = r.Store.CopySnapshot(ctx, source, thread, fork.Snapshot.Name)
+	}
+	if fork.Kept && err == nil {
+		err = r.Store.CopySnapshot(ctx, source, thread, stream.KeptName)
+	}
+	if errors.Is(err, store.ErrNotFound) {
+		return conversation.Stalling(conversation.ReasonForkFailed, "the store no longer has the source's files after turn "+fork.FilesAfter), nil
+	}
+	return conversation.Obstacle{}, err
 }
 
 // ExpireTransfers removes the copies of volumes that no fork waits for.

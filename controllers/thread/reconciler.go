@@ -89,7 +89,7 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 			return true
 		}
 		// A thread whose workspace was freed is the leader's again, and one that has settled may expire.
-		if before.Status.Claim != "" && now.Status.Claim == "" || expires(now) && !settledAt(now).Equal(settledAt(before)) {
+		if before.Status.Claim != "" && now.Status.Claim == "" || expiryChanged(before, now) {
 			return true
 		}
 		return !controllerutil.ContainsFinalizer(now, v1alpha1.Finalizer) || now.UID != before.UID
@@ -210,7 +210,7 @@ func (r *Reconciler) intentOf(ctx context.Context, thread *v1alpha1.Thread) (*fl
 		provider = nil
 	}
 	wanted := &fleet.Intent{Name: thread.Name, Spec: intent.OfThread(thread, provider)}
-	wanted.Spec.Expired = r.due(thread, thread.Spec.Workspace.ExpireAfter)
+	wanted.Spec.Expired = r.due(thread, expireAfter(thread))
 	wanted.Observer = r.Status.Observer(thread, provider, wanted.Spec)
 	var entriesErr, responsesErr error
 	wanted.Spec.Entries, entriesErr = intent.Entries(ctx, r, thread, wanted.Spec.Shown)

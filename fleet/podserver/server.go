@@ -51,6 +51,8 @@ func (s *Server) Handler() http.Handler {
 	mux.Handle("GET "+stream.ArtifactPath+"{digest}", s.authenticated(s.serveArtifact))
 	mux.Handle("PUT "+stream.TransferPath+"{id}", s.authenticated(s.Transfers.receive))
 	mux.Handle("GET "+stream.TransferPath+"{id}", s.authenticated(s.Transfers.send))
+	mux.Handle("PUT "+stream.SnapshotPath+"{thread}/{name}", s.authenticated(s.receiveSnapshot))
+	mux.Handle("GET "+stream.SnapshotPath+"{thread}/{name}", s.authenticated(s.sendSnapshot))
 	return mux
 }
 

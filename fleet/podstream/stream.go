@@ -89,7 +89,7 @@ func (s *Stream) readHello(ctx context.Context, socket *websocket.Conn) error {
 	if len(data) == 0 || stream.FrameType(data[0]) != stream.FrameHello || json.Unmarshal(data[1:], &s.hello, jsontext.AllowInvalidUTF8(true)) != nil {
 		return errors.New("the stream does not begin with a hello")
 	}
-	if s.hello.Version != stream.Version {
+	if s.hello.Version < 1 || s.hello.Version > stream.Version {
 		return fmt.Errorf("the pod speaks stream version %d, and this manager %d", s.hello.Version, stream.Version)
 	}
 	return nil

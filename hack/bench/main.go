@@ -38,6 +38,7 @@ var benchmarks = []benchmark{
 	{name: "page", run: page},
 	{name: "artifacts", run: artifactFetch},
 	{name: "changes", run: changes},
+	{name: "snapshot", run: snapshots},
 }
 
 var (

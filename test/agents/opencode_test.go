@@ -84,6 +84,7 @@ var _ = Describe("A conversation with OpenCode, through plain kubectl", Ordered,
 			Name: "git", URL: git.URL + "/team", SecretKeyRef: keyRef("git", "token"),
 			Git: &v1alpha1.GitCredential{PushBranches: []string{"agents/*"}},
 		})
+		s.provider.Spec.Repositories = nil
 		s.createProvider()
 		s.Thread("job", "opencode", fmt.Sprintf("{permissionMode: accept-edits, workspace: {git: {url: %q}, push: {branch: agents/job}}}", url),
 			"[[write made.txt|by the agent]][[say written]]")

@@ -44,6 +44,8 @@ func newStage(a roster.Agent) *stage {
 	home := GinkgoT().TempDir()
 	roster.WriteFiles(home, a.Home)
 	s.provider.Spec.Setup = []string{"sh", "-c", `cp -R "$0/." "$HOME"`, home}
+	// The specs clone from temporary folders.
+	s.provider.Spec.Repositories = []v1alpha1.Repository{{URL: "/"}}
 	return s
 }
 

@@ -108,6 +108,7 @@ access:
 			Expect(cluster.Client.Apply(context.Background(), client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("kubectl"))).To(Succeed())
 		}
 		Expect(ns.Ready("early").LastMessage).To(Equal("hello"))
+		Expect(harness.Get[v1alpha1.Provider](ns, "echo").Spec.ThreadDefaults).To(Equal(v1alpha1.ThreadDefaults{ExpireAfter: "24h"}))
 		Expect(harness.Get[v1alpha1.BridgeArtifact](ns, "replay").Spec.Platform).To(Equal("linux/amd64"))
 
 		manifests, err := render("bobbin-tenant", values)

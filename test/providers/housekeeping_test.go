@@ -23,7 +23,7 @@ var _ = Describe("Housekeeping", func() {
 		Eventually(ns.Claims).Should(BeEmpty())
 		Eventually(ns.Status).WithArguments("job").Should(And(HaveField("Claim", ""), HaveField("LastMessage", "old"), HaveField("Phase", v1alpha1.PhaseIdle)))
 		ns.FollowUp("job", v1alpha1.Turn{Name: "next", Prompt: "sh touch new; ls"})
-		Expect(ns.Ready("job")).To(And(HaveField("LastMessage", "new"), HaveField("ContextLost", ContainSubstring("freed"))))
+		Expect(ns.Ready("job")).To(And(HaveField("LastMessage", "new\nold"), HaveField("ContextLost", "")))
 	})
 
 	It("deletes a Thread after its TTL, but never one that was applied (F16)", func(ctx SpecContext) {

@@ -13,16 +13,14 @@ import (
 )
 
 var _ = Describe("A fork that cannot be made yet", func() {
-	It("fails while its source's workspace is expired, and is made once there is a new one", func() {
+	It("is made from the store once its source has expired", func() {
 		ns.Provider("puppet", "pool: {threadsPerPod: 4}")
-		ns.Thread("job", "puppet", "workspace: {expireAfter: 1ms}", "hi")
+		ns.Thread("job", "puppet", "workspace: {expireAfter: 1ms}", "sh echo kept > file")
 		ns.Ready("job")
 		Eventually(ns.Status).WithArguments("job").Should(HaveField("Claim", ""))
-		ns.Thread("copy", "puppet", "forkFrom: {threadRef: {name: job}}", "sh cat file")
-		Expect(ns.Reason("copy", "ForkFailed")).To(ContainSubstring("expired"))
-		ns.Patch(&v1alpha1.Thread{}, "job", "spec: {workspace: {expireAfter: null}}")
-		ns.FollowUp("job", v1alpha1.Turn{Name: "again", Prompt: "sh echo new > file"})
-		Expect(ns.Ready("copy").LastMessage).To(Equal("new"))
+		ns.Thread("copy", "puppet", "forkFrom: {threadRef: {name: job}}", "sh cat file", "history")
+		Expect(ns.Ready("copy").LastMessage).To(Equal("sh echo kept > file | sh cat file"))
+		Expect(harness.Messages(ns.Timeline("copy"))[0]).To(Equal("kept"))
 	})
 
 	It("is left alone until its source changes", func() {

@@ -34,6 +34,7 @@ credentials: [{name: git, url: %q, secretKeyRef: {name: git, key: token}, git: {
 		Expect(status.LastMessage).To(Equal("built"))
 		Expect(*status.Workspace).To(Equal(v1alpha1.WorkspaceStatus{
 			Commit: server.Git("team/shop.git", "rev-parse", "agents/fix"), Branch: "agents/fix", FilesChanged: 1, Files: []string{"added"},
+			UpToDate: new(true), Snapshot: v1alpha1.SnapshotWhole,
 		}))
 		Expect(harness.Bodies[event.Workspace](ns.Timeline("job"), event.TypeWorkspace)[0].Diff).To(ContainSubstring("+new"))
 
@@ -50,6 +51,7 @@ credentials: [{name: git, url: %q, secretKeyRef: {name: git, key: token}, git: {
 		ns.ProviderOf("slow", "puppet", `
 pool: {threadsPerPod: 4}
 setup: [sh, -c, "touch started; sleep 1000"]
+repositories: [{url: "`+url+`"}]
 network: {caBundle: {name: ca, key: ca.crt}}`)
 		server.SetToken("")
 		ns.Thread("job", "slow", fmt.Sprintf("workspace: {git: {url: %q}}", url), "hi")
@@ -64,12 +66,13 @@ network: {caBundle: {name: ca, key: ca.crt}}`)
 	It("pushes to no branch that the Provider does not allow", func() {
 		before := server.Git("team/shop.git", "rev-parse", "main")
 		ns.Thread("job", "puppet", fmt.Sprintf("workspace: {git: {url: %q}, push: {branch: main}}", url), "sh echo new > added")
-		Expect(ns.Reason("job", "PushFailed")).To(ContainSubstring("main"))
+		Expect(ns.Reason("job", "NotAllowed")).To(ContainSubstring("main"))
 		Expect(server.Git("team/shop.git", "rev-parse", "main")).To(Equal(before))
 	})
 
 	It("gives no credential to another host, or to another path of the same one", func() {
 		other := harness.NewGitServer("")
+		ns.Patch(&v1alpha1.Provider{}, "puppet", "spec: {setup: null}")
 		ns.Thread("elsewhere", "puppet", fmt.Sprintf("workspace: {git: {url: %q}}", other.Repository("team/shop.git", map[string]string{"a": "a"})), "hi")
 		ns.Ready("elsewhere")
 		Expect(other.Passwords()).To(And(Not(BeEmpty()), HaveEach(BeEmpty())))

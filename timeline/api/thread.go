@@ -40,6 +40,17 @@ type Turn struct {
 	Digest  string   `json:"digest,omitzero"`
 	Usage   Usage    `json:"usage"`
 	Answers []Answer `json:"answers,omitzero"`
+	// Snapshot is set if the store was given the work as this entry left it.
+	Snapshot *Snapshot `json:"snapshot,omitzero"`
+}
+
+// Snapshot describes a git bundle of a thread's work.
+type Snapshot struct {
+	At         time.Time `json:"at"`
+	Repository string    `json:"repository"`
+	Branch     string    `json:"branch,omitzero"`
+	// LeftOut names what it lacks, and why.
+	LeftOut []string `json:"leftOut,omitzero"`
 }
 
 // Usage counts tokens. Input includes what was cached, and output includes reasoning.

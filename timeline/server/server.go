@@ -43,6 +43,7 @@ func (s *Server) Handler() http.Handler {
 	mux.Handle(threads+"/{thread}/events", s.ofThread(s.serveEvents))
 	mux.Handle(threads+"/{thread}/rows", s.ofThread(s.serveRows))
 	mux.Handle(threads+"/{thread}/capture", s.ofThread(s.serveCapture))
+	mux.Handle(threads+"/{thread}/snapshots/{turn}", s.ofThread(s.serveSnapshot))
 	return mux
 }
 

@@ -103,6 +103,9 @@ func describeTurn(t *conversation.Turn) api.Turn {
 		QueuedAt: t.QueuedAt, StartedAt: t.StartedAt, EndedAt: t.EndedAt,
 		TurnID: t.TurnID, Model: t.Model, PermissionMode: t.Mode, Digest: t.Digest, Usage: api.Usage(t.Usage),
 	}
+	if saved := t.Snapshot; saved != nil {
+		turn.Snapshot = &api.Snapshot{At: saved.At, Repository: saved.Git.URL, Branch: saved.Branch, LeftOut: saved.LeftOut}
+	}
 	for _, answer := range t.Answers {
 		turn.Answers = append(turn.Answers, api.Answer(answer))
 	}

@@ -11,6 +11,11 @@ providers: {}
 #   echo:
 #     image: debian:12-slim
 
+# Each Provider's threadDefaults, unless it sets its own. A settled thread gives up its volume after
+# expireAfter, and goes on from its snapshot. Null keeps volumes until their Threads are deleted.
+threadDefaults:
+  expireAfter: 24h
+
 bridges:
   # Where the release was pushed. "make dist" fills it in.
   registry: registry.example.com/bobbin

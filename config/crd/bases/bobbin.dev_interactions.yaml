@@ -188,7 +188,8 @@ spec:
                   subject:
                     description: |-
                       Subject is what would be approved, whole, as the bridge gave it. Its kind is command,
-                      file_change, permission_grant, tool_use or plan.
+                      file_change, permission_grant, tool_use or plan. It is push when Bobbin asks before it pushes the
+                      files that reason lists.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   summary:

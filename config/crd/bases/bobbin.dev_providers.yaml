@@ -155,8 +155,8 @@ spec:
                     prefix.
                   properties:
                     git:
-                      description: Git makes this a token for clone, fetch and push
-                        over HTTP(S), by Bobbin and by the agent.
+                      description: Git makes this a token for git over HTTP(S). The
+                        agent can fetch with it, and only Bobbin can push.
                       properties:
                         pushBranches:
                           description: PushBranches are the branches that may be pushed,
@@ -554,6 +554,23 @@ spec:
                   ForbidSelfApproval stops the author of a turn from approving what it asks for. Every turn must
                   then name its author in "by".
                 type: boolean
+              gitIdentity:
+                description: GitIdentity is that of the commits, the agent's own too.
+                  The default is Bobbin <agent@bobbin.invalid>.
+                properties:
+                  email:
+                    description: Email is the address by which the forge knows the
+                      account.
+                    pattern: ^[^<>\s]{1,254}$
+                    type: string
+                  name:
+                    description: Name is such as "Shop Agent".
+                    pattern: ^[^<>\s][^<>\r\n]{0,127}$
+                    type: string
+                required:
+                - email
+                - name
+                type: object
               image:
                 description: Image holds the agent and the team's toolchain, and git
                   if Threads clone. Its entrypoint is not used.
@@ -2687,6 +2704,35 @@ spec:
                 - message: minPods cannot exceed maxPods
                   rule: '!has(self.minPods) || !has(self.maxPods) || self.minPods
                     <= self.maxPods'
+              repositories:
+                description: |-
+                  Repositories are those that Threads may clone; the longest match wins. By default they may clone
+                  any, or with setup those under the git credentials.
+                items:
+                  description: Repository is one that a Provider serves, or a group
+                    of them.
+                  properties:
+                    setup:
+                      description: Setup replaces the Provider's for these repositories.
+                      items:
+                        type: string
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    url:
+                      description: URL is a prefix, in whole path segments. The case,
+                        a trailing slash and ".git" do not count.
+                      maxLength: 1024
+                      pattern: ^[^-\s][^\s]*$
+                      type: string
+                  required:
+                  - url
+                  type: object
+                maxItems: 256
+                type: array
+                x-kubernetes-list-map-keys:
+                - url
+                x-kubernetes-list-type: map
               rollout:
                 default: {}
                 description: Rollout says how a change reaches the pods.
@@ -2774,8 +2820,9 @@ spec:
                 - message: set inference or voice
                   rule: has(self.inference) || has(self.voice)
               setup:
-                description: Setup is a command and its arguments, such as ["npm",
-                  "ci"], run in a workspace after its clone.
+                description: |-
+                  Setup is a command and its arguments, such as ["npm", "ci"], run in a workspace after its clone.
+                  What it changes is not the agent's work, and is not pushed.
                 items:
                   type: string
                 maxItems: 64
@@ -2855,6 +2902,26 @@ spec:
                   storageClassName:
                     description: StorageClassName is by default the cluster's.
                     type: string
+                type: object
+              threadDefaults:
+                description: ThreadDefaults keep volumes and Threads from piling up.
+                properties:
+                  expireAfter:
+                    description: ExpireAfter is the default of workspace.expireAfter.
+                    maxLength: 32
+                    pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be longer than zero
+                      rule: duration(self) > duration('0s')
+                  ttl:
+                    description: TTL is the default of ttl.
+                    maxLength: 32
+                    pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be longer than zero
+                      rule: duration(self) > duration('0s')
                 type: object
               timeouts:
                 default: {}

@@ -118,7 +118,8 @@ spec:
                         Action is Prompt by default, which waits for the turns before it. Steer joins the running turn,
                         or becomes the next one if it comes too late. Interrupt stops the running turn. Compact shortens
                         the agent's context. ClearGoal drops its goal. Continue lets turns run that are held behind a
-                        failed one.
+                        failed one. Retry repeats the step that failed: the clone and the prompt, or only the push. Push
+                        pushes the work as it is.
                       enum:
                       - Prompt
                       - Steer
@@ -126,6 +127,8 @@ spec:
                       - Compact
                       - ClearGoal
                       - Continue
+                      - Retry
+                      - Push
                       type: string
                     attachments:
                       description: Attachments are files and images that go with the
@@ -293,8 +296,8 @@ spec:
                     type: object
                   turn:
                     description: |-
-                      Turn is the last turn that the fork remembers; by default, the source's latest. The files are
-                      always the source's latest.
+                      Turn is the last turn that the fork remembers; by default, the source's latest. In a git workspace
+                      the files are as that turn left them.
                     maxLength: 63
                     type: string
                 required:
@@ -361,7 +364,8 @@ spec:
               ttl:
                 description: |-
                   TTL deletes the Thread once it has been settled for this long. It has no effect on a Thread that
-                  was applied, since its applier would make it again and so run it again.
+                  was applied, since its applier would make it again and so run it again. Nor does it delete
+                  one whose work is not pushed, or not whole in its snapshot. The default is the Provider's.
                 maxLength: 32
                 pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
                 type: string
@@ -382,7 +386,8 @@ spec:
                         Action is Prompt by default, which waits for the turns before it. Steer joins the running turn,
                         or becomes the next one if it comes too late. Interrupt stops the running turn. Compact shortens
                         the agent's context. ClearGoal drops its goal. Continue lets turns run that are held behind a
-                        failed one.
+                        failed one. Retry repeats the step that failed: the clone and the prompt, or only the push. Push
+                        pushes the work as it is.
                       enum:
                       - Prompt
                       - Steer
@@ -390,6 +395,8 @@ spec:
                       - Compact
                       - ClearGoal
                       - Continue
+                      - Retry
+                      - Push
                       type: string
                     attachments:
                       description: Attachments are files and images that go with the
@@ -548,8 +555,8 @@ spec:
                 properties:
                   expireAfter:
                     description: |-
-                      ExpireAfter frees the workspace and the agent's session once the Thread has been settled for this
-                      long. The Thread and its timeline stay, and a later turn starts afresh.
+                      ExpireAfter frees the workspace once the Thread has been settled for this long. A later turn goes on
+                      from the snapshot and the agent's session, which the store keeps. The default is the Provider's.
                     maxLength: 32
                     pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
                     type: string
@@ -557,8 +564,8 @@ spec:
                     - message: must be longer than zero
                       rule: duration(self) > duration('0s')
                   git:
-                    description: Git is cloned before the first turn. A change after
-                      that has no effect.
+                    description: Git is cloned before the first turn. It can be corrected
+                      until a clone has succeeded.
                     properties:
                       ref:
                         description: Ref is a branch, a tag or a commit. The default
@@ -579,8 +586,9 @@ spec:
                     - url
                     type: object
                   push:
-                    description: Push commits the work after each completed turn,
-                      and pushes it.
+                    description: |-
+                      Push names the branch that the thread works on. Its commits are taken in before each turn, and the
+                      work is pushed to it after each completed one.
                     properties:
                       branch:
                         description: Branch must be one that the Provider's credential
@@ -712,6 +720,27 @@ spec:
                     type: integer
                 required:
                 - used
+                type: object
+              defaults:
+                description: Defaults are those that the Thread took from its Provider
+                  when it was new.
+                properties:
+                  expireAfter:
+                    description: ExpireAfter is the default of workspace.expireAfter.
+                    maxLength: 32
+                    pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be longer than zero
+                      rule: duration(self) > duration('0s')
+                  ttl:
+                    description: TTL is the default of ttl.
+                    maxLength: 32
+                    pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be longer than zero
+                      rule: duration(self) > duration('0s')
                 type: object
               fallbackModel:
                 description: FallbackModel is set if the agent left the chosen model
@@ -896,7 +925,7 @@ spec:
                   turn.
                 properties:
                   branch:
-                    description: Branch is where Commit was pushed, if it was.
+                    description: Branch is set if that branch holds Commit.
                     type: string
                   commit:
                     description: Commit is at HEAD.
@@ -911,6 +940,26 @@ spec:
                     description: FilesChanged counts new files too.
                     format: int32
                     type: integer
+                  leftOut:
+                    description: LeftOut names the first five things that the snapshot
+                      lacks, and why.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  snapshot:
+                    description: |-
+                      Snapshot is Whole if the store has all of the work, Partial if it lacks what LeftOut names, and
+                      Outdated if the agent has worked since. The other fields are then outdated too.
+                    enum:
+                    - Whole
+                    - Partial
+                    - Outdated
+                    type: string
+                  upToDate:
+                    description: UpToDate says whether workspace.push's branch has
+                      all of the work. It is absent without one.
+                    type: boolean
                 required:
                 - filesChanged
                 type: object

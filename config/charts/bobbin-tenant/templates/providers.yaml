@@ -3,6 +3,9 @@
 {{- $artifacts := deepCopy (.Values.artifacts | default dict) }}
 {{- range $name, $given := .Values.providers }}
 {{- $spec := merge (deepCopy $given) (dict "artifactRef" (dict "name" $name)) }}
+{{- if and $.Values.threadDefaults (not (hasKey $spec "threadDefaults")) }}
+{{- $_ := set $spec "threadDefaults" $.Values.threadDefaults }}
+{{- end }}
 {{- range $ref := concat (pick $spec "artifactRef" "fallbackArtifactRef" | values) (pick ($spec.services | default dict) "artifactRef" | values) }}
 {{- if not (hasKey $artifacts $ref.name) }}
 {{- if not (hasKey $catalog $ref.name) }}

@@ -1,0 +1,50 @@
+package assembler
+
+import (
+	"bobbin.dev/bobbin/api/v1alpha1"
+	"bobbin.dev/bobbin/controllers/conditions"
+	"bobbin.dev/bobbin/conversation"
+)
+
+// maxLeftOut is how many of the things that a snapshot lacks are named in status.
+const maxLeftOut = 5
+
+// workspace gives nil for a thread that has no git workspace, or has not ended a turn in it.
+func (s sighting) workspace() *v1alpha1.WorkspaceStatus {
+	listed, work := s.Report.Summary.Workspace, s.Report.Work
+	if listed == nil && (work.Snapshot == "" || !s.Report.Settled) {
+		return nil
+	}
+	status := &v1alpha1.WorkspaceStatus{Snapshot: v1alpha1.SnapshotState(work.Snapshot)}
+	if work.Branch != "" {
+		status.UpToDate = new(!work.Unpushed)
+	}
+	if s.transcript {
+		for _, name := range work.LeftOut[:min(len(work.LeftOut), maxLeftOut)] {
+			status.LeftOut = append(status.LeftOut, conditions.Printable(conversation.Clip(name, 120)))
+		}
+	}
+	if listed == nil {
+		return status
+	}
+	status.Commit = conversation.Clip(conditions.Printable(listed.Commit), 64)
+	status.Branch = conditions.Printable(listed.Branch)
+	status.FilesChanged = int32(listed.FilesChanged)
+	if s.transcript {
+		for _, change := range listed.Changes {
+			status.Files = append(status.Files, conditions.Printable(conversation.Clip(change.Path, 200)))
+		}
+	}
+	return status
+}
+
+// readyReason says whether a thread whose turns are done has work that its branch lacks.
+func (s sighting) readyReason() conversation.Problem {
+	if work := s.Report.Work; work.Unpushed {
+		return conversation.Problem{
+			Reason:  conversation.ReasonWorkNotPushed,
+			Message: "every turn has ended, but branch " + work.Branch + " lacks some of the work; add a Push entry to push it",
+		}
+	}
+	return conversation.Problem{Reason: "TurnsDone", Message: "every turn has ended"}
+}

@@ -1,0 +1,30 @@
+package intent
+
+import (
+	"bobbin.dev/bobbin/api/v1alpha1"
+	"bobbin.dev/bobbin/conversation"
+)
+
+// sources gives what a Provider lets its Threads clone and push. A set-up command runs a repository's own
+// scripts without asking, so a Provider that has one serves only repositories that it has named.
+func sources(p *v1alpha1.ProviderSpec) conversation.Sources {
+	result := conversation.Sources{Restricted: len(p.Repositories) > 0 || len(p.Setup) > 0}
+	for _, repository := range p.Repositories {
+		served := conversation.Repository{URL: repository.URL, Setup: p.Setup}
+		if len(repository.Setup) > 0 {
+			served.Setup = repository.Setup
+		}
+		result.Repositories = append(result.Repositories, served)
+	}
+	for _, credential := range p.Credentials {
+		if credential.Git == nil {
+			continue
+		}
+		result.Credentials = append(result.Credentials,
+			conversation.GitCredential{Name: credential.Name, URL: credential.URL, PushBranches: credential.Git.PushBranches})
+		if len(p.Repositories) == 0 {
+			result.Repositories = append(result.Repositories, conversation.Repository{URL: credential.URL, Setup: p.Setup})
+		}
+	}
+	return result
+}

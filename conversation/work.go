@@ -1,0 +1,96 @@
+package conversation
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"bobbin.dev/bobbin/bridgepod/giturl"
+	"bobbin.dev/bobbin/bridgepod/stream"
+)
+
+// Snapshot describes a thread's work as the store has it, in a git bundle.
+type Snapshot struct {
+	// Name is the bundle's among the thread's, and Digest tells whether the work has changed since.
+	Name   string    `json:"name"`
+	Digest string    `json:"digest"`
+	At     time.Time `json:"at"`
+	// Git is what was cloned, and Branch the thread's own, if it has one.
+	Git    stream.Git `json:"git"`
+	Branch string     `json:"branch,omitzero"`
+	// LeftOut names what it lacks, and why.
+	LeftOut []string `json:"leftOut,omitzero"`
+}
+
+// Committer is whom Bobbin's commits name. An empty Name leaves git's own settings in force.
+type Committer struct {
+	Name  string `json:"name,omitzero"`
+	Email string `json:"email,omitzero"`
+	// Thread is the namespace and name of the Thread, for a trailer.
+	Thread string `json:"thread,omitzero"`
+}
+
+// Lifetime says how long a settled thread's workspace, and the Thread itself, are kept. The values are
+// durations as the API writes them, and an empty one means for ever.
+type Lifetime struct {
+	ExpireAfter string `json:"expireAfter,omitzero"`
+	TTL         string `json:"ttl,omitzero"`
+}
+
+// Sources is what a Provider lets its Threads clone and push.
+type Sources struct {
+	// Repositories are all that may be cloned, if Restricted is set.
+	Restricted   bool
+	Repositories []Repository
+	Credentials  []GitCredential
+}
+
+// Repository is a URL prefix, and the command that sets up a clone from under it.
+type Repository struct {
+	URL   string
+	Setup []string
+}
+
+// GitCredential is the part of one that decides where a Thread may push.
+type GitCredential struct {
+	Name, URL    string
+	PushBranches []string
+}
+
+func (s Sources) prefixes() (urls []string) {
+	for _, repository := range s.Repositories {
+		urls = append(urls, repository.URL)
+	}
+	return urls
+}
+
+// Setup gives the command for a clone of a repository, if there is one.
+func (s Sources) Setup(url string) []string {
+	if best := giturl.Best(url, s.prefixes()); best >= 0 {
+		return s.Repositories[best].Setup
+	}
+	return nil
+}
+
+// Refusal says why a thread may not work on a repository, or push there, or is empty. Either may be nil.
+func (s Sources) Refusal(git *stream.Git, push *Push) string {
+	list := func(names []string) string { return cmp.Or(strings.Join(names, ", "), "none") }
+	if git == nil {
+		return ""
+	}
+	if s.Restricted && giturl.Best(git.URL, s.prefixes()) < 0 {
+		return fmt.Sprintf("the Provider does not serve the repository %s; its repositories are %s", git.URL, list(s.prefixes()))
+	}
+	var urls []string
+	for _, credential := range s.Credentials {
+		urls = append(urls, credential.URL)
+	}
+	best := giturl.Best(git.URL, urls)
+	if push == nil || best < 0 || giturl.MatchBranch(s.Credentials[best].PushBranches, push.Branch) {
+		return ""
+	}
+	credential := s.Credentials[best]
+	return fmt.Sprintf("the Provider does not allow a push to the branch %s; the pushBranches of its credential %s are %s",
+		push.Branch, credential.Name, list(credential.PushBranches))
+}

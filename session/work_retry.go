@@ -1,0 +1,104 @@
+package session
+
+import (
+	"cmp"
+
+	"bobbin.dev/bobbin/assembler/event"
+	"bobbin.dev/bobbin/conversation"
+)
+
+// undecided reports whether a queued entry is a Retry or a Push whose step is not chosen yet.
+func undecided(turn *conversation.Turn) bool {
+	return turn.Action == conversation.PushNow || turn.Action == conversation.Retry && turn.Repeats == ""
+}
+
+// decideNext chooses the step for a Retry or a Push, once all that came before it has ended. It needs no pod.
+func (t *Thread) decideNext() {
+	for !t.paused() && t.state.Ending == nil && t.queue.first(conversation.Running) == nil && !t.state.Leaving.Kept {
+		next := t.queue.first(conversation.Queued)
+		if next == nil || !undecided(next) {
+			return
+		}
+		last := t.queue.named(t.state.LastEnded)
+		failed := last != nil && last.State == conversation.Failed
+		switch {
+		case next.Action == conversation.PushNow, failed && conversation.IsPushReason(last.Reason), !failed && t.workReport().Unpushed:
+			t.beginPush(next)
+		case failed:
+			t.repeat(next, cmp.Or(last.Repeats, last.Name))
+		default:
+			t.passOver(next, "the last turn did not fail, and nothing waits to be pushed")
+		}
+	}
+}
+
+// passOver ends a Retry or a Push that has nothing to do. The thread's last outcome stays as it is.
+func (t *Thread) passOver(turn *conversation.Turn, why string) {
+	t.emit(event.TypeTurnRequested, "", event.TurnRequested{Name: turn.Name, Action: string(turn.Action), By: turn.By})
+	t.queue.close(turn, completedAs(conversation.ReasonNothingToDo, why), t.claim.now)
+	t.announce(turn)
+}
+
+// beginPush pushes the work as it is, with no turn of the agent's.
+func (t *Thread) beginPush(turn *conversation.Turn) {
+	switch {
+	case t.spec.Push == nil:
+		t.passOver(turn, "the Thread has no workspace.push")
+		return
+	case t.state.Git == nil || t.state.Cwd == "" && t.state.Work.Snapshot == nil:
+		t.passOver(turn, "the thread has no work to push")
+		return
+	}
+	turn.Outcome = conversation.Outcome{State: conversation.Running}
+	turn.StartedAt, turn.PushOnly = t.claim.now, true
+	t.queue.save(turn)
+	t.emit(event.TypeTurnRequested, "", event.TurnRequested{Name: turn.Name, Action: string(conversation.PushNow), By: turn.By})
+	t.state.Leaving = leaving{}
+	t.state.Ending = &ending{Turns: []string{turn.Name}, progress: progress{
+		Outcome: conversation.Outcome{State: conversation.Completed}, Push: true, Unprepared: true,
+	}}
+	t.saveTerms()
+}
+
+// repeat gives a Retry the input of the entry that failed.
+func (t *Thread) repeat(turn *conversation.Turn, name string) {
+	switch original := t.entries[name]; {
+	case original == nil:
+		t.passOver(turn, "turn "+name+" failed, but is no longer in the spec; send its prompt again")
+	case original.Action == conversation.ClearGoal:
+		t.passOver(turn, "turn "+name+" has no prompt; add another ClearGoal entry")
+	default:
+		turn.Repeats = name
+		t.queue.save(turn)
+		t.fillRetries()
+	}
+}
+
+// fillRetries puts the repeated input into the entry of each Retry that waits to be sent.
+func (t *Thread) fillRetries() {
+	for _, turn := range t.queue.open {
+		own := t.entries[turn.Name]
+		if turn.Repeats == "" || own == nil {
+			continue
+		}
+		filled := conversation.Entry{Missing: because(conversation.ReasonRemoved, "turn "+turn.Repeats+", which it repeats, is no longer in the spec")}
+		if original := t.entries[turn.Repeats]; original != nil {
+			filled = *original
+		}
+		filled.Name, filled.Hash, filled.By = own.Name, own.Hash, own.By
+		t.entries[turn.Name] = &filled
+	}
+}
+
+// releaseAfterRetry lets the entries run that were held behind a failure which a Retry has now made good.
+func (t *Thread) releaseAfterRetry(turn *conversation.Turn) {
+	if turn.Action != conversation.Retry || turn.State != conversation.Completed {
+		return
+	}
+	for _, held := range t.queue.all(conversation.Held) {
+		if held.Reason == conversation.ReasonEarlierFailure {
+			held.Outcome = conversation.Outcome{State: conversation.Queued}
+			t.queue.save(held)
+		}
+	}
+}
