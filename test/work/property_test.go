@@ -131,7 +131,8 @@ func (t *trial) check(ended v1alpha1.TurnStatus, files string, raced bool) {
 	t.tip = t.branchTip()
 	if t.tip != "" {
 		Expect(sh(t.remote, "git rev-list "+before+" "+strings.Join(t.theirs, " ")+" --not "+branch)).To(BeEmpty(), "commits are gone")
-		Expect(sh(t.remote, "git log --patch --raw "+branch)).NotTo(MatchRegexp(propertyToken + `|set-up|\.env| 160000 |\+<<<<<<<`))
+		Expect(sh(t.remote, "git log --patch "+branch)).NotTo(ContainSubstring(propertyToken))
+		Expect(sh(t.remote, "git log --format= --patch --raw "+branch)).NotTo(MatchRegexp(`set-up|\.env| 160000 |\+<<<<<<<`))
 	}
 	if ended.State != v1alpha1.TurnCompleted {
 		Expect(ended.Reason).To(BeElementOf("MergeConflict", "WorkElsewhere", "PushNeedsApproval"), ended.Message)
