@@ -262,7 +262,8 @@ var _ = Describe("A volume", func() {
 	It("does not take a repository above the workspace for its own", func() {
 		do(clone(""))
 		sh(work, "rm -rf .git; git init -q ~/volume")
-		Expect(try(push("x"))).Error().To(MatchError(ContainSubstring("not a git repository")))
+		_, err := try(push("x"))
+		Expect(err).To(MatchError(ContainSubstring("not a git repository")))
 	})
 
 	It("copies modes, links and the base, and removes read-only directories", func() {
