@@ -45,7 +45,7 @@ test: tools build ## Run the tests, against a real API server.
 
 .PHONY: race
 race: build ## Run the concurrent packages' suites, and the manager and pods under faults, with the race detector. It needs a C compiler.
-	CGO_ENABLED=1 go test -race ./fleet/... ./store ./artifact ./timeline/server ./protocol/kit/... ./bridgepod/{journal,proxy,sidecar,tools,worker}
+	CGO_ENABLED=1 go test -race ./fleet/... ./store/... ./artifact ./timeline/server ./protocol/kit/... ./bridgepod/{journal,proxy,sidecar,tools,worker}
 	CGO_ENABLED=1 $(GO_BUILD) -race -o bin/race/ ./cmd/manager ./cmd/bridgepod
 	BOBBIN_BIN_DIR=$(CURDIR)/bin/race go test -tags e2e -count=1 ./test/chaos -ginkgo.label-filter='chaos && !harmless && !backlog'
 

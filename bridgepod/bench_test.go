@@ -12,6 +12,7 @@ import (
 	"github.com/onsi/gomega/gexec"
 
 	"bobbin.dev/bobbin/bridgepod/stream"
+	. "bobbin.dev/bobbin/test/expect"
 )
 
 const lineSize = 280
@@ -69,8 +70,8 @@ func BenchmarkIdleRoundTrip(b *testing.B) {
 }
 
 func memory(session *gexec.Session, field string) float64 {
-	_, rest, _ := strings.Cut(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", session.Command.Process.Pid)))), field+":")
+	_, rest, _ := strings.Cut(string(Must(os.ReadFile(fmt.Sprintf("/proc/%d/status", session.Command.Process.Pid)))), field+":")
 	var kibibytes float64
-	must(fmt.Sscan(rest, &kibibytes))
+	Must(fmt.Sscan(rest, &kibibytes))
 	return kibibytes / 1024
 }

@@ -27,6 +27,7 @@ import (
 
 	"bobbin.dev/bobbin/bridgepod/layout"
 	"bobbin.dev/bobbin/bridgepod/stream"
+	. "bobbin.dev/bobbin/test/expect"
 )
 
 // shellBridge runs each line, a JSON string with no escapes, as a shell command.
@@ -50,11 +51,6 @@ func TestMain(m *testing.M) {
 	}
 	SetDefaultEventuallyTimeout(30 * time.Second)
 	m.Run()
-}
-
-func must[T any](value T, err error) T {
-	ExpectWithOffset(1, err).NotTo(HaveOccurred())
-	return value
 }
 
 // manager is the other end of the stream. It commits a record by keeping it.
@@ -134,7 +130,7 @@ func (m *manager) receive(socket *websocket.Conn, frame []byte) bool {
 		m.hello = stream.Hello{}
 		Expect(json.Unmarshal(payload, &m.hello)).To(Succeed())
 		m.secrets = m.hello.Secrets
-		m.write(must(stream.JSONFrame(stream.FrameWelcome, stream.Welcome{Cursor: m.cursor})))
+		m.write(Must(stream.JSONFrame(stream.FrameWelcome, stream.Welcome{Cursor: m.cursor})))
 	case socket != m.socket:
 		return false
 	case kind == stream.FrameSecrets:
@@ -176,7 +172,7 @@ func (m *manager) locked(do func()) {
 }
 
 func (m *manager) send(command stream.Command) {
-	m.locked(func() { m.write(must(stream.JSONFrame(stream.FrameCommand, command))) })
+	m.locked(func() { m.write(Must(stream.JSONFrame(stream.FrameCommand, command))) })
 }
 
 func (m *manager) resumeAcks() {
@@ -277,8 +273,8 @@ func (p *pod) write(name, content string) string {
 
 func (p *pod) container(path, subcommand string, config any, env ...string) *gexec.Session {
 	cmd := exec.Command(path, subcommand)
-	cmd.Env = append(slices.Clone(env), "PATH="+os.Getenv("PATH"), layout.ConfigVar+"="+string(must(json.Marshal(config))))
-	session := must(gexec.Start(cmd, nil, nil))
+	cmd.Env = append(slices.Clone(env), "PATH="+os.Getenv("PATH"), layout.ConfigVar+"="+string(Must(json.Marshal(config))))
+	session := Must(gexec.Start(cmd, nil, nil))
 	p.t.Cleanup(func() {
 		if subcommand == "shim" {
 			session.Terminate().Wait("20s")

@@ -15,6 +15,7 @@ import (
 
 	"bobbin.dev/bobbin/bridgepod/layout"
 	"bobbin.dev/bobbin/bridgepod/stream"
+	. "bobbin.dev/bobbin/test/expect"
 )
 
 var _ = Describe("A bridge pod", func() {
@@ -29,7 +30,7 @@ var _ = Describe("A bridge pod", func() {
 			p.missing.Store(2)
 			Expect(p.runFetch()).To(gexec.Exit(0))
 			Expect(os.ReadFile(p.fetch.Artifact)).To(BeEquivalentTo(shellBridge))
-			Expect(must(os.Stat(p.fetch.Artifact)).Mode()).To(BeEquivalentTo(0o555))
+			Expect(Must(os.Stat(p.fetch.Artifact)).Mode()).To(BeEquivalentTo(0o555))
 		})
 
 		DescribeTable("leaves nothing after a mismatch", func(served, message string) {
@@ -279,7 +280,7 @@ var _ = Describe("A bridge pod", func() {
 				"trusted", "OWN=kept", "HOME="+p.path("volume/home"), "PWD="+p.path("volume/data"), "TMPDIR="+p.path("tmp"), "BOBBIN_PLUGIN_ID=test",
 				"API_KEY="+layout.DummyKey, MatchRegexp(`^BASE_URL=http://127.0.0.1:\d+/v1$`), "no_proxy=.corp,localhost,127.0.0.1,::1",
 				MatchRegexp(`^.+ <.+@.+> \d+`), MatchRegexp(`^http://127.0.0.1:\d+/team/shop$`)))
-			Expect(p.output()).To(ContainSubstring(string(must(os.ReadFile(p.shim.CABundle)))))
+			Expect(p.output()).To(ContainSubstring(string(Must(os.ReadFile(p.shim.CABundle)))))
 			Expect(p.output()).NotTo(MatchRegexp("KUBERNETES_|BOBBIN_MASK|BOBBIN_POD|model-key|git-token"))
 			Expect(p.masked()).To(ConsistOf("copy", "model-key", "git-token", base64.StdEncoding.EncodeToString([]byte("bot:git-token"))))
 		})

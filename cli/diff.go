@@ -152,11 +152,13 @@ func changes(cmd *cobra.Command, c *cluster.Cluster, thread string) (changed eve
 	places := map[string]int{}
 	add := func(change event.Change) {
 		if _, known := places[change.Path]; !known {
-			places[change.Path], changed.Changes = len(places), append(changed.Changes, event.WorkspaceChange{Path: change.Path})
+			places[change.Path] = len(places)
+			changed.Changes = append(changed.Changes, event.WorkspaceChange{Path: change.Path})
 		}
 		counts := &changed.Changes[places[change.Path]]
 		added, removed := timeline.CountLines(change.Diff)
-		counts.Added, counts.Removed = counts.Added+added, counts.Removed+removed
+		counts.Added = counts.Added + added
+		counts.Removed = counts.Removed + removed
 		if !strings.HasPrefix(change.Diff, "--- ") && !strings.HasPrefix(change.Diff, "diff ") {
 			fmt.Fprintf(&diff, "--- a/%s\n+++ b/%[1]s\n", strings.TrimPrefix(change.Path, "/"))
 		}
@@ -176,6 +178,7 @@ func changes(cmd *cobra.Command, c *cluster.Cluster, thread string) (changed eve
 			return err
 		},
 	})
-	changed.Diff, changed.FilesChanged = diff.String(), len(places)
+	changed.Diff = diff.String()
+	changed.FilesChanged = len(places)
 	return changed, err
 }

@@ -35,11 +35,19 @@ does not push to THREAD's branch. A NAME that ends in "-" gets a random ending.`
 			}
 			fork := &v1alpha1.Thread{Spec: source.Spec}
 			spec := &fork.Spec
-			from.ThreadRef.Name, spec.ForkFrom = source.Name, &from
-			spec.ID, spec.Title, spec.Turns, spec.FollowUps, spec.Suspend, spec.Archived = "", "", nil, nil, false, false
-			spec.Model, spec.ServiceTier = cmp.Or(choices.Model, spec.Model), cmp.Or(choices.ServiceTier, spec.ServiceTier)
+			from.ThreadRef.Name = source.Name
+			spec.ForkFrom = &from
+			spec.ID = ""
+			spec.Title = ""
+			spec.Turns = nil
+			spec.FollowUps = nil
+			spec.Suspend = false
+			spec.Archived = false
+			spec.Model = cmp.Or(choices.Model, spec.Model)
+			spec.ServiceTier = cmp.Or(choices.ServiceTier, spec.ServiceTier)
 			spec.ReasoningLevel = cmp.Or(choices.ReasoningLevel, spec.ReasoningLevel)
-			if spec.Workspace = (v1alpha1.Workspace{ExpireAfter: spec.Workspace.ExpireAfter}); push.Branch != "" {
+			spec.Workspace = (v1alpha1.Workspace{ExpireAfter: spec.Workspace.ExpireAfter})
+			if push.Branch != "" {
 				spec.Workspace.Push = &push
 			}
 			if err := nameThread(fork, c.Namespace, args[1]); err != nil {

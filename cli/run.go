@@ -110,7 +110,8 @@ func attachable(existing, wanted *v1alpha1.Thread, entry *bobbin.Entry) (string,
 // flagValues gives a Thread's settings as the flags of run would.
 func flagValues(thread *v1alpha1.Thread) map[string]any {
 	spec := &thread.Spec
-	git, push := ptr.Deref(spec.Workspace.Git, v1alpha1.GitSource{}), ptr.Deref(spec.Workspace.Push, v1alpha1.Push{})
+	git := ptr.Deref(spec.Workspace.Git, v1alpha1.GitSource{})
+	push := ptr.Deref(spec.Workspace.Push, v1alpha1.Push{})
 	values := map[string]any{
 		"--provider": spec.ProviderRef.Name, "--mode": spec.PermissionMode, "--unattended": spec.Unattended,
 		"--git or --ref": git, "--push": push.Branch, "--title": spec.Title, "--instructions": spec.Instructions,

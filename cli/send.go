@@ -82,15 +82,18 @@ func followUp(cmd *cobra.Command, c *cluster.Cluster, name string, entry bobbin.
 	if (wait.wait || entry.Name != "") && bobbin.Find(thread, entry.Name) == nil {
 		stored, err := c.Stored(cmd.Context(), thread.Namespace, thread.Name)
 		notBegun := timelineclient.Status(err) == http.StatusTooEarly || errors.Is(err, timelineclient.ErrNoReader)
-		if after = stored.LastSequence; err != nil && !notBegun {
+		after = stored.LastSequence
+		if err != nil && !notBegun {
 			return err
 		}
 		// The spec is read again, in case the same command has just added it.
 		if slices.ContainsFunc(stored.Turns, func(t api.Turn) bool { return t.Name == entry.Name && t.State != string(v1alpha1.TurnWithdrawn) }) {
-			if thread, err = c.Thread(cmd.Context(), c.Key(thread.Name)); err != nil {
+			thread, err = c.Thread(cmd.Context(), c.Key(thread.Name))
+			if err != nil {
 				return err
 			}
-			if after = 0; bobbin.Find(thread, entry.Name) == nil {
+			after = 0
+			if bobbin.Find(thread, entry.Name) == nil {
 				return fmt.Errorf("an entry named %s has been delivered and removed from the spec; a name is used once", entry.Name)
 			}
 		}

@@ -52,8 +52,11 @@ func (f *threadFlags) build(namespace, name string) (*v1alpha1.Thread, error) {
 
 // nameThread takes a name that ends in "-" as the start of a generated one.
 func nameThread(thread *v1alpha1.Thread, namespace, name string) error {
-	if thread.Namespace, thread.Name = namespace, name; strings.HasSuffix(name, "-") {
-		thread.GenerateName, thread.Name = name, ""
+	thread.Namespace = namespace
+	thread.Name = name
+	if strings.HasSuffix(name, "-") {
+		thread.GenerateName = name
+		thread.Name = ""
 	}
 	if len(validation.IsDNS1123Subdomain(strings.TrimSuffix(name, "-"))) > 0 {
 		return exitf(ExitUsage, "%.60q cannot name a Thread; use lower-case letters, digits and dashes, and put the prompt after the name", name)

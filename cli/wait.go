@@ -64,7 +64,8 @@ func (f *waitFlags) finish(cmd *cobra.Command, c *cluster.Cluster, thread *v1alp
 	}
 	// Where standard output is for the result, a person must still hear of what waits for them.
 	to := cmd.ErrOrStderr()
-	if w.printAll = f.out.isText(); w.printAll {
+	w.printAll = f.out.isText()
+	if w.printAll {
 		to = cmd.OutOrStdout()
 	}
 	w.printer = newPrinter(to, c, f.view)
@@ -143,9 +144,15 @@ func (w *waiter) event(e event.Event) error {
 	if err != nil || end.Name != w.Turn {
 		return err
 	}
-	w.ThreadID, w.State, w.Reason, w.Message, w.Answer = e.ThreadID, end.State, end.Reason, end.Message, w.answers[e.TurnID].Text
+	w.ThreadID = e.ThreadID
+	w.State = end.State
+	w.Reason = end.Reason
+	w.Message = end.Message
+	w.Answer = w.answers[e.TurnID].Text
 	if workspace, err := event.Decode[event.Workspace](w.workspace); err == nil && w.workspace.TurnID == e.TurnID {
-		w.Branch, w.Commit, w.FilesChanged = workspace.Branch, workspace.Commit, workspace.FilesChanged
+		w.Branch = workspace.Branch
+		w.Commit = workspace.Commit
+		w.FilesChanged = workspace.FilesChanged
 	}
 	return errSettled
 }
@@ -154,7 +161,8 @@ func (w *waiter) addUsage(ctx context.Context, c *cluster.Cluster) error {
 	stored, err := c.Stored(ctx, w.Namespace, w.ThreadID)
 	for _, turn := range stored.Turns {
 		if turn.Name == w.Turn {
-			w.Model, w.Usage = turn.Model, &turn.Usage
+			w.Model = turn.Model
+			w.Usage = &turn.Usage
 		}
 	}
 	return err

@@ -62,17 +62,21 @@ var _ = DescribeTable("A store that is behind only the pod holds a turn whose st
 	w.runBut("")
 	w.deltas("a", `{"kind":"turn.boundary","status":"completed"}`)
 	w.runBut("")
-	standbyClaim, standby := w.savedClaim, *w.saved["a"]
+	standbyClaim := w.savedClaim
+	standby := *w.saved["a"]
 	standby.turns = maps.Clone(standby.turns)
 	w.add("a", conversation.Prompt)
 	w.runBut("")
 
 	hello := stream.Hello{Run: w.run, Acknowledged: w.savedClaim.Cursor}
 	if !acknowledgedMore {
-		hello.Acknowledged, hello.LastCommand = standbyClaim.Cursor, w.lastTaken
+		hello.Acknowledged = standbyClaim.Cursor
+		hello.LastCommand = w.lastTaken
 	}
-	w.savedClaim, w.saved["a"] = standbyClaim, &standby
-	if w.restartManager(); specFirst {
+	w.savedClaim = standbyClaim
+	w.saved["a"] = &standby
+	w.restartManager()
+	if specFirst {
 		w.claim.Thread("a").Sync(*w.specs["a"])
 	}
 	w.claim.Connect(session.Identity{UID: "pod1"}, hello)

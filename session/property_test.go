@@ -14,6 +14,7 @@ import (
 	"bobbin.dev/bobbin/bridgepod/stream"
 	"bobbin.dev/bobbin/conversation"
 	"bobbin.dev/bobbin/protocol"
+	. "bobbin.dev/bobbin/test/expect"
 )
 
 // A storm does random things to a world, and counts the rejections, which alone permit a second delivery.
@@ -37,7 +38,8 @@ func (s *storm) editSpec() {
 		if len(spec.Entries) > 0 {
 			i := s.IntN(len(spec.Entries))
 			removed := spec.Entries[i]
-			if spec.Entries = slices.Delete(spec.Entries, i, i+1); s.IntN(2) == 0 {
+			spec.Entries = slices.Delete(spec.Entries, i, i+1)
+			if s.IntN(2) == 0 {
 				s.fold()
 				spec.Entries = append(spec.Entries, removed)
 			}
@@ -62,7 +64,7 @@ func (s *storm) answer() {
 	case s.IntN(6) > 0 || got.Method == protocol.MethodInitialize:
 		s.oblige(got)
 	case got.task != nil:
-		s.record(stream.KindTaskDone, must(protocol.Marshal(stream.TaskResult{ID: got.task.ID, Error: "no"})))
+		s.record(stream.KindTaskDone, Must(protocol.Marshal(stream.TaskResult{ID: got.task.ID, Error: "no"})))
 	default:
 		s.rejections[protocol.PromptText(got.params.Input)]++
 		rejection := protocol.Errorf(pick(s, protocol.CodeBridgeError, protocol.CodeNoActiveTurn, protocol.CodeSessionNotRestorable), "no")
@@ -147,7 +149,8 @@ func (s *storm) strike() {
 // calm gives the machine a bridge that answers but never ends a turn, and enough time.
 func (s *storm) calm() {
 	for _, spec := range s.specs {
-		spec.Suspend, spec.Archived = false, false
+		spec.Suspend = false
+		spec.Archived = false
 	}
 	for range 200 {
 		s.runBut("")
@@ -163,7 +166,8 @@ var _ = It("delivers each turn at most once and loses none, whatever happens", f
 	for seed := range uint64(400) {
 		s := &storm{Rand: rand.New(rand.NewPCG(seed, 0)), threads: []string{"a", "b", "c"}, rejections: map[string]int{}}
 		s.world = newWorld(1+s.IntN(3), s.threads...)
-		s.specs["c"].Git, s.specs["c"].Push = &stream.Git{URL: "u"}, &conversation.Push{Branch: "b"}
+		s.specs["c"].Git = &stream.Git{URL: "u"}
+		s.specs["c"].Push = &conversation.Push{Branch: "b"}
 		for range 400 {
 			s.strike()
 		}
@@ -184,12 +188,13 @@ var _ = It("delivers each turn at most once and loses none, whatever happens", f
 					Fail(where + ": a gap or a repeat in the sequence")
 				}
 				if e.Type == event.TypeTurnSettled {
-					settled[must(event.Decode[event.TurnSettled](e)).Name] = true
+					settled[Must(event.Decode[event.TurnSettled](e)).Name] = true
 				}
 			}
 			known := map[string]bool{}
-			for _, turn := range must(conversation.ParseTurns(slices.Collect(maps.Values(s.saved[thread].turns)))) {
-				known[turn.Name], outcomes[string(turn.State)+" "+turn.Reason] = true, true
+			for _, turn := range Must(conversation.ParseTurns(slices.Collect(maps.Values(s.saved[thread].turns)))) {
+				known[turn.Name] = true
+				outcomes[string(turn.State)+" "+turn.Reason] = true
 				taken := deliveries[turn.Name] - s.rejections[turn.Name]
 				Expect(taken).To(BeNumerically("<=", 1), "%s: %s reached the agent twice", where, turn.Name)
 				Expect(turn.State == conversation.Held || settled[turn.Name]).To(BeTrue(), "%s: %s ended unseen", where, turn.Name)

@@ -13,6 +13,7 @@ import (
 	"bobbin.dev/bobbin/conversation"
 	"bobbin.dev/bobbin/protocol"
 	"bobbin.dev/bobbin/session"
+	. "bobbin.dev/bobbin/test/expect"
 )
 
 // A world is all that surrounds the machine: a store, a sidecar with its journal, and a clock. The
@@ -51,13 +52,6 @@ type received struct {
 	task   *stream.Task
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func newWorld(slots int, threads ...string) *world {
 	w := &world{now: time.Unix(1e9, 0), slots: slots, specs: map[string]*conversation.Spec{}, saved: map[string]*savedThread{}}
 	for _, id := range threads {
@@ -74,7 +68,7 @@ func newWorld(slots int, threads ...string) *world {
 
 // restartManager forgets all that was not committed.
 func (w *world) restartManager() {
-	w.claim = must(session.RestoreClaim("p", w.savedClaim, w.now))
+	w.claim = Must(session.RestoreClaim("p", w.savedClaim, w.now))
 	for id := range w.saved {
 		w.host(id)
 	}
@@ -92,7 +86,7 @@ func (w *world) host(id string) {
 	for _, turn := range saved.turns {
 		restored.Turns = append(restored.Turns, turn)
 	}
-	must(w.claim.Host(id, restored))
+	Must(w.claim.Host(id, restored))
 }
 
 func (w *world) connect() {
@@ -109,12 +103,14 @@ func (w *world) replacePod() {
 
 func (w *world) startRun() {
 	w.runNumber++
-	w.run, w.inbox, w.lastTaken = fmt.Sprint("run", w.runNumber), nil, 0
-	w.record(stream.KindRunStarted, must(protocol.Marshal(stream.RunStarted{Run: w.run, KeyVars: []string{"MODEL_KEY"}})))
+	w.run = fmt.Sprint("run", w.runNumber)
+	w.inbox = nil
+	w.lastTaken = 0
+	w.record(stream.KindRunStarted, Must(protocol.Marshal(stream.RunStarted{Run: w.run, KeyVars: []string{"MODEL_KEY"}})))
 }
 
 func (w *world) endRun(exit stream.RunExited) {
-	w.record(stream.KindRunExited, must(protocol.Marshal(exit)))
+	w.record(stream.KindRunExited, Must(protocol.Marshal(exit)))
 	w.startRun()
 }
 
@@ -148,7 +144,8 @@ func (w *world) fold() {
 
 func (w *world) commit() {
 	changes := w.claim.Take()
-	if w.savedClaim.Cursor = changes.Cursor; changes.State != nil {
+	w.savedClaim.Cursor = changes.Cursor
+	if changes.State != nil {
 		w.savedClaim.State = changes.State
 	}
 	w.outbox = slices.DeleteFunc(append(w.outbox, changes.Commands...), func(c stream.Command) bool { return c.Number <= changes.CommandsDone })
@@ -184,10 +181,11 @@ func (w *world) deliver() {
 			w.endRun(stream.RunExited{Cause: "stopped", Requested: true})
 			continue
 		case command.Task == nil:
-			got.Message = must(protocol.ParseMessage(command.Line))
+			got.Message = Must(protocol.ParseMessage(command.Line))
 			_ = protocol.Unmarshal(got.Params, &got.params) // a response has none
 		}
-		if w.seen = append(w.seen, got); got.task != nil && got.task.Cancel == "" || got.IsRequest() {
+		w.seen = append(w.seen, got)
+		if got.task != nil && got.task.Cancel == "" || got.IsRequest() {
 			w.inbox = append(w.inbox, got)
 		}
 	}
@@ -199,7 +197,7 @@ func (w *world) cycle() {
 	w.deliver()
 }
 
-func (w *world) print(line []byte, err error) { w.record(stream.KindOutput, must(line, err)) }
+func (w *world) print(line []byte, err error) { w.record(stream.KindOutput, Must(line, err)) }
 
 func (w *world) deltas(thread string, deltas ...string) {
 	var values []jsontext.Value
@@ -220,7 +218,7 @@ func (w *world) oblige(got received) {
 	var result any
 	switch thread := got.params.ThreadID; got.Method {
 	case "":
-		w.record(stream.KindTaskDone, must(protocol.Marshal(stream.TaskResult{ID: got.task.ID, Path: "/work", Commit: "c0ffee", Pushed: true})))
+		w.record(stream.KindTaskDone, Must(protocol.Marshal(stream.TaskResult{ID: got.task.ID, Path: "/work", Commit: "c0ffee", Pushed: true})))
 		return
 	case protocol.MethodInitialize:
 		result = jsontext.Value(`{"protocolVersion":2,"capabilities":{"grammarVersions":[3,3],"sessionRestore":true,"threadArchive":true}}`)
@@ -241,7 +239,8 @@ func (w *world) runBut(method string) {
 
 // runHolding obliges every request and task but those that are held, until nothing more is sent.
 func (w *world) runHolding(held func(received) bool) {
-	for w.cycle(); ; w.cycle() {
+	for {
+		w.cycle()
 		i := slices.IndexFunc(w.inbox, func(got received) bool { return !held(got) })
 		if i < 0 {
 			w.cycle()

@@ -32,7 +32,8 @@ func (s *Store) CopyTo(ctx context.Context, target *Store) (map[string]int64, er
 			if err := to.QueryRow(ctx, `SELECT EXISTS (SELECT 1 FROM `+table+`)`).Scan(&used); err != nil || used {
 				return errors.Join(fmt.Errorf("the table %s in PostgreSQL must be empty", table), err)
 			}
-			if copied[table], err = copyTable(ctx, source, to, table); err != nil {
+			copied[table], err = copyTable(ctx, source, to, table)
+			if err != nil {
 				return fmt.Errorf("copying %s: %w", table, err)
 			}
 		}
@@ -54,9 +55,12 @@ func copyTable(ctx context.Context, from *sql.Tx, to pgx.Tx, table string) (int6
 	if err != nil {
 		return 0, err
 	}
-	names, values, into := make([]string, len(types)), make([]any, len(types)), make([]any, len(types))
+	names := make([]string, len(types))
+	values := make([]any, len(types))
+	into := make([]any, len(types))
 	for i, column := range types {
-		names[i], into[i] = column.Name(), &values[i]
+		names[i] = column.Name()
+		into[i] = &values[i]
 	}
 	return to.CopyFrom(ctx, pgx.Identifier{table}, names, pgx.CopyFromFunc(func() ([]any, error) {
 		if !rows.Next() {

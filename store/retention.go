@@ -30,7 +30,8 @@ func (s *Store) Expire(ctx context.Context, keep Retention, now time.Time) error
 		return err
 	}
 	cutoff = now.Add(-max(keep.Timeline, keep.Turns)).UnixMilli()
-	if ids, err = query(ctx, s, column[ThreadID], deletedBefore, cutoff); err != nil {
+	ids, err = query(ctx, s, column[ThreadID], deletedBefore, cutoff)
+	if err != nil {
 		return err
 	}
 	for _, id := range ids {

@@ -29,9 +29,11 @@ func DiffLines(diff string) iter.Seq2[LineKind, string] {
 			kind := LineContext
 			switch {
 			case strings.HasPrefix(line, "@@"):
-				kind, inHeader = LineHunk, false
+				kind = LineHunk
+				inHeader = false
 			case inHeader, strings.HasPrefix(line, "diff --git "):
-				kind, inHeader = LineHeader, !strings.HasPrefix(line, "+++ ")
+				kind = LineHeader
+				inHeader = !strings.HasPrefix(line, "+++ ")
 			case line[0] == '+':
 				kind = LineAdded
 			case line[0] == '-':
@@ -57,7 +59,8 @@ func describeChanges(changes []event.Change) Row {
 	added, removed := 0, 0
 	for _, change := range changes {
 		plus, minus := CountLines(change.Diff)
-		added, removed = added+plus, removed+minus
+		added = added + plus
+		removed = removed + minus
 	}
 	row.Note = lineCounts(added, removed)
 	return row
@@ -90,7 +93,8 @@ func SplitDiff(diff string) (changes []event.Change) {
 		if at := max(strings.LastIndex(header, ` b/`), strings.LastIndex(header, `"b/`)); at >= 0 {
 			change.Path = strings.TrimSuffix(header[at+len(" b/"):], `"`)
 		}
-		changes, diff = append(changes, change), diff[end:]
+		changes = append(changes, change)
+		diff = diff[end:]
 	}
 	return changes
 }
@@ -105,7 +109,8 @@ func workspaceChanges(w event.Workspace) (changes []event.Change) {
 	for _, listed := range w.Changes {
 		change := event.Change{Path: listed.Path, Kind: cmp.Or(kinds[listed.Kind], "update")}
 		if listed.From != "" {
-			change.Path, change.MovePath = listed.From, listed.Path
+			change.Path = listed.From
+			change.MovePath = listed.Path
 		}
 		// A file that became a link, or the reverse, has two patches.
 		for first := patches; !listed.NoPatch && len(patches) > 0 && (change.Diff == "" || patches[0].Path == first[0].Path); {
@@ -121,10 +126,14 @@ func workspaceRow(w event.Workspace) Row {
 	row := Row{Kind: KindWorkspace, Label: "Workspace", Title: count(w.FilesChanged, "file") + " changed", Changes: workspaceChanges(w)}
 	added, removed := 0, 0
 	for _, change := range w.Changes {
-		added, removed = added+change.Added, removed+change.Removed
+		added = added + change.Added
+		removed = removed + change.Removed
 	}
-	if row.Note, row.Suppress = lineCounts(added, removed), w.FilesChanged == 0; w.Branch != "" {
-		row.Note, row.Suppress = JoinNotes(row.Note, fmt.Sprintf("pushed %.8s to %s", w.Commit, w.Branch)), false
+	row.Note = lineCounts(added, removed)
+	row.Suppress = w.FilesChanged == 0
+	if w.Branch != "" {
+		row.Note = JoinNotes(row.Note, fmt.Sprintf("pushed %.8s to %s", w.Commit, w.Branch))
+		row.Suppress = false
 	}
 	if w.DiffCut {
 		row.Output = "The diff leaves some files out.\n"

@@ -17,38 +17,50 @@ func Ask(payload protocol.InteractionPayload, item event.Item) Row {
 	if len(payload.Questions) > 0 {
 		row.Title = Headline(payload.Questions[0].Prompt)
 	}
-	if row.Input = readable(payload.Data); payload.Subject != nil {
+	row.Input = readable(payload.Data)
+	if payload.Subject != nil {
 		describeSubject(&row, payload.Subject, item)
 	}
 	return row
 }
 
 func describeSubject(row *Row, s *protocol.Subject, item event.Item) {
-	row.Glyph, row.Label = "Shield", "Needs approval"
+	row.Glyph = "Shield"
+	row.Label = "Needs approval"
 	var facts []string
 	switch s.Kind {
 	case protocol.SubjectCommand:
-		row.Title, row.Input = "run a command", s.Command
+		row.Title = "run a command"
+		row.Input = s.Command
 		if s.Cwd != "" {
 			facts = append(facts, "In "+string(s.Cwd))
 		}
 	case protocol.SubjectFileChange:
-		row.Title, row.Changes = "change "+cmp.Or(describeChanges(item.Changes).Title, "files"), item.Changes
+		row.Title = "change " + cmp.Or(describeChanges(item.Changes).Title, "files")
+		row.Changes = item.Changes
 		if s.WriteScope != "" {
 			facts = append(facts, "Write in "+string(s.WriteScope))
 		}
 	case protocol.SubjectToolUse:
-		row.Title, row.Input = "use "+s.Tool, readable(item.Arguments)
+		row.Title = "use " + s.Tool
+		row.Input = readable(item.Arguments)
 		if s.Presentation != nil {
 			present(row, s.Presentation)
-			row.Title, row.Note, row.Suppress = strings.TrimSpace(s.Presentation.Label.Pending+" "+s.Presentation.Title), s.Tool, false
+			row.Title = strings.TrimSpace(s.Presentation.Label.Pending + " " + s.Presentation.Title)
+			row.Note = s.Tool
+			row.Suppress = false
 		}
 	case event.SubjectPush:
 		row.Title = "push files that need approval"
 	case protocol.SubjectPlan:
-		row.Glyph, row.Label, row.Title, row.Text = "ListTodo", "Needs review", "a plan", s.Plan
+		row.Glyph = "ListTodo"
+		row.Label = "Needs review"
+		row.Title = "a plan"
+		row.Text = s.Plan
 	default:
-		row.Title, row.Note, row.Input = "grant permissions", string(s.ToolName), strings.Join(grants(s.Permissions), "\n")
+		row.Title = "grant permissions"
+		row.Note = string(s.ToolName)
+		row.Input = strings.Join(grants(s.Permissions), "\n")
 	}
 	if granted := grants(s.SessionGrant); len(granted) > 0 {
 		facts = append(facts, "Allowing it for the session also grants: "+strings.Join(granted, ", "))
@@ -82,7 +94,8 @@ func (p *Projection) interaction(change event.Interaction) {
 	_ = protocol.Unmarshal(change.Resolution, &resolution)
 	row := Ask(payload, event.Item{})
 	if subject := payload.Subject; row.Title == "" || subject != nil && (subject.Kind == protocol.SubjectCommand || subject.Kind == protocol.SubjectFileChange) {
-		if row.Title = change.Summary; row.Title == "run "+row.Input {
+		row.Title = change.Summary
+		if row.Title == "run "+row.Input {
 			row.Input = ""
 		}
 	}
@@ -95,7 +108,8 @@ func (p *Projection) interaction(change event.Interaction) {
 	}
 	t := p.turn()
 	e, isNew := p.entry(change.ID)
-	if e.set(row); isNew {
+	e.set(row)
+	if isNew {
 		t.add(e)
 	}
 }

@@ -75,7 +75,10 @@ func trouble(kind Kind, label, message, note, detail string) Row {
 func unhandledRow(b event.Unhandled) Row {
 	row := Row{Kind: KindNotice, Label: "Unhandled", Title: b.RawType, Output: readable(b.RawEvent.Params), Suppress: true}
 	if b.Reason != "" {
-		row.Kind, row.Label, row.Input, row.Suppress = KindWarning, "Set aside", b.Reason, false
+		row.Kind = KindWarning
+		row.Label = "Set aside"
+		row.Input = b.Reason
+		row.Suppress = false
 	}
 	return row
 }
@@ -87,7 +90,8 @@ func sessionRow(b event.Session) Row {
 		row.Suppress = !b.ContextLost
 	}
 	if b.ContextLost {
-		row.Kind, row.Note = KindWarning, "the agent has forgotten the earlier turns"
+		row.Kind = KindWarning
+		row.Note = "the agent has forgotten the earlier turns"
 	}
 	return row
 }
@@ -95,7 +99,8 @@ func sessionRow(b event.Session) Row {
 // state keeps one row a kind. The kinds under bb/ feed the composer, and are not for reading.
 func (p *Projection) state(b event.ExtensionState) {
 	row := Row{Kind: KindState, Label: "State", Title: b.Kind, Extension: b.Kind, Payload: b.Payload, Suppress: strings.HasPrefix(b.Kind, "bb/")}
-	if row.Output = readable(b.Payload); b.Payload.Kind() == 'n' {
+	row.Output = readable(b.Payload)
+	if b.Payload.Kind() == 'n' {
 		row.Note = "cleared"
 	}
 	e, _ := p.entry("state:" + b.Kind)

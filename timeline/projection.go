@@ -46,7 +46,9 @@ type entry struct {
 // Add takes the next event.
 func (p *Projection) Add(e *event.Event) {
 	if p.entries == nil {
-		p.entries, p.turns, p.requests = map[string]*entry{}, map[string]*turn{}, map[string]bool{}
+		p.entries = map[string]*entry{}
+		p.turns = map[string]*turn{}
+		p.requests = map[string]bool{}
 	}
 	p.current = e
 	p.count++
@@ -83,7 +85,8 @@ func (p *Projection) Changed() []Row {
 	slices.SortFunc(p.changed, func(a, b *entry) int { return cmp.Compare(a.order, b.order) })
 	rows := make([]Row, len(p.changed))
 	for i, e := range p.changed {
-		rows[i], e.dirty = e.Row, false
+		rows[i] = e.Row
+		e.dirty = false
 		if e.closed {
 			e.dropText()
 		}
@@ -93,26 +96,36 @@ func (p *Projection) Changed() []Row {
 }
 
 func (e *entry) dropText() {
-	e.Text, e.Input, e.Output = "", "", ""
+	e.Text = ""
+	e.Input = ""
+	e.Output = ""
 	e.Changes = nil
 	e.Payload = nil
-	e.text, e.summary = streamedText{}, streamedText{}
+	e.text = streamedText{}
+	e.summary = streamedText{}
 	e.origin = nil
 }
 
 // entry finds a row, or starts one at the current event, and marks it as changed.
 func (p *Projection) entry(id string) (e *entry, isNew bool) {
-	if e = p.entries[id]; e == nil {
-		e, isNew = &entry{order: int64(len(p.entries))}, true
-		e.ID, e.Sequence, e.Time, e.Turn = id, p.current.Sequence, p.current.Time, p.current.TurnID
+	e = p.entries[id]
+	if e == nil {
+		e = &entry{order: int64(len(p.entries))}
+		isNew = true
+		e.ID = id
+		e.Sequence = p.current.Sequence
+		e.Time = p.current.Time
+		e.Turn = p.current.TurnID
 		parentID := p.current.Parent
 		if t := p.turns[e.Turn]; t != nil {
 			parentID = cmp.Or(parentID, t.parent)
 		}
 		if parent := p.entries[parentID]; parent != nil && parent.Depth < maxDepth {
-			e.Parent, e.Depth = parent.ID, parent.Depth+1
+			e.Parent = parent.ID
+			e.Depth = parent.Depth + 1
 		} else if parent != nil {
-			e.Parent, e.Depth = parent.Parent, parent.Depth
+			e.Parent = parent.Parent
+			e.Depth = parent.Depth
 		}
 		p.entries[id] = e
 	}
@@ -122,15 +135,23 @@ func (p *Projection) entry(id string) (e *entry, isNew bool) {
 
 func (p *Projection) touch(e *entry) {
 	if !e.dirty {
-		e.dirty, p.changed = true, append(p.changed, e)
+		e.dirty = true
+		p.changed = append(p.changed, e)
 	}
 }
 
 // set replaces all of a row but its place.
 func (e *entry) set(row Row) {
-	row.ID, row.Sequence, row.Time, row.Turn, row.Parent, row.Depth = e.ID, e.Sequence, e.Time, e.Turn, e.Parent, e.Depth
-	row.Status, row.Glyph = cmp.Or(row.Status, Completed), cmp.Or(row.Glyph, kindGlyphs[row.Kind])
-	e.Row, e.closed = row, row.Status != Pending
+	row.ID = e.ID
+	row.Sequence = e.Sequence
+	row.Time = e.Time
+	row.Turn = e.Turn
+	row.Parent = e.Parent
+	row.Depth = e.Depth
+	row.Status = cmp.Or(row.Status, Completed)
+	row.Glyph = cmp.Or(row.Glyph, kindGlyphs[row.Kind])
+	e.Row = row
+	e.closed = row.Status != Pending
 }
 
 // note adds a row for the current event alone.
@@ -188,7 +209,9 @@ func (p *Projection) item(item projectedItem) {
 	}
 	row := item.row
 	if row.Text == "" && row.Output == "" {
-		row.Text, row.Output, row.Partial = e.Text, e.Output, e.Partial
+		row.Text = e.Text
+		row.Output = e.Output
+		row.Partial = e.Partial
 	}
 	e.set(row)
 	e.doneLabel = item.doneLabel

@@ -37,9 +37,11 @@ func (p *Projection) turn() *turn {
 	if p.current.Type == event.TypeTurnStarted {
 		t.parent = p.current.Parent
 	}
-	if p.turns[id] = t; t.parent == "" {
+	p.turns[id] = t
+	if t.parent == "" {
 		t.row, _ = p.entry("turn:" + id)
-		t.row.Parent, t.row.Depth = "", 0
+		t.row.Parent = ""
+		t.row.Depth = 0
 		t.row.set(Row{Kind: KindTurn, Status: Pending, Label: "Working", Partial: p.current.Type != event.TypeTurnStarted})
 	}
 	return t
@@ -105,7 +107,8 @@ func (p *Projection) completed(end event.TurnCompleted) {
 	}
 	for _, e := range t.work {
 		if e.Status == Pending && !e.outlivesTurn && e.Kind != KindInteraction {
-			e.Status, e.Label = Interrupted, e.doneLabel
+			e.Status = Interrupted
+			e.Label = e.doneLabel
 			if end.Status == Completed && (e.Kind == KindMessage || e.Kind == KindReasoning || e.Kind == KindPlan) {
 				e.Status = Completed
 			}
@@ -114,7 +117,8 @@ func (p *Projection) completed(end event.TurnCompleted) {
 	}
 	if t.row != nil {
 		row := Row{Kind: KindTurn, Status: end.Status, Label: "Worked", Partial: t.row.Partial, Folds: t.folds()}
-		if row.Title = count(len(row.Folds), "step"); !row.Partial {
+		row.Title = count(len(row.Folds), "step")
+		if !row.Partial {
 			row.Note = elapsed(p.current.Time.Sub(t.row.Time))
 		}
 		t.row.set(row)
@@ -150,9 +154,11 @@ func (p *Projection) settled(end event.TurnSettled) {
 	row := Row{Kind: KindOutcome, Status: Interrupted, Glyph: "Stop", Label: end.State, Title: end.Name, Note: end.Reason, Output: end.Message}
 	switch status := strings.ToLower(end.State); status {
 	case Completed:
-		row.Status, row.Glyph = status, "Check"
+		row.Status = status
+		row.Glyph = "Check"
 	case Failed:
-		row.Status, row.Glyph = status, "CircleX"
+		row.Status = status
+		row.Glyph = "CircleX"
 	}
 	if request := p.entries["entry:"+end.Name]; request != nil {
 		row.Note = JoinNotes(row.Note, elapsed(p.current.Time.Sub(request.Time)))

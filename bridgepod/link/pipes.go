@@ -11,7 +11,8 @@ func Pipes() (child, peer Stdio, err error) {
 	child.In, peer.In, failures[0] = os.Pipe()
 	peer.Out, child.Out, failures[1] = os.Pipe()
 	peer.Err, child.Err, failures[2] = os.Pipe()
-	if err = errors.Join(failures[:]...); err != nil {
+	err = errors.Join(failures[:]...)
+	if err != nil {
 		child.Close()
 		peer.Close()
 	}

@@ -27,12 +27,8 @@ import (
 	"bobbin.dev/bobbin/bridgepod/proxy"
 	"bobbin.dev/bobbin/bridgepod/secret"
 	"bobbin.dev/bobbin/bridgepod/stream"
+	. "bobbin.dev/bobbin/test/expect"
 )
-
-func must[T any](value T, err error) T {
-	ExpectWithOffset(1, err).NotTo(HaveOccurred())
-	return value
-}
 
 // host is a TLS server that remembers its requests.
 type host struct {
@@ -68,22 +64,22 @@ var _ = Describe("The proxy", func() {
 		credential.Name, credential.URL, credential.File = "test", upstream.URL+credential.URL, dir+"/token"
 		ctx, cancel := context.WithCancel(context.Background())
 		DeferCleanup(cancel)
-		return must(proxy.Start(ctx, []layout.Credential{credential}, dir+"/ca.pem", masked.Add, func(stream.ModelCall) {}))
+		return Must(proxy.Start(ctx, []layout.Credential{credential}, dir+"/ca.pem", masked.Add, func(stream.ModelCall) {}))
 	}
 	request := func(method, url string, body io.Reader, headers ...string) (int, string) {
-		r := must(http.NewRequest(method, url, body))
+		r := Must(http.NewRequest(method, url, body))
 		for pair := range slices.Chunk(headers, 2) {
 			r.Header.Set(pair[0], pair[1])
 		}
 		response, err := http.DefaultTransport.RoundTrip(r)
 		Expect(err).NotTo(HaveOccurred())
 		defer response.Body.Close()
-		return response.StatusCode, string(must(io.ReadAll(response.Body)))
+		return response.StatusCode, string(Must(io.ReadAll(response.Body)))
 	}
 	credentialFree := HaveField("Header", Not(HaveKey("Authorization")))
 	BeforeEach(func() {
 		dir = GinkgoT().TempDir()
-		masked = must(secret.OpenSet(dir + "/masked"))
+		masked = Must(secret.OpenSet(dir + "/masked"))
 		write("token", "\ufefffirst-token\r\n")
 	})
 
@@ -119,7 +115,7 @@ var _ = Describe("The proxy", func() {
 			serve(http.NotFound)
 			one := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: upstream.Certificate().Raw}))
 			write("ca.pem", "# Soci\xe9t\xe9\r"+strings.ReplaceAll(one, "\n", "\r"))
-			client := &http.Client{Transport: must(proxy.Transport(dir + "/ca.pem"))}
+			client := &http.Client{Transport: Must(proxy.Transport(dir + "/ca.pem"))}
 			response, err := client.Get(upstream.URL)
 			Expect(err).NotTo(HaveOccurred())
 			Expect(response.Body.Close()).To(Succeed())
@@ -164,7 +160,7 @@ var _ = Describe("The proxy", func() {
 
 		It("carries a WebSocket", func(ctx context.Context) {
 			serve(func(w http.ResponseWriter, r *http.Request) {
-				socket := must(websocket.Accept(w, r, nil))
+				socket := Must(websocket.Accept(w, r, nil))
 				defer func() { _ = socket.CloseNow() }()
 				kind, message, _ := socket.Read(ctx)
 				_ = socket.Write(ctx, kind, append(message, r.Header.Get("Authorization")...))
@@ -192,26 +188,26 @@ var _ = Describe("The proxy", func() {
 			GinkgoWriter.Println(string(output))
 			return string(output), err
 		}
-		refs := func() string { return must(sh("git -C team/shop.git for-each-ref --format='%(refname)'")) }
+		refs := func() string { return Must(sh("git -C team/shop.git for-each-ref --format='%(refname)'")) }
 
 		BeforeEach(func() {
 			write("accepted", "first-token")
 			backend := &cgi.Handler{
-				Path: must(exec.LookPath("git")), Args: []string{"http-backend"},
+				Path: Must(exec.LookPath("git")), Args: []string{"http-backend"},
 				Env: []string{"GIT_PROJECT_ROOT=" + dir, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=bot"},
 			}
 			upstream = newHost(func(w http.ResponseWriter, r *http.Request) {
-				if user, token, _ := r.BasicAuth(); user != "bot" || token != must(secret.ReadFile(dir+"/accepted")) {
+				if user, token, _ := r.BasicAuth(); user != "bot" || token != Must(secret.ReadFile(dir+"/accepted")) {
 					w.WriteHeader(http.StatusUnauthorized)
 					return
 				}
-				body := must(io.ReadAll(r.Body)) // CGI takes no chunked body.
+				body := Must(io.ReadAll(r.Body)) // CGI takes no chunked body.
 				r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
 				backend.ServeHTTP(w, r)
 			})
 			route = start(upstream, layout.Credential{URL: "/team", Git: &access}).Routes[0]
-			write("plain.pem", must(secret.ReadFile(dir+"/ca.pem")))
-			must(sh(`git config --global user.name Test; git config --global user.email test@example.com
+			write("plain.pem", Must(secret.ReadFile(dir+"/ca.pem")))
+			Must(sh(`git config --global user.name Test; git config --global user.email test@example.com
 				git init -q -b main seed; git -C seed commit -q --allow-empty -m one; git -C seed branch bobbin/old
 				git clone -q --bare seed team/shop.git; git clone -q $HOST/team/shop.git work; git -C work commit -q --allow-empty -m two`))
 		})
@@ -222,13 +218,13 @@ var _ = Describe("The proxy", func() {
 			credential := layout.Credential{Name: "test", URL: upstream.URL + "/team", File: dir + "/token", Git: &access}
 			Expect(pusher.Bind([]layout.Credential{credential}, dir+"/ca.pem", masked.Add)).To(Succeed())
 			granted.URL = upstream.URL + "/team/shop.git"
-			pack := must(sh("cd work; git rev-parse " + revisions + " | git pack-objects -q --revs --stdout --window=0 --no-reuse-delta"))
+			pack := Must(sh("cd work; git rev-parse " + revisions + " | git pack-objects -q --revs --stdout --window=0 --no-reuse-delta"))
 			answer := httptest.NewRecorder()
-			body := strings.NewReader(string(must(json.Marshal(evidence))) + "\n" + pack)
+			body := strings.NewReader(string(Must(json.Marshal(evidence))) + "\n" + pack)
 			pusher.Handler(granted, "").ServeHTTP(answer, httptest.NewRequest("POST", link.GrantPush, body))
 			return answer.Body.String()
 		}
-		id := func(revision string) string { return strings.TrimSpace(must(sh("git -C work rev-parse " + revision))) }
+		id := func(revision string) string { return strings.TrimSpace(Must(sh("git -C work rev-parse " + revision))) }
 		toHead := func(branch, old string) stream.Publish {
 			return stream.Publish{Branch: branch, Update: stream.Update{Old: old, New: id("HEAD")}}
 		}
@@ -243,7 +239,7 @@ var _ = Describe("The proxy", func() {
 			output, _ := sh("git -C work fetch")
 			Expect(output).To(ContainSubstring("rejected the credential"))
 			write("token", "second-token")
-			must(sh("cd work; head -c 3000000 /dev/urandom > big; git add big; git commit -qm big; git fetch"))
+			Must(sh("cd work; head -c 3000000 /dev/urandom > big; git add big; git commit -qm big; git fetch"))
 			Expect(push(toHead("bobbin/a/b", ""), "HEAD ^origin/main")).To(BeEmpty())
 			Expect(refs()).To(ContainSubstring("refs/heads/bobbin/a/b"))
 		})
@@ -264,7 +260,7 @@ var _ = Describe("The proxy", func() {
 
 		DescribeTable("checks an authorised push itself", func(script, branch, refusal string) {
 			old := id("origin/bobbin/old")
-			must(sh("cd work; " + script + "; git add -A; git commit -q --allow-empty -m three"))
+			Must(sh("cd work; " + script + "; git add -A; git commit -q --allow-empty -m three"))
 			Expect(push(toHead(branch, old), "HEAD ^origin/main")).To(ContainSubstring(refusal))
 			noPushArrived()
 		},
@@ -277,16 +273,16 @@ var _ = Describe("The proxy", func() {
 		)
 
 		It("takes only evidence that hashes to what the branch has, and an approval of the very content", func() {
-			must(sh("cd work; echo A=1 > .env; git add .env; git commit -qm env"))
+			Must(sh("cd work; echo A=1 > .env; git add .env; git commit -qm env"))
 			first := toHead("bobbin/env", "")
 			first.Approved = []stream.Held{{Path: ".env", Object: id("HEAD^{tree}")}}
 			Expect(push(first, "HEAD ^origin/main")).To(ContainSubstring("need approval"))
 			first.Approved[0].Object = id("HEAD:.env")
 			Expect(push(first, "HEAD ^origin/main")).To(BeEmpty())
 
-			must(sh("cd work; echo A=2 > .env; git commit -qam env"))
+			Must(sh("cd work; echo A=2 > .env; git commit -qam env"))
 			object := func(kind, revision string) inspect.Object {
-				return inspect.Object{Type: kind, Content: []byte(must(sh("git -C work cat-file " + kind + " " + revision)))}
+				return inspect.Object{Type: kind, Content: []byte(Must(sh("git -C work cat-file " + kind + " " + revision)))}
 			}
 			second := toHead("bobbin/env", first.Update.New)
 			Expect(push(second, "HEAD ^HEAD~", object("commit", "HEAD"), object("tree", "HEAD"))).To(ContainSubstring("need approval"))
@@ -308,9 +304,9 @@ var _ = Describe("The proxy", func() {
 
 		It("gives no credential to another host, another prefix or another kind of request", func() {
 			other, before := newHost(http.NotFound), len(upstream.seen())
-			must(sh("! git ls-remote " + other.URL + "/team/shop.git"))
+			Must(sh("! git ls-remote " + other.URL + "/team/shop.git"))
 			Expect(other.seen()).To(HaveEach(credentialFree))
-			must(sh("! git ls-remote $HOST/team-two/shop.git"))
+			Must(sh("! git ls-remote $HOST/team-two/shop.git"))
 			for _, path := range []string{"/shop.git/HEAD", "/shop/settings", "/shop.git/info/refs", "/shop.git/info/refs?service=git-upload-pack&x=1"} {
 				status, _ := request("GET", route.Proxy+path, nil)
 				Expect(status).To(Equal(http.StatusForbidden), path)

@@ -93,7 +93,8 @@ func runBridge(ctx context.Context, config layout.Shim, conn *link.Conn, setup l
 			grace = crashGrace
 		}
 		deadline = time.Now().Add(grace)
-		exit.Cause, exit.Requested = cause.Error(), errors.Is(cause, errStopRequested)
+		exit.Cause = cause.Error()
+		exit.Requested = errors.Is(cause, errStopRequested)
 		askToStop(bridge, exited, grace)
 	}
 	tasks.close()
@@ -122,7 +123,8 @@ func handOverPipes(conn *link.Conn) (link.Stdio, error) {
 	defer sidecar.Close()
 	// A smaller pipe is only slower.
 	_, _ = unix.FcntlInt(sidecar.Out.Fd(), unix.F_SETPIPE_SZ, stdoutPipeSize)
-	if err = conn.SendStdio(sidecar); err != nil {
+	err = conn.SendStdio(sidecar)
+	if err != nil {
 		bridge.Close()
 	}
 	return bridge, err

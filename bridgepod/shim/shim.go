@@ -56,7 +56,8 @@ func connect(ctx context.Context, socket string) (*link.Conn, link.Setup) {
 		if err == nil {
 			release := context.AfterFunc(ctx, func() { _ = conn.Close() })
 			var first link.Message
-			if first, err = conn.Receive(); release() && err == nil && first.Setup != nil {
+			first, err = conn.Receive()
+			if release() && err == nil && first.Setup != nil {
 				return conn, *first.Setup
 			}
 			err = errors.Join(err, conn.Close())

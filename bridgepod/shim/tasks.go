@@ -78,7 +78,8 @@ func (t *tasks) start(task stream.Task, grantURL string) {
 		if err != nil && t.run.Err() != nil {
 			return // The run's exit record gives the real cause.
 		}
-		result.ID, result.Thread = task.ID, task.Thread
+		result.ID = task.ID
+		result.Thread = task.Thread
 		if err != nil {
 			result.Error = err.Error()
 		}
@@ -102,7 +103,8 @@ func (t *tasks) do(ctx context.Context, task stream.Task, grantURL string) (resu
 		err = t.volume.Install(ctx, task.Install)
 	case task.Skills:
 		var root protocol.SkillRoot
-		if root, err = t.injected(); err == nil {
+		root, err = t.injected()
+		if err == nil {
 			result.Roots, err = protocol.Marshal([]protocol.SkillRoot{root})
 		}
 	default:
@@ -115,7 +117,8 @@ func (t *tasks) doInWorkspace(ctx context.Context, task stream.Task, grantURL st
 	// Tools come first, so that a failure to list them does not hide that a workspace was created.
 	var offered []byte
 	if task.Prepare != nil {
-		if offered, err = t.tools.List(ctx); err != nil {
+		offered, err = t.tools.List(ctx)
+		if err != nil {
 			return result, err
 		}
 	}

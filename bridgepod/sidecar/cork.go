@@ -16,7 +16,8 @@ type corkedConn struct {
 }
 
 func (c *corkedConn) wrap(conn net.Conn) net.Conn {
-	c.Conn, c.writer = conn, bufio.NewWriterSize(conn, 64<<10)
+	c.Conn = conn
+	c.writer = bufio.NewWriterSize(conn, 64<<10)
 	return c
 }
 

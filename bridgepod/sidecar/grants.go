@@ -114,8 +114,11 @@ func (g *grants) relay(paths map[string]string) http.HandlerFunc {
 			return
 		}
 		relay := httputil.ReverseProxy{
-			Transport:    g.manager,
-			Rewrite:      func(r *httputil.ProxyRequest) { r.Out.URL, r.Out.Host = target, "" },
+			Transport: g.manager,
+			Rewrite: func(r *httputil.ProxyRequest) {
+				r.Out.URL = target
+				r.Out.Host = ""
+			},
 			ErrorHandler: fail,
 		}
 		relay.ServeHTTP(w, r)

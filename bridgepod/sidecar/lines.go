@@ -10,7 +10,9 @@ import (
 // goes to dropped. A last line without a newline gets one. size must not exceed limit.
 func splitLines(source io.Reader, size, limit int, emit func(lines []byte), dropped func(length int)) {
 	usual := make([]byte, size)
-	buffer, held, skipped := usual, 0, 0
+	buffer := usual
+	held := 0
+	skipped := 0
 	for {
 		if held == len(buffer) {
 			buffer = append(make([]byte, 0, min(4*held, limit+1)), buffer...)
@@ -33,7 +35,8 @@ func splitLines(source io.Reader, size, limit int, emit func(lines []byte), drop
 				continue
 			}
 			dropped(skipped + newline)
-			start, skipped = newline+1, 0
+			start = newline + 1
+			skipped = 0
 		}
 		if newline := bytes.LastIndexByte(buffer[held:end], '\n'); newline >= 0 {
 			if whole := held + newline + 1; whole > start {
@@ -42,8 +45,12 @@ func splitLines(source io.Reader, size, limit int, emit func(lines []byte), drop
 			}
 			held = copy(usual, buffer[start:end])
 			buffer = usual
-		} else if held = end; held > limit {
-			buffer, held, skipped = usual, 0, held
+		} else if end > limit {
+			buffer = usual
+			held = 0
+			skipped = end
+		} else {
+			held = end
 		}
 	}
 }

@@ -29,7 +29,8 @@ var _ = It("splits any stream into the same lines, however it is chopped", func(
 		var wantDropped, gotDropped []int
 		for i := range random.IntN(8) {
 			line := strings.Repeat(string(rune('a'+i)), 1+random.IntN(limit+15))
-			if input += line + "\n"; len(line) > limit {
+			input += line + "\n"
+			if len(line) > limit {
 				wantDropped = append(wantDropped, len(line))
 			} else {
 				want += line + "\n"

@@ -32,7 +32,8 @@ const (
 func (s *sidecar) journalOutput(run context.Context, stdout io.Reader) {
 	splitLines(stdout, outputChunk, maxLine, func(lines []byte) {
 		if s.journal.Full() {
-			if lines = withoutRaw(lines); len(lines) == 0 {
+			lines = withoutRaw(lines)
+			if len(lines) == 0 {
 				return
 			}
 			s.journal.WaitRoom(run)

@@ -84,7 +84,8 @@ func (p *pipe) await() bool {
 	for {
 		patience := drainPatience
 		if deadline := p.deadline.Load(); deadline != nil {
-			if patience = time.Until(*deadline); patience <= 0 || p.journalFull() {
+			patience = time.Until(*deadline)
+			if patience <= 0 || p.journalFull() {
 				return false
 			}
 		}

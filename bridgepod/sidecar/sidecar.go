@@ -54,24 +54,29 @@ func Run(stop context.Context, config layout.Sidecar) (err error) {
 	if config.JournalBytes <= 0 {
 		config.JournalBytes = defaultJournalBytes
 	}
-	if s.journal, err = journal.Open(config.JournalDir, config.JournalBytes); err != nil {
+	s.journal, err = journal.Open(config.JournalDir, config.JournalBytes)
+	if err != nil {
 		return err
 	}
 	defer s.journal.Close()
-	if s.sealer, err = secret.NewSealer(config.SealKey); err != nil {
+	s.sealer, err = secret.NewSealer(config.SealKey)
+	if err != nil {
 		return err
 	}
-	if s.secrets, err = secret.OpenSet(filepath.Join(config.JournalDir, "secrets.json")); err != nil {
+	s.secrets, err = secret.OpenSet(filepath.Join(config.JournalDir, "secrets.json"))
+	if err != nil {
 		return err
 	}
-	if s.setup, err = proxy.Start(ctx, config.Credentials, config.CABundle, s.secrets.Add, s.modelCallRecorder(ctx)); err != nil {
+	s.setup, err = proxy.Start(ctx, config.Credentials, config.CABundle, s.secrets.Add, s.modelCallRecorder(ctx))
+	if err != nil {
 		return err
 	}
 	pusher := &proxy.Pusher{SpoolDir: config.JournalDir, Secrets: s.guardedValues}
 	if err := pusher.Bind(config.Credentials, config.CABundle, s.secrets.Add); err != nil {
 		return err
 	}
-	if s.grants, err = startGrants(ctx, s.manager, pusher); err != nil {
+	s.grants, err = startGrants(ctx, s.manager, pusher)
+	if err != nil {
 		return err
 	}
 	listener, err := link.Listen(config.Socket)

@@ -63,7 +63,8 @@ func (p part) packEntry(archive *tar.Writer, path string, entry fs.DirEntry, buf
 		return archive.WriteHeader(header)
 	case info.Mode()&fs.ModeSymlink != 0:
 		header.Typeflag = tar.TypeSymlink
-		if header.Linkname, err = os.Readlink(path); err != nil {
+		header.Linkname, err = os.Readlink(path)
+		if err != nil {
 			return err
 		}
 		return archive.WriteHeader(header)
@@ -77,10 +78,12 @@ func (p part) packEntry(archive *tar.Writer, path string, entry fs.DirEntry, buf
 		return err
 	}
 	defer file.Close()
-	if info, err = file.Stat(); err != nil {
+	info, err = file.Stat()
+	if err != nil {
 		return err
 	}
-	header.Typeflag, header.Size = tar.TypeReg, info.Size()
+	header.Typeflag = tar.TypeReg
+	header.Size = info.Size()
 	if err := archive.WriteHeader(header); err != nil {
 		return err
 	}
@@ -97,7 +100,8 @@ func (p part) packRewritten(archive *tar.Writer, header *tar.Header, path string
 		return err
 	}
 	content = p.rewrite(path, content)
-	header.Typeflag, header.Size = tar.TypeReg, int64(len(content))
+	header.Typeflag = tar.TypeReg
+	header.Size = int64(len(content))
 	if err := archive.WriteHeader(header); err != nil {
 		return err
 	}

@@ -21,7 +21,8 @@ func (r *repository) follow(ctx context.Context, branch string) error {
 	if err := r.checkRef(ctx, branch); err != nil {
 		return err
 	}
-	head, ref := r.commit(ctx, "HEAD"), "refs/heads/"+branch
+	head := r.commit(ctx, "HEAD")
+	ref := "refs/heads/" + branch
 	if local := r.commit(ctx, ref); local != "" && !r.isAncestor(ctx, local, head) {
 		if err := r.run(ctx, "branch", "local-"+local[:8], local); err != nil {
 			return err
@@ -35,7 +36,9 @@ func (r *repository) follow(ctx context.Context, branch string) error {
 	if err := r.run(ctx, "symbolic-ref", "HEAD", ref); err != nil {
 		return err
 	}
-	r.Branch, r.Seen, r.Head = branch, "", head
+	r.Branch = branch
+	r.Seen = ""
+	r.Head = head
 	return nil
 }
 
@@ -136,7 +139,8 @@ func (c *committer) takeIn(ctx context.Context, w work, tip string) (conflicts [
 		err = c.merge(ctx, tip)
 	}
 	if err != nil {
-		if conflicts, _ = c.unmerged(ctx); len(conflicts) == 0 {
+		conflicts, _ = c.unmerged(ctx)
+		if len(conflicts) == 0 {
 			return nil, fmt.Errorf("taking in the commits of others on %s: %w", c.Branch, err)
 		}
 	} else {
@@ -189,7 +193,8 @@ func (c *committer) abandonTakeIn(ctx context.Context) error {
 func (r *repository) setAsideSetUp(ctx context.Context, tip string) (restore func(), err error) {
 	var paths []string
 	if len(r.SetUp) > 0 && r.Head != "" {
-		if paths, err = r.fields(ctx, "diff-tree", "-r", "--name-only", "-z", "--no-renames", r.Head, tip); err != nil {
+		paths, err = r.fields(ctx, "diff-tree", "-r", "--name-only", "-z", "--no-renames", r.Head, tip)
+		if err != nil {
 			return nil, err
 		}
 	}

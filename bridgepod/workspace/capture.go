@@ -89,7 +89,8 @@ func (r *repository) capture(ctx context.Context) (w work, err error) {
 // changesSince compares the index with a commit or a tree, or with nothing.
 func (i index) changesSince(ctx context.Context, from string) (changes []change, err error) {
 	if from == "" {
-		if from, err = i.repository.treeOf(ctx, ""); err != nil {
+		from, err = i.repository.treeOf(ctx, "")
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -191,7 +192,8 @@ func (i index) undoSetUp(ctx context.Context, w *work) error {
 		return err
 	}
 	// What still differs from the base is either the agent's from now on, or was committed by the agent.
-	committed, taken := map[string]bool{}, map[string]bool{}
+	committed := map[string]bool{}
+	taken := map[string]bool{}
 	for _, c := range changes {
 		if line := entry(c.after, c.path); left[line] {
 			committed[line] = true

@@ -79,7 +79,8 @@ func resolve(dir, path string) (string, error) {
 			current = next
 			continue
 		}
-		if links++; links > maxLinks {
+		links++
+		if links > maxLinks {
 			return "", fmt.Errorf("%q has too many symbolic links", path)
 		}
 		if filepath.IsAbs(target) {

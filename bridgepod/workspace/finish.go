@@ -40,7 +40,8 @@ func (r *repository) finish(ctx context.Context, task stream.Finish, result *str
 	var tip string
 	var obstacle error
 	if task.Push != nil {
-		if obstacle = r.follow(ctx, task.Push.Branch); obstacle == nil {
+		obstacle = r.follow(ctx, task.Push.Branch)
+		if obstacle == nil {
 			tip, obstacle = r.fetchBranches(ctx)
 		}
 	}
@@ -54,7 +55,8 @@ func (r *repository) finish(ctx context.Context, task stream.Finish, result *str
 	}
 	if task.Push != nil && obstacle == nil {
 		obstacle = r.propose(ctx, w, away, tip, *task.Push)
-		if w, err = r.afterCommit(ctx, w); err != nil {
+		w, err = r.afterCommit(ctx, w)
+		if err != nil {
 			return err
 		}
 	}
@@ -65,7 +67,8 @@ func (r *repository) finish(ctx context.Context, task stream.Finish, result *str
 	if extra := len(r.report.LeftOut) - maxLeftOut; extra > 0 {
 		r.report.LeftOut = append(r.report.LeftOut[:maxLeftOut], fmt.Sprintf("%d more", extra))
 	}
-	result.Commit, r.report.Base = w.head, w.base
+	result.Commit = w.head
+	r.report.Base = w.base
 	if r.report.Update != nil {
 		return nil
 	}
@@ -91,7 +94,9 @@ func (r *repository) committed(ctx context.Context, commit string) (w work, err 
 func (v *Volume) publish(ctx context.Context, thread string, push stream.Publish, grantURL string) (result stream.TaskResult, err error) {
 	result.Work, err = v.inCloned(ctx, thread, grantURL, func(ctx context.Context, r *repository) error {
 		failure := r.publish(ctx, push)
-		result.Commit, result.Pushed, r.report.Unpushed = push.Update.New, failure == nil, failure != nil
+		result.Commit = push.Update.New
+		result.Pushed = failure == nil
+		r.report.Unpushed = failure != nil
 		w, err := r.committed(ctx, push.Update.New)
 		if err == nil {
 			r.report.Base = w.base

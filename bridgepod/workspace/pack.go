@@ -35,11 +35,13 @@ func (r *repository) pack(ctx context.Context, tips, known []string) (p packed, 
 		return p, err
 	}
 	p.path = file.Name()
-	if p.size, err = file.Seek(0, io.SeekEnd); err != nil {
+	p.size, err = file.Seek(0, io.SeekEnd)
+	if err != nil {
 		return p, err
 	}
 	lookup := func(id string, limit int) inspect.Object { return r.lookUp(ctx, id, limit) }
-	if p.Report, err = inspect.Pack(io.NewSectionReader(file, 0, p.size), tips, r.secrets, lookup); err != nil {
+	p.Report, err = inspect.Pack(io.NewSectionReader(file, 0, p.size), tips, r.secrets, lookup)
+	if err != nil {
 		return p, err
 	}
 	for i := range p.Files {
@@ -77,7 +79,8 @@ func (r *repository) inspectLFS(file *inspect.File) error {
 	}
 	defer object.Close()
 	search := r.secrets.Search()
-	if file.Size, err = io.Copy(search, object); err != nil {
+	file.Size, err = io.Copy(search, object)
+	if err != nil {
 		return fmt.Errorf("reading the LFS object of %s: %w", file.Path, err)
 	}
 	file.Secret = file.Secret || len(search.Found()) > 0

@@ -19,13 +19,17 @@ func (v *Volume) prepare(ctx context.Context, task stream.Task, grantURL string)
 	}
 	if ready {
 		result.Work, err = v.update(ctx, task, grantURL, false)
-	} else if result.Work, err = v.create(ctx, task, grantURL); err != nil {
-		_ = RemoveAll(dir) // It would be made again, and may be what filled the volume.
+	} else {
+		result.Work, err = v.create(ctx, task, grantURL)
+		if err != nil {
+			_ = RemoveAll(dir) // It would be made again, and may be what filled the volume.
+		}
 	}
 	if err != nil {
 		return result, err
 	}
-	result.Path, result.Created = dir, !ready
+	result.Path = dir
+	result.Created = !ready
 	if result.Work != nil {
 		result.Commit = v.git(dir).commit(ctx, "HEAD")
 	}
@@ -77,7 +81,8 @@ func (v *Volume) update(ctx context.Context, task stream.Task, grantURL string, 
 		r.learnOrigin(ctx, task.Prepare.Git)
 		if copied {
 			// A fork has its own branch, or none.
-			r.Branch, r.Seen = "", ""
+			r.Branch = ""
+			r.Seen = ""
 		}
 		return r.begin(ctx, *task.Prepare, copied)
 	})

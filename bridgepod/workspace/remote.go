@@ -17,7 +17,8 @@ import (
 func (v *Volume) gitRoutes() (routes []link.Route, prefixes []string) {
 	for _, route := range v.Routes {
 		if route.Git {
-			routes, prefixes = append(routes, route), append(prefixes, route.URL)
+			routes = append(routes, route)
+			prefixes = append(prefixes, route.URL)
 		}
 	}
 	return routes, prefixes
@@ -93,7 +94,8 @@ func (r *repository) fetchBranches(ctx context.Context) (tip string, err error) 
 		return "", nil
 	}
 	// The branch may have moved again since it was listed.
-	if tip = r.commit(ctx, remoteRef(r.Branch)); tip == "" {
+	tip = r.commit(ctx, remoteRef(r.Branch))
+	if tip == "" {
 		return "", errors.New("the branch was fetched, and its commit is missing")
 	}
 	return tip, nil

@@ -38,7 +38,8 @@ func (r *repository) saveSnapshot(ctx context.Context, w work, away elsewhere, s
 		return nil, err
 	}
 	if b.HoldsSecret() || b.totalSize() > stream.MaxSnapshot {
-		if b, secret, err = r.reducedBundle(ctx, w, away.branches); err != nil {
+		b, secret, err = r.reducedBundle(ctx, w, away.branches)
+		if err != nil {
 			return secret, err
 		}
 	}
@@ -108,7 +109,8 @@ func (r *repository) addLFS(ctx context.Context, b *bundle) error {
 	if err != nil {
 		return err
 	}
-	if b.refs[snapshot.LFSRef], err = r.anonymous().newCommit(ctx, tree, "The objects of Git LFS"); err != nil {
+	b.refs[snapshot.LFSRef], err = r.anonymous().newCommit(ctx, tree, "The objects of Git LFS")
+	if err != nil {
 		return err
 	}
 	b.packed, err = r.pack(ctx, slices.Collect(maps.Values(b.refs)), []string{b.base})
@@ -161,7 +163,9 @@ func (r *repository) restore(ctx context.Context) error {
 			return err
 		}
 	}
-	r.Cloned, r.Conflicts, r.Head = saved.Cloned, saved.Conflicts, saved.Head
+	r.Cloned = saved.Cloned
+	r.Conflicts = saved.Conflicts
+	r.Head = saved.Head
 	r.followSubmodules(ctx)
 	return nil
 }

@@ -24,7 +24,8 @@ type reducer struct {
 func (r *repository) reducedBundle(ctx context.Context, w work, others map[string]string) (b bundle, secret []string, err error) {
 	// The snapshot's own commit and trees need a little room too.
 	reduce := &reducer{repository: r, base: w.base, room: stream.MaxSnapshot - 1<<20}
-	if w.tree, secret, err = reduce.tree(ctx, w.tree, ""); err != nil {
+	w.tree, secret, err = reduce.tree(ctx, w.tree, "")
+	if err != nil {
 		return b, secret, err
 	}
 	flattened := map[string]string{}
@@ -33,12 +34,14 @@ func (r *repository) reducedBundle(ctx context.Context, w work, others map[strin
 		if err != nil {
 			return b, secret, err
 		}
-		if flattened[name], err = r.anonymous().newCommit(ctx, tree, "The files of "+name, w.base); err != nil {
+		flattened[name], err = r.anonymous().newCommit(ctx, tree, "The files of "+name, w.base)
+		if err != nil {
 			return b, secret, err
 		}
 	}
 	w.head = w.base
-	if b, err = r.bundleOf(ctx, w, flattened); err == nil && b.HoldsSecret() {
+	b, err = r.bundleOf(ctx, w, flattened)
+	if err == nil && b.HoldsSecret() {
 		err = inspect.Refuse(stream.ObstacleSecret, "a Secret's value is in the name of a file or a branch")
 	}
 	return b, secret, err
@@ -81,7 +84,8 @@ func (r *reducer) tree(ctx context.Context, tree, where string) (reduced string,
 
 // unfitFiles picks those with a Secret's value, and then the largest until the rest fit. It says why for each.
 func (r *reducer) unfitFiles(p packed) map[string]string {
-	unfit, fitsWhole := map[string]string{}, p.totalSize() <= r.room
+	unfit := map[string]string{}
+	fitsWhole := p.totalSize() <= r.room
 	if fitsWhole {
 		r.room -= p.totalSize()
 	}

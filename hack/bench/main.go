@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"bobbin.dev/bobbin/hack/checkout"
 	"bobbin.dev/bobbin/hack/devcluster"
 	"bobbin.dev/bobbin/hack/postgres"
 	"bobbin.dev/bobbin/test/harness"
@@ -100,7 +101,7 @@ func (b benchmark) onOwnCluster(report func(result)) (err error) {
 	var server *postgres.Server
 	options := devcluster.Options{ManagerArgs: []string{"--pprof-bind-address", *profiles}}
 	if b.postgres {
-		server = must(postgres.New(ctx, must(devcluster.FindRoot())))
+		server = must(postgres.New(ctx, must(checkout.Root())))
 		defer func() { check(server.Remove()) }()
 		options.ManagerEnv = []string{"BOBBIN_POSTGRES_DSN=" + must(server.NewDatabase(ctx))}
 	}

@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"bobbin.dev/bobbin/hack/devcluster"
+	"bobbin.dev/bobbin/hack/checkout"
 	"bobbin.dev/bobbin/hack/node"
 )
 
@@ -35,7 +35,7 @@ func main() {
 }
 
 func run(args []string) error {
-	root, err := devcluster.FindRoot()
+	root, err := checkout.Root()
 	if err != nil {
 		return err
 	}

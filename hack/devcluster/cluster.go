@@ -114,9 +114,6 @@ func (c *Cluster) onStop(cleanup func() error) {
 	c.cleanups = append(c.cleanups, cleanup)
 }
 
-// FindRoot returns the checkout that holds the working directory.
-func FindRoot() (string, error) { return checkout.Root() }
-
 // buildPrograms brings bin/ up to date, unless the caller has programs of its own.
 func (c *Cluster) buildPrograms(ctx context.Context) error {
 	if c.opts.BinDir != "" {

@@ -72,7 +72,8 @@ func Start(ctx context.Context, checkout, address string) (s *Server, err error)
 		return nil, err
 	}
 	s = &Server{URL: "http://" + address, program: filepath.Join(bin, "gitea")}
-	if s.dir, err = os.MkdirTemp("", "gitea"); err != nil {
+	s.dir, err = os.MkdirTemp("", "gitea")
+	if err != nil {
 		return nil, err
 	}
 	if err := s.start(ctx, strings.TrimPrefix(address, "127.0.0.1:")); err != nil {
@@ -116,12 +117,15 @@ func (s *Server) start(ctx context.Context, port string) error {
 
 func (s *Server) command(args ...string) *exec.Cmd {
 	command := exec.Command(s.program, append([]string{"--config", filepath.Join(s.dir, "app.ini")}, args...)...)
-	command.Dir, command.Env = s.dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.dir, "USER=gitea"}
+	command.Dir = s.dir
+	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.dir, "USER=gitea"}
 	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	// Gitea refuses to run as root. In a user namespace it has another id, and can still read the checkout.
 	if os.Geteuid() == 0 {
 		mapping := []syscall.SysProcIDMap{{ContainerID: 1000, HostID: 0, Size: 1}}
-		command.SysProcAttr.Cloneflags, command.SysProcAttr.UidMappings, command.SysProcAttr.GidMappings = syscall.CLONE_NEWUSER, mapping, mapping
+		command.SysProcAttr.Cloneflags = syscall.CLONE_NEWUSER
+		command.SysProcAttr.UidMappings = mapping
+		command.SysProcAttr.GidMappings = mapping
 	}
 	return command
 }

@@ -12,18 +12,13 @@ import (
 	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/assembler/event"
 	"bobbin.dev/bobbin/protocol"
+	. "bobbin.dev/bobbin/test/expect"
 	"bobbin.dev/bobbin/test/puppet/record"
 )
 
 func TestChaos(t *testing.T) {
 	RegisterFailHandler(Fail)
 	RunSpecs(t, "Chaos")
-}
-
-func must[T any](value T, err error) T {
-	GinkgoHelper()
-	Expect(err).NotTo(HaveOccurred())
-	return value
 }
 
 func renumber(e *Evidence) {
@@ -37,8 +32,8 @@ func soundEvidence() Evidence {
 	e := Evidence{
 		Asked: []string{"a"},
 		Bridge: []record.Request{
-			{Method: protocol.MethodTurnStart, Params: must(protocol.Marshal(protocol.TurnStartParams{Input: protocol.TextInput(Prompt("a"))}))},
-			{Method: record.Ended, Params: must(protocol.Marshal(map[string]string{"prompt": Prompt("a"), "status": "completed"}))},
+			{Method: protocol.MethodTurnStart, Params: Must(protocol.Marshal(protocol.TurnStartParams{Input: protocol.TextInput(Prompt("a"))}))},
+			{Method: record.Ended, Params: Must(protocol.Marshal(map[string]string{"prompt": Prompt("a"), "status": "completed"}))},
 		},
 		Stored: []event.Event{event.New(event.TypeTurnRequested, "", event.TurnRequested{Name: "a"})},
 		Shown:  []v1alpha1.ThreadStatus{{LastSequence: words, Turns: []v1alpha1.TurnStatus{{Name: "a", State: "Completed", EndTime: &metav1.Time{}}}}},

@@ -21,6 +21,7 @@ import (
 	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/assembler/event"
 	"bobbin.dev/bobbin/bridgepod/layout"
+	. "bobbin.dev/bobbin/test/expect"
 	"bobbin.dev/bobbin/test/harness"
 )
 
@@ -33,7 +34,7 @@ func withOwnMounts(spec func(SpecContext)) func(SpecContext) {
 			spec(ctx)
 			return
 		}
-		inner := exec.CommandContext(ctx, "unshare", "--map-root-user", "--mount", "--propagation=private", must(os.Executable()),
+		inner := exec.CommandContext(ctx, "unshare", "--map-root-user", "--mount", "--propagation=private", Must(os.Executable()),
 			"-ginkgo.fail-on-empty", "-ginkgo.no-color", "-ginkgo.focus", regexp.QuoteMeta(CurrentSpecReport().LeafNodeText))
 		inner.Env, inner.Stdout, inner.Stderr = append(os.Environ(), ownMountsVar+"=1"), GinkgoWriter, GinkgoWriter
 		Expect(inner.Run()).To(Succeed())
@@ -43,7 +44,7 @@ func withOwnMounts(spec func(SpecContext)) func(SpecContext) {
 // shrink moves a folder that nothing is writing to onto a small file system of its own.
 func shrink(dir, size string) {
 	GinkgoHelper()
-	files := must(os.OpenRoot(dir))
+	files := Must(os.OpenRoot(dir))
 	defer files.Close()
 	Expect(syscall.Mount("tmpfs", dir, "tmpfs", 0, "size="+size)).To(Succeed())
 	DeferCleanup(syscall.Unmount, dir, syscall.MNT_DETACH)
@@ -53,7 +54,7 @@ func shrink(dir, size string) {
 // fill takes all the room in a folder's file system, until free is called.
 func fill(dir string) (free func()) {
 	GinkgoHelper()
-	filler, zeros := must(os.Create(filepath.Join(dir, "filler"))), must(os.Open("/dev/zero"))
+	filler, zeros := Must(os.Create(filepath.Join(dir, "filler"))), Must(os.Open("/dev/zero"))
 	defer zeros.Close()
 	defer filler.Close()
 	_, err := io.Copy(filler, zeros)
@@ -63,7 +64,7 @@ func fill(dir string) (free func()) {
 
 func journalDir(sidecar int) string {
 	GinkgoHelper()
-	_, value, _ := bytes.Cut(must(os.ReadFile(fmt.Sprintf("/proc/%d/environ", sidecar))), []byte(layout.ConfigVar+"="))
+	_, value, _ := bytes.Cut(Must(os.ReadFile(fmt.Sprintf("/proc/%d/environ", sidecar))), []byte(layout.ConfigVar+"="))
 	value, _, _ = bytes.Cut(value, []byte{0})
 	var config layout.Sidecar
 	Expect(json.Unmarshal(value, &config)).To(Succeed())
@@ -71,7 +72,7 @@ func journalDir(sidecar int) string {
 }
 
 func sizeOf(dir string) (size int64) {
-	for _, entry := range must(os.ReadDir(dir)) {
+	for _, entry := range Must(os.ReadDir(dir)) {
 		if info, err := entry.Info(); err == nil {
 			size += info.Size()
 		}
@@ -105,7 +106,7 @@ var _ = Describe("A full disk", Label("disk"), func() {
 		ns.ProviderOf("own", "puppet", "")
 		ns.Thread("loud", "own", "", gate+"\n"+strings.Repeat(fmt.Sprintln("big", each), commands)+strings.Repeat("items 1000\n", 20)+"sh touch "+done)
 		ns.Reason("loud", "AgentWorking")
-		journal := journalDir(must(cluster.ContainerPID(ns.Name, ns.Status("loud").Claim, "sidecar")))
+		journal := journalDir(Must(cluster.ContainerPID(ns.Name, ns.Status("loud").Claim, "sidecar")))
 
 		free := fill(cluster.DataDir)
 		Eventually(func() string {
@@ -139,7 +140,7 @@ var _ = Describe("A full disk", Label("disk"), func() {
 			ns.Provider("puppet", "")
 			ns.Thread("job", "puppet", "", "sh echo kept > file")
 			pod = ns.Ready("job").Claim
-			sidecar := must(cluster.ContainerPID(ns.Name, pod, "sidecar"))
+			sidecar := Must(cluster.ContainerPID(ns.Name, pod, "sidecar"))
 			journal = journalDir(sidecar)
 			Expect(syscall.Kill(sidecar, syscall.SIGSTOP)).To(Succeed())
 			shrink(journal, "8m")

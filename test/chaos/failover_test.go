@@ -10,6 +10,7 @@ import (
 
 	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/assembler/event"
+	. "bobbin.dev/bobbin/test/expect"
 	"bobbin.dev/bobbin/test/harness"
 )
 
@@ -25,7 +26,7 @@ var _ = DescribeTable("When PostgreSQL loses its latest commits, each thread sho
 	ns.Reason("streaming", "AgentWorking")
 	ns.Ready("idle")
 
-	failOver := must(cluster.Postgres.Standby())
+	failOver := Must(cluster.Postgres.Standby())
 	ns.FollowUp("idle", v1alpha1.Turn{Name: "t2", Prompt: "hello again"})
 	ns.Thread("new", "puppet", "", endless)
 	ns.Thread("new-claim", "own", "", "sh echo kept > file", endless)

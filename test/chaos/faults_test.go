@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"bobbin.dev/bobbin/hack/devcluster"
+	. "bobbin.dev/bobbin/test/expect"
 	"bobbin.dev/bobbin/test/harness"
 	"bobbin.dev/bobbin/test/puppet/record"
 )
@@ -128,10 +129,10 @@ func (s *saboteur) bridge() (int, error) {
 func (s *saboteur) linger() { time.Sleep(time.Duration(50+s.IntN(400)) * time.Millisecond) }
 
 // kill and pause pass over a process that an earlier fault has ended meanwhile.
-func (s *saboteur) kill(pid int, err error) { _ = syscall.Kill(must(pid, err), syscall.SIGKILL) }
+func (s *saboteur) kill(pid int, err error) { _ = syscall.Kill(Must(pid, err), syscall.SIGKILL) }
 
 func (s *saboteur) pause(pid int, err error) {
-	_ = syscall.Kill(must(pid, err), syscall.SIGSTOP)
+	_ = syscall.Kill(Must(pid, err), syscall.SIGSTOP)
 	s.linger()
 	_ = syscall.Kill(pid, syscall.SIGCONT)
 }
@@ -150,9 +151,9 @@ func (s *saboteur) stopStore() {
 		Expect(s.Postgres.Start(s.ctx)).To(Succeed())
 		return
 	}
-	db := must(sql.Open("sqlite", filepath.Join(s.DataDir, "bobbin.db")+"?_txlock=immediate&_pragma=busy_timeout(60000)"))
+	db := Must(sql.Open("sqlite", filepath.Join(s.DataDir, "bobbin.db")+"?_txlock=immediate&_pragma=busy_timeout(60000)"))
 	defer db.Close()
-	tx := must(db.Begin())
+	tx := Must(db.Begin())
 	s.linger()
 	Expect(tx.Rollback()).To(Succeed())
 }

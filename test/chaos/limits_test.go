@@ -21,14 +21,15 @@ import (
 
 	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/assembler/event"
+	. "bobbin.dev/bobbin/test/expect"
 	"bobbin.dev/bobbin/test/harness"
 )
 
 // peakMiB is the most memory that a process has had.
 func peakMiB(pid int, err error) int {
 	GinkgoHelper()
-	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", must(pid, err))))
-	return must(strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s+(\d+) kB`).FindSubmatch(status)[1]))) >> 10
+	status := Must(os.ReadFile(fmt.Sprintf("/proc/%d/status", Must(pid, err))))
+	return Must(strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s+(\d+) kB`).FindSubmatch(status)[1]))) >> 10
 }
 
 // send has the puppet send deltas that no prompt could hold, a line each, and gives the thread's events.
@@ -37,9 +38,9 @@ func send(ns *harness.Namespace, thread string, deltas []string) []event.Event {
 	file := filepath.Join(GinkgoT().TempDir(), "lines")
 	ns.Thread(thread, "puppet", "", fmt.Sprintf("await %s\nsh cat %[1]s > /proc/$PPID/fd/1\nstill here", file))
 	ns.Reason(thread, "AgentWorking")
-	lines, id := must(os.Create(file+".new")), ns.Status(thread).ThreadID
+	lines, id := Must(os.Create(file+".new")), ns.Status(thread).ThreadID
 	for _, delta := range deltas {
-		must(fmt.Fprintf(lines, `{"jsonrpc":"2.0","method":"thread/delta","params":{"threadId":%q,"deltas":[%s]}}`+"\n", id, delta))
+		Must(fmt.Fprintf(lines, `{"jsonrpc":"2.0","method":"thread/delta","params":{"threadId":%q,"deltas":[%s]}}`+"\n", id, delta))
 	}
 	Expect(lines.Close()).To(Succeed())
 	Expect(os.Rename(lines.Name(), file)).To(Succeed())
@@ -68,7 +69,7 @@ func paddedScript(program string, size int64) io.ReaderAt {
 	path := filepath.Join(GinkgoT().TempDir(), "bridge")
 	Expect(os.WriteFile(path, []byte("#!/bin/sh\nexec "+program+"\n"+strings.Repeat("#\n", 500)), 0o600)).To(Succeed())
 	Expect(os.Truncate(path, size)).To(Succeed())
-	file := must(os.Open(path))
+	file := Must(os.Open(path))
 	DeferCleanup(file.Close)
 	return file
 }
@@ -153,7 +154,7 @@ var _ = Describe("Within the memory that the manifests allow, and a minute each"
 		echo := filepath.Join(cluster.Root, "bin/bridges/echo")
 		declare := func(name string, size int64, announced bool) {
 			file, digest := paddedScript(echo, size), sha256.New()
-			must(io.Copy(digest, io.NewSectionReader(file, 0, size)))
+			Must(io.Copy(digest, io.NewSectionReader(file, 0, size)))
 			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 				if announced {
 					w.Header().Set("Content-Length", fmt.Sprint(size))

@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
+	. "bobbin.dev/bobbin/test/expect"
 	"bobbin.dev/bobbin/test/harness"
 )
 
@@ -35,7 +36,7 @@ var _ = Describe("Three replicas", Ordered, Label("replicas"), func() {
 		}
 
 		// A frozen replica wakes to find its claims taken, with a commit in hand.
-		frozen := must(cluster.Managers[0].ManagerPID())
+		frozen := Must(cluster.Managers[0].ManagerPID())
 		Expect(syscall.Kill(frozen, syscall.SIGSTOP)).To(Succeed())
 		cluster.Pods.Cut()
 		time.Sleep(6 * time.Second)

@@ -12,6 +12,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"bobbin.dev/bobbin/api/v1alpha1"
+	. "bobbin.dev/bobbin/test/expect"
 	"bobbin.dev/bobbin/test/harness"
 )
 
@@ -34,7 +35,7 @@ var _ = It("keeps its memory and goroutines flat while Threads and pods come and
 			threads++
 		}
 		for _, metric := range metrics {
-			samples[metric] = append(samples[metric], must(harness.Scrape(http.DefaultClient, cluster.MetricsURL, metric)))
+			samples[metric] = append(samples[metric], Must(harness.Scrape(http.DefaultClient, cluster.MetricsURL, metric)))
 		}
 	}
 	for _, metric := range metrics {

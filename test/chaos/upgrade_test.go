@@ -14,12 +14,13 @@ import (
 	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/hack/checkout"
 	"bobbin.dev/bobbin/hack/devcluster"
+	. "bobbin.dev/bobbin/test/expect"
 	"bobbin.dev/bobbin/test/harness"
 )
 
 // UPGRADE_FROM is a folder with an earlier manager and bridgepod. The default is this build's.
 var _ = It("serves the pods of an earlier manager, and replaces them between turns", Label("upgrade"), func(ctx SpecContext) {
-	current := must(checkout.Build(ctx))
+	current := Must(checkout.Build(ctx))
 	installed := GinkgoT().TempDir()
 	install := func(from string, programs ...string) {
 		for _, program := range programs {

@@ -23,6 +23,7 @@ import (
 
 	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/assembler/event"
+	. "bobbin.dev/bobbin/test/expect"
 	"bobbin.dev/bobbin/test/harness"
 	"bobbin.dev/bobbin/test/puppet/record"
 	"bobbin.dev/bobbin/timeline/api"
@@ -34,7 +35,7 @@ const patience = 2 * time.Minute
 
 func setting(name string, fallback int) int {
 	if text := os.Getenv(name); text != "" {
-		return must(strconv.Atoi(text))
+		return Must(strconv.Atoi(text))
 	}
 	return fallback
 }
@@ -42,7 +43,7 @@ func setting(name string, fallback int) int {
 func start(ctx context.Context, replicas int) *harness.Replicated {
 	SetDefaultEventuallyTimeout(patience)
 	SetDefaultEventuallyPollingInterval(10 * time.Millisecond)
-	cluster := must(harness.NewReplicated(ctx, replicas))
+	cluster := Must(harness.NewReplicated(ctx, replicas))
 	DeferCleanup(cluster.Stop)
 	return cluster
 }
@@ -89,7 +90,7 @@ func startWorkload(ns *harness.Namespace, pods, threadsPerPod int) *workload {
 	watching, stopWatching := context.WithCancel(context.Background())
 	w.stopAsking, w.stopWatching = stopAsking, stopWatching
 	DeferCleanup(func() { stopAsking(); stopWatching() })
-	reader := must(timeline.New(watching, ns.Config, timeline.Options{}))
+	reader := Must(timeline.New(watching, ns.Config, timeline.Options{}))
 	for _, r := range w.threads {
 		ns.FollowUp(r.name, v1alpha1.Turn{Name: "begin", Action: v1alpha1.ActionSteer, Prompt: "begin"})
 		ns.Ready(r.name)
@@ -128,7 +129,7 @@ func (w *workload) follow(ctx context.Context, reader *timeline.Client, r *runne
 		case event.TypeAgentMessageDelta:
 			r.streamed.Add(1)
 		case event.TypeTurnSettled:
-			r.settled <- must(event.Decode[event.TurnSettled](e)).Name
+			r.settled <- Must(event.Decode[event.TurnSettled](e)).Name
 		}
 		return nil
 	}})
@@ -180,7 +181,7 @@ func (w *workload) finish() map[string]int {
 	outcomes := map[string]int{}
 	for _, r := range w.threads {
 		w.ns.Settled(r.name)
-		bridge := must(record.Read(filepath.Join(w.ns.Volume(r.claim), "data")))
+		bridge := Must(record.Read(filepath.Join(w.ns.Volume(r.claim), "data")))
 		var verdict Verdict
 		Eventually(func() []string {
 			stored := w.ns.Timeline(r.name)

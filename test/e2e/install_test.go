@@ -15,6 +15,7 @@ import (
 	. "github.com/onsi/gomega"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"bobbin.dev/bobbin/hack/checkout"
 	"bobbin.dev/bobbin/hack/devcluster"
 	"bobbin.dev/bobbin/hack/guest"
 	"bobbin.dev/bobbin/hack/release"
@@ -41,7 +42,7 @@ type installation struct {
 func install(tb testing.TB, g Gomega) *installation {
 	log.SetLogger(logr.Discard())
 	ctx, dir := context.Background(), tb.TempDir()
-	root, err := devcluster.FindRoot()
+	root, err := checkout.Root()
 	g.Expect(err).NotTo(HaveOccurred())
 	in := &installation{g: g, Cluster: &harness.Cluster{Cluster: &devcluster.Cluster{Root: root, Dir: dir}}}
 	in.helmProgram = filepath.Join(in.run(root, "hack/tools.sh", "helm"), "helm")

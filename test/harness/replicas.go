@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"bobbin.dev/bobbin/hack/checkout"
 	"bobbin.dev/bobbin/hack/devcluster"
 	"bobbin.dev/bobbin/hack/postgres"
 )
@@ -35,7 +36,7 @@ func NewReplicated(ctx context.Context, replicas int) (r *Replicated, err error)
 	var podsErr, apiErr error
 	r.Pods, podsErr = newBalancer()
 	r.API, apiErr = newBalancer()
-	root, err := devcluster.FindRoot()
+	root, err := checkout.Root()
 	err = errors.Join(err, podsErr, apiErr)
 	if err != nil {
 		return r, err

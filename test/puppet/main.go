@@ -149,7 +149,8 @@ func (p *puppet) rejection(prompt string) error {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.rejected[prompt]++; p.rejected[prompt] > times {
+	p.rejected[prompt]++
+	if p.rejected[prompt] > times {
 		return nil
 	}
 	return protocol.Errorf(protocol.CodeBridgeError, "turned down").WithHint(kind, true)
