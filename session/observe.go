@@ -174,13 +174,14 @@ func (t *Thread) turnCompleted(e *event.Event) {
 		turn.ProviderThreadID = t.state.ProviderThreadID
 		ended = append(ended, turn)
 	}
-	if s.ActiveTurn == e.TurnID {
+	active := s.ActiveTurn == e.TurnID
+	if active {
 		s.ActiveTurn = ""
 		s.MainRunIdle = false
 		s.IdleSince = t.claim.now
 		t.closeRequests("the turn ended")
 	}
-	if len(ended) > 0 {
+	if len(ended) > 0 || active {
 		t.conclude(ended, outcome)
 	}
 }
