@@ -93,7 +93,9 @@ type localClone struct{ dir string }
 func (l localClone) git(ctx context.Context, stdin io.Reader, stdout io.Writer, args ...string) error {
 	var stderr bytes.Buffer
 	command := exec.CommandContext(ctx, "git", append([]string{"-C", l.dir}, args...)...)
-	command.Stdin, command.Stdout, command.Stderr = stdin, stdout, &stderr
+	command.Stdin = stdin
+	command.Stdout = stdout
+	command.Stderr = &stderr
 	// Whoever wrote the Thread chose the URL, which must not be one that runs a command.
 	command.Env = append(os.Environ(), "GIT_ALLOW_PROTOCOL=https:http:ssh:git:file")
 	if err := command.Run(); err != nil {

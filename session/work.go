@@ -93,7 +93,8 @@ func author(committer conversation.Committer, entry *conversation.Turn) stream.A
 
 // readyWorkspace has the pod prepare the workspace for the next entry, if there is one.
 func (t *Thread) readyWorkspace(method string) {
-	next, subject := t.queue.first(conversation.Queued), ""
+	next := t.queue.first(conversation.Queued)
+	subject := ""
 	if next != nil {
 		subject = next.Name
 	}
@@ -195,9 +196,11 @@ func (t *Thread) beginWork(turn *conversation.Turn, prompt string) (preface []pr
 	t.state.Leaving = leaving{}
 	w := &t.state.Work
 	texts := append(t.unsentPrompts(turn, prompt), w.Briefing)
-	w.SyncedFor, w.Briefing = "", ""
+	w.SyncedFor = ""
+	w.Briefing = ""
 	if t.state.Git != nil {
-		w.Unsaved, w.Unpushed = true, true
+		w.Unsaved = true
+		w.Unpushed = true
 	}
 	for _, text := range texts {
 		if text != "" && prompt != "" {
@@ -248,7 +251,8 @@ func (t *Thread) workReport() (report WorkReport) {
 	case w.Unsaved:
 		report.Snapshot = SnapshotOutdated
 	case w.Snapshot != nil && len(w.Snapshot.LeftOut) > 0:
-		report.Snapshot, report.LeftOut = SnapshotPartial, w.Snapshot.LeftOut
+		report.Snapshot = SnapshotPartial
+		report.LeftOut = w.Snapshot.LeftOut
 	case w.Snapshot != nil:
 		report.Snapshot = SnapshotWhole
 	}

@@ -50,7 +50,8 @@ func (t *Thread) beginPush(turn *conversation.Turn) {
 		return
 	}
 	turn.Outcome = conversation.Outcome{State: conversation.Running}
-	turn.StartedAt, turn.PushOnly = t.claim.now, true
+	turn.StartedAt = t.claim.now
+	turn.PushOnly = true
 	t.queue.save(turn)
 	t.emit(event.TypeTurnRequested, "", event.TurnRequested{Name: turn.Name, Action: string(conversation.PushNow), By: turn.By})
 	t.state.Leaving = leaving{}
@@ -85,7 +86,9 @@ func (t *Thread) fillRetries() {
 		if original := t.entries[turn.Repeats]; original != nil {
 			filled = *original
 		}
-		filled.Name, filled.Hash, filled.By = own.Name, own.Hash, own.By
+		filled.Name = own.Name
+		filled.Hash = own.Hash
+		filled.By = own.By
 		t.entries[turn.Name] = &filled
 	}
 }

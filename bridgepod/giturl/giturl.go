@@ -79,7 +79,8 @@ func Nearest(repository string, prefixes []string) int {
 			score += len(wanted.segments) + 1
 		}
 		if score > highest {
-			nearest, highest = i, score
+			nearest = i
+			highest = score
 		}
 	}
 	return nearest

@@ -87,7 +87,8 @@ func readPack(from io.Reader, idLength int, secrets *Secrets) (*pack, error) {
 		if room < 0 || header.Length < 0 {
 			return nil, fmt.Errorf("its commits and trees are over the limit of %d MiB", maxStructure>>20)
 		}
-		sum, search := newObjectHash(idLength, header.Type.String(), header.Length), secrets.Search()
+		sum := newObjectHash(idLength, header.Type.String(), header.Length)
+		search := secrets.Search()
 		if _, _, err := scanner.NextObject(io.MultiWriter(sum, search, content)); err != nil {
 			return nil, err
 		}

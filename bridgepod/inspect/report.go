@@ -107,7 +107,8 @@ func (w *walk) visit(at, id string, inHeldFolder bool) error {
 	if len(w.visited) >= maxVisits || len(at) > maxPath {
 		return errors.New("it has too many files, or folders that are nested too deeply")
 	}
-	w.visited[entry{at, id}], w.placed[id] = true, true
+	w.visited[entry{at, id}] = true
+	w.placed[id] = true
 	if isBlob {
 		secret := len(content.secrets) > 0 && !w.earlier.held(at, content.secrets, w.secrets)
 		w.report.Files = append(w.report.Files, File{Path: at, Size: content.size, Secret: secret, LFS: content.lfs})

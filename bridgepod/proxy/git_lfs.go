@@ -56,7 +56,8 @@ func (b *binding) serveBatch(w http.ResponseWriter, r *http.Request, proxy strin
 	// Only what was checked is sent on, since a server may read "Operation" too.
 	checked := map[string]any{"operation": batch["operation"], "objects": batch["objects"], "transfers": []string{"basic"}}
 	body, _ := json.Marshal(checked) // It was decoded from JSON.
-	r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	r.ContentLength = int64(len(body))
 	r.Header.Del("Accept-Encoding")
 	b.forward(w, r, func(response *http.Response) error {
 		if response.StatusCode != http.StatusOK {
@@ -101,7 +102,8 @@ func (b *binding) rewriteBatch(response *http.Response, proxy string) error {
 		}
 	}
 	body, err := json.Marshal(answer)
-	response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	response.ContentLength = int64(len(body))
 	response.Header.Set("Content-Length", strconv.Itoa(len(body)))
 	return err
 }

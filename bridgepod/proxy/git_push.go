@@ -57,7 +57,8 @@ func (p *Pusher) Bind(credentials []layout.Credential, caBundle string, mask fun
 		if err != nil {
 			return err
 		}
-		p.bindings, p.prefixes = append(p.bindings, b), append(p.prefixes, b.target.String())
+		p.bindings = append(p.bindings, b)
+		p.prefixes = append(p.prefixes, b.target.String())
 	}
 	return nil
 }

@@ -82,7 +82,8 @@ func (b *binding) sendPack(ctx context.Context, repository string, push stream.P
 	if err != nil {
 		return err
 	}
-	update, ref := push.Update, "refs/heads/"+push.Branch
+	update := push.Update
+	ref := "refs/heads/" + push.Branch
 	capabilities := "report-status side-band-64k quiet"
 	if len(update.New) == 64 {
 		capabilities += " object-format=sha256"

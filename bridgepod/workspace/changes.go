@@ -37,7 +37,9 @@ func (r *repository) compare(ctx context.Context, w work, hidden []string, resul
 		}
 		patch.endFile()
 	}
-	result.FilesChanged, result.Changes, result.Diff = len(changes), changes[:min(len(changes), stream.MaxChanges)], string(patch.kept)
+	result.FilesChanged = len(changes)
+	result.Changes = changes[:min(len(changes), stream.MaxChanges)]
+	result.Diff = string(patch.kept)
 	result.DiffCut = slices.ContainsFunc(changes, func(c stream.Change) bool { return c.NoPatch })
 	return nil
 }
@@ -50,7 +52,9 @@ func parseChanges(fields []string) (changes []stream.Change, retyped []string) {
 		c := stream.Change{Path: fields[1], Kind: cmp.Or(changeKinds[status], "modified")}
 		fields = fields[2:]
 		if status == 'R' {
-			c.From, c.Path, fields = c.Path, fields[0], fields[1:]
+			c.From = c.Path
+			c.Path = fields[0]
+			fields = fields[1:]
 		} else if status == 'T' {
 			retyped = append(retyped, c.Path)
 		}
@@ -92,7 +96,8 @@ func (p *patchWriter) Write(text []byte) (int, error) {
 		}
 		end := p.searched + at + 1
 		if len(p.changes) > 0 && len(p.retyped) > 0 && p.changes[0].Path == p.retyped[0] {
-			p.retyped, p.searched = p.retyped[1:], end
+			p.retyped = p.retyped[1:]
+			p.searched = end
 			continue
 		}
 		next := p.current[end:]
@@ -102,7 +107,9 @@ func (p *patchWriter) Write(text []byte) (int, error) {
 	}
 	p.searched = max(p.searched, len(p.current)-len(fileHeading))
 	if p.searched > maxFilePatch {
-		p.current, p.searched, p.tooLong = slices.Clone(p.current[p.searched:]), 0, true
+		p.current = slices.Clone(p.current[p.searched:])
+		p.searched = 0
+		p.tooLong = true
 	}
 	return len(text), nil
 }
@@ -116,7 +123,9 @@ func (p *patchWriter) endFile() {
 		}
 		p.changes = p.changes[1:]
 	}
-	p.current, p.searched, p.tooLong = nil, 0, false
+	p.current = nil
+	p.searched = 0
+	p.tooLong = false
 }
 
 // boundedText keeps the whole lines that fit in its limit, and then fails, which stops git.

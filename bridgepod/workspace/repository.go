@@ -36,7 +36,8 @@ func (v *Volume) inRepository(thread, grantURL string, s state, work func(*repos
 	dir := v.Path(thread)
 	r := &repository{git: v.git(dir), state: s, volume: v, secrets: v.secrets(), grantURL: grantURL, scratch: scratch}
 	err = work(r)
-	r.report.Branch, r.report.Seen = r.Branch, r.Seen
+	r.report.Branch = r.Branch
+	r.report.Seen = r.Seen
 	if refusal, ok := errors.AsType[*inspect.Refusal](err); ok {
 		r.report.Obstacle = refusal.Obstacle
 	}

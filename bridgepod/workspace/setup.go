@@ -113,7 +113,8 @@ func (v *Volume) runSetup(ctx context.Context, dir string, task stream.Task) err
 	defer cancel()
 	command := task.Prepare.Setup
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
-	cmd.Dir, cmd.Env = dir, v.Env
+	cmd.Dir = dir
+	cmd.Env = v.Env
 	var watchers []io.Writer
 	if v.Output != nil {
 		lines := &lineRelay{room: maxSetupOutput, send: func(text string) {
@@ -176,5 +177,6 @@ func (l *lineRelay) close() {
 	if len(l.pending) > 0 {
 		l.send(string(l.pending))
 	}
-	l.pending, l.room = nil, -1
+	l.pending = nil
+	l.room = -1
 }

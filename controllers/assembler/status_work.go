@@ -11,7 +11,8 @@ const maxLeftOut = 5
 
 // workspace gives nil for a thread that has no git workspace, or has not ended a turn in it.
 func (s sighting) workspace() *v1alpha1.WorkspaceStatus {
-	listed, work := s.Report.Summary.Workspace, s.Report.Work
+	listed := s.Report.Summary.Workspace
+	work := s.Report.Work
 	if listed == nil && (work.Snapshot == "" || !s.Report.Settled) {
 		return nil
 	}

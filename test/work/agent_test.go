@@ -20,7 +20,8 @@ var _ = Describe("A real agent, in a large repository on Gitea,", func() {
 	for _, a := range []roster.Agent{roster.Codex, roster.Claude} {
 		It("makes a branch that merges, through a person's commit and an expiry: "+a.Name, func() {
 			useGitea()
-			url, clone = Must(forge.NewRepository(background, ns.Name, "large")), GinkgoT().TempDir()
+			url = Must(forge.NewRepository(background, ns.Name, "large"))
+			clone = GinkgoT().TempDir()
 			Expect(forge.PushLarge(background, url)).To(Succeed())
 			Expect(strconv.Atoi(sh(clone, "git clone -q "+url+" .; git rev-list --count HEAD"))).To(BeNumerically(">=", 10_000))
 			file := sh(clone, "git ls-files '*.c' '*.txt' | head -1")

@@ -42,7 +42,8 @@ func useGitea() {
 // newRepository makes one from what a script writes, and gives its URL and the person's clone.
 func newRepository(name, script string) (string, string) {
 	GinkgoHelper()
-	address, dir := Must(forge.NewRepository(background, ns.Name, name)), GinkgoT().TempDir()
+	address := Must(forge.NewRepository(background, ns.Name, name))
+	dir := GinkgoT().TempDir()
 	sh(dir, "git init -q -b main; git remote add origin "+address+"; "+script+"; git add -A; git commit -qm Begin; git push -qu origin main")
 	// Gitea learns of a push in the background, and until then would make the next branch the default one.
 	Eventually(func() error { return forge.API(background, http.MethodGet, "/repos/"+ns.Name+"/"+name+"/commits", nil) }).Should(Succeed())

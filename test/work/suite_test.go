@@ -46,7 +46,9 @@ var _ = BeforeSuite(func() {
 })
 
 var _ = BeforeEach(func() {
-	ns, home, entries = cluster.Namespace(), GinkgoT().TempDir(), 0
+	ns = cluster.Namespace()
+	home = GinkgoT().TempDir()
+	entries = 0
 	sh(home, "git config --global user.name Person; git config --global user.email person@example.com; git config --global pull.rebase true")
 })
 
@@ -58,7 +60,9 @@ func environment() []string {
 func sh(dir, script string) string {
 	GinkgoHelper()
 	command := exec.Command("sh", "-ec", script)
-	command.Dir, command.Env, command.Stderr = dir, environment(), GinkgoWriter
+	command.Dir = dir
+	command.Env = environment()
+	command.Stderr = GinkgoWriter
 	output, err := command.Output()
 	Expect(err).NotTo(HaveOccurred(), "%s\n%s", script, output)
 	return strings.TrimSpace(string(output))
@@ -68,7 +72,8 @@ func sh(dir, script string) string {
 func cli(args ...string) *gexec.Session {
 	GinkgoHelper()
 	command := exec.Command(filepath.Join(cluster.Root, "bin", "kubectl-bobbin"), append([]string{"--namespace=" + ns.Name}, args...)...)
-	command.Dir, command.Env = home, environment()
+	command.Dir = home
+	command.Env = environment()
 	session := Must(gexec.Start(command, GinkgoWriter, GinkgoWriter))
 	DeferCleanup(func() { session.Kill().Wait() })
 	return session.Wait()
