@@ -25,7 +25,8 @@ import (
 const chatHelp = `Each line is a prompt; end one with \ to go on in the next. Also:
   /steer TEXT   say it to the running turn      /interrupt   stop the running turn
   /plan TEXT    plan without acting             /continue    run turns that are held
-  /compact      shorten the agent's context     /quit        leave; the agent goes on
+  /compact      shorten the agent's context     /retry       repeat what failed
+  /quit         leave; the agent goes on
 Any other /command goes to the agent.`
 
 func (a *app) newChatCommand() *cobra.Command {
@@ -251,7 +252,7 @@ func (c *chat) say(text string) {
 
 var chatActions = map[string]v1alpha1.Action{
 	"/steer": v1alpha1.ActionSteer, "/plan": v1alpha1.ActionPrompt, "/interrupt": v1alpha1.ActionInterrupt,
-	"/continue": v1alpha1.ActionContinue, "/compact": v1alpha1.ActionCompact,
+	"/continue": v1alpha1.ActionContinue, "/retry": v1alpha1.ActionRetry, "/compact": v1alpha1.ActionCompact,
 }
 
 // converse takes one line. A script's next line waits until the agent is done with the one before.

@@ -166,6 +166,18 @@ func (e examiner) thread(thread *v1alpha1.Thread) finding {
 	if limit := status.RateLimit; limit != nil && limit.Status == "blocked" {
 		f.factf("the agent's account is rate limited")
 	}
+	if status.Phase == v1alpha1.PhaseFailed {
+		suggest("retry", thread.Name)
+	}
+	if work := status.Workspace; work != nil && work.UpToDate != nil && !*work.UpToDate {
+		f.factf("its branch lacks some of its work")
+		if status.Phase == v1alpha1.PhaseIdle {
+			suggest("push", thread.Name)
+		}
+	}
+	if work := status.Workspace; work != nil && len(work.LeftOut) > 0 {
+		f.factf("its snapshot lacks %s", strings.Join(work.LeftOut, "; "))
+	}
 	open, _ := e.Open(e.ctx, client.ObjectKeyFromObject(thread)) // the condition has said that it waits
 	for _, interaction := range open {
 		request := interaction.Spec.Request

@@ -144,7 +144,8 @@ func (c *committer) takeIn(ctx context.Context, w work, tip string) (conflicts [
 			return nil, fmt.Errorf("taking in the commits of others on %s: %w", c.Branch, err)
 		}
 	} else {
-		c.Seen, c.Head = tip, c.commit(ctx, "HEAD")
+		c.Seen = tip
+		c.Head = c.commit(ctx, "HEAD")
 	}
 	c.followSubmodules(ctx)
 	return conflicts, nil

@@ -26,9 +26,10 @@ export class ThreadView {
   #phase = h("span", { class: "phase", role: "status" });
   #stop = h("button", { hidden: true, click: () => this.#act("entries", { turn: { action: "Interrupt" } }) }, "Stop");
   #continue = h("button", { hidden: true, click: () => this.#act("entries", { turn: { action: "Continue" } }) }, "Run held turns");
+  #retry = h("button", { hidden: true, click: () => this.#act("entries", { turn: { action: "Retry" } }) }, "Retry");
   #resume = h("button", { hidden: true, click: () => this.#act("resume", {}) }, "Resume");
   #everything = h("button", { class: "quiet", "aria-pressed": "false", title: "Show every step, and the rows of little value", click: () => this.#flatten() }, "All steps");
-  #bar = bar("", this.#phase, this.#facts, h("span", { class: "buttons" }, this.#everything, this.#continue, this.#resume, this.#stop));
+  #bar = bar("", this.#phase, this.#facts, h("span", { class: "buttons" }, this.#everything, this.#retry, this.#continue, this.#resume, this.#stop));
   #earlier = h("button", { class: "earlier", hidden: true, click: () => this.#read(this.#tail * 4) }, "Show earlier");
   #problem = h("p", { class: "problem", role: "alert", hidden: true });
   #waiting = h("div", { class: "waiting" });
@@ -141,6 +142,7 @@ export class ThreadView {
     ].filter(Boolean).join(" · "));
     this.#stop.hidden = !running && phase !== "Pending";
     this.#continue.hidden = !thread?.waiting.some((entry) => entry.state === "Held");
+    this.#retry.hidden = phase !== "Failed";
     this.#resume.hidden = !thread?.paused;
     this.dock.hidden = phase === "Deleted";
     this.composer.steer.hidden = !running;
