@@ -8,6 +8,7 @@ import (
 	"bobbin.dev/bobbin/conversation"
 	"bobbin.dev/bobbin/protocol"
 	"bobbin.dev/bobbin/session"
+	. "bobbin.dev/bobbin/test/expect"
 )
 
 var _ = Describe("The work of a turn that has completed", func() {
@@ -21,7 +22,7 @@ var _ = Describe("The work of a turn that has completed", func() {
 	}
 	answer := func(task *stream.Task, result stream.TaskResult) {
 		result.ID = task.ID
-		w.record(stream.KindTaskDone, must(protocol.Marshal(result)))
+		w.record(stream.KindTaskDone, Must(protocol.Marshal(result)))
 	}
 	propose := func() {
 		GinkgoHelper()
