@@ -26,7 +26,7 @@ var _ = Describe("run", func() {
 		Expect(bobbin("run", "job", "sleep 700\nhello", "--as", "ada")).To(ContainSubstring("● hello\n✓ Completed start"))
 		Expect(bobbin("run", "job")).To(ContainSubstring("● hello"))
 		Expect(refused(cli.ExitError, "run", "job", "another task")).To(ContainSubstring(`"send"`))
-		Expect(refused(cli.ExitError, "run", "job", "--git", "https://git.example.com/other.git")).To(ContainSubstring("another provider, repository"))
+		Expect(refused(cli.ExitError, "run", "job", "--git", "https://git.example.com/other.git")).To(ContainSubstring("another --git or --ref"))
 		ns.Ready("job")
 		Expect(ns.Prompts("job")).To(HaveLen(1))
 
