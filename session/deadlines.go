@@ -80,10 +80,10 @@ func (t *Thread) checkWallDeadlines(terms conversation.Terms) {
 		}
 	}
 	t.refuseOverBudget(terms.Budget)
-	limit := terms.Timeouts.Queue
-	if s := t.state.Session; t.hasOpenWork() && !t.working() && t.passed(s.IdleSince, limit) {
-		t.requestStop(interruption("background work stayed open for " + limit.String()))
+	if s := t.state.Session; t.hasOpenWork() && !t.working() && t.passed(s.IdleSince, terms.Timeouts.Background) {
+		t.requestStop(interruption("background work stayed open for " + terms.Timeouts.Background.String()))
 	}
+	limit := terms.Timeouts.Queue
 	if step != nil || !t.passed(t.state.WaitingSince, limit) {
 		return
 	}

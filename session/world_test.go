@@ -58,7 +58,7 @@ func newWorld(slots int, threads ...string) *world {
 		w.saved[id] = &savedThread{turns: map[string][]byte{}}
 		w.specs[id] = &conversation.Spec{Mode: protocol.PermissionAcceptEdits}
 		w.specs[id].Timeouts = conversation.Timeouts{
-			Queue: time.Hour, TurnStart: 2 * time.Minute, Silence: 10 * time.Minute, Interaction: 10 * time.Minute, IdleSession: 30 * time.Minute,
+			Queue: time.Hour, Background: time.Hour, TurnStart: 2 * time.Minute, Silence: 10 * time.Minute, Interaction: 10 * time.Minute, IdleSession: 30 * time.Minute,
 		}
 	}
 	w.restartManager()

@@ -271,7 +271,7 @@ type Timeouts struct {
 	// +optional
 	Silence Duration `json:"silence,omitempty"`
 	// Background is how long a turn stays open for sub-agents after the agent's latest answer, before it
-	// fails as BackgroundTimeout.
+	// fails as BackgroundTimeout. It is also how long a server that a turn left running is kept.
 	// +kubebuilder:default="1h"
 	// +optional
 	Background Duration `json:"background,omitempty"`

@@ -138,7 +138,9 @@ func readResponses(r *reading, data []byte) {
 		return
 	}
 	r.Model = cmp.Or(response.Model, r.Model)
-	r.InputTokens, r.CachedTokens, r.OutputTokens = response.Usage.Input, response.Usage.Details.Cached, response.Usage.Output
+	r.InputTokens = response.Usage.Input
+	r.CachedTokens = response.Usage.Details.Cached
+	r.OutputTokens = response.Usage.Output
 	for _, item := range response.Output {
 		readResponsesItem(r, item)
 	}
@@ -199,7 +201,9 @@ func readChat(r *reading, data []byte) {
 	r.Model = cmp.Or(chunk.Model, r.Model)
 	if u := chunk.Usage; u.Input > 0 {
 		// Some servers count reasoning only in the total.
-		r.InputTokens, r.CachedTokens, r.OutputTokens = u.Input, u.Details.Cached, max(u.Output, u.Total-u.Input)
+		r.InputTokens = u.Input
+		r.CachedTokens = u.Details.Cached
+		r.OutputTokens = max(u.Output, u.Total-u.Input)
 	}
 	for _, choice := range chunk.Choices {
 		for _, message := range []chatMessage{choice.Delta, choice.Message} {
@@ -247,7 +251,9 @@ func readGemini(r *reading, data []byte) {
 	}](data)
 	r.Model = cmp.Or(chunk.Model, r.Model)
 	if u := chunk.Usage; u.Input > 0 {
-		r.InputTokens, r.CachedTokens, r.OutputTokens = u.Input+u.ToolInput, u.Cached, u.Candidates+u.Thoughts
+		r.InputTokens = u.Input + u.ToolInput
+		r.CachedTokens = u.Cached
+		r.OutputTokens = u.Candidates + u.Thoughts
 	}
 	for _, candidate := range chunk.Candidates {
 		for _, part := range candidate.Content.Parts {
@@ -258,7 +264,8 @@ func readGemini(r *reading, data []byte) {
 		r.stopped(candidate.FinishReason)
 	}
 	if reason := chunk.Feedback.BlockReason; reason != "" {
-		r.Ending, r.Detail = stream.EndingRefused, reason
+		r.Ending = stream.EndingRefused
+		r.Detail = reason
 	}
 	r.failed(chunk.Error)
 }

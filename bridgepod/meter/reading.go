@@ -51,7 +51,9 @@ func (r *reading) stopped(reason string) {
 // failed takes an error in a stream, if there is one.
 func (r *reading) failed(e *vendorError) {
 	if e != nil {
-		r.Ending, r.Detail, r.done = stream.EndingBroken, cmp.Or(e.Message, "it had an error"), true
+		r.Ending = stream.EndingBroken
+		r.Detail = cmp.Or(e.Message, "it had an error")
+		r.done = true
 	}
 }
 

@@ -108,17 +108,21 @@ func (r *response) end(abandoned bool) {
 	switch {
 	case call.Ending != "":
 	case strings.HasPrefix(contentType, "text/html") && r.status < http.StatusMultipleChoices:
-		call.Ending, call.Detail = stream.EndingBroken, "it was a web page"
+		call.Ending = stream.EndingBroken
+		call.Detail = "it was a web page"
 	case abandoned:
 		call.Ending = stream.EndingUnknown
 	case r.status >= http.StatusBadRequest:
-		call.Ending, call.Detail = stream.EndingRejected, "HTTP "+strconv.Itoa(r.status)
+		call.Ending = stream.EndingRejected
+		call.Detail = "HTTP " + strconv.Itoa(r.status)
 	case r.status >= http.StatusMultipleChoices, r.skipped, cmp.Or(r.Header().Get("Content-Encoding"), "identity") != "identity":
 		call.Ending = stream.EndingUnknown
 	case r.written == 0:
-		call.Ending, call.Detail = stream.EndingBroken, "it was empty"
+		call.Ending = stream.EndingBroken
+		call.Detail = "it was empty"
 	default:
-		call.Ending, call.Detail = stream.EndingBroken, "it broke off before its end"
+		call.Ending = stream.EndingBroken
+		call.Detail = "it broke off before its end"
 	}
 	r.report(call)
 }

@@ -33,7 +33,8 @@ var stopFailures = map[string]agent.Failure{
 func (s *session) promptEnded(raw jsontext.Value, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.prompts--; s.prompts > 0 {
+	s.prompts--
+	if s.prompts > 0 {
 		return // Joined prompts end together, with the same result.
 	}
 	result := agent.Decode[promptResult](raw)
@@ -88,7 +89,8 @@ func (s *session) tokensOf(result promptResult) protocol.Tokens {
 		u.Total = u.Input + u.Output
 	}
 	tokens := agent.Tokens(u.Input, u.Output, u.CacheRead, u.CacheWrite)
-	tokens.TotalTokens, tokens.ReasoningOutputTokens = cmp.Or(u.Total, tokens.TotalTokens), u.Thought
+	tokens.TotalTokens = cmp.Or(u.Total, tokens.TotalTokens)
+	tokens.ReasoningOutputTokens = u.Thought
 	return tokens
 }
 

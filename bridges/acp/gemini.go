@@ -142,7 +142,8 @@ func copyGeminiSession(_ context.Context, s *session, source string) (string, er
 	var name string
 	for _, path := range slices.Backward(paths) { // Loading a chat can leave a second, empty file.
 		if content, _ := os.ReadFile(path); bytes.Contains(content, []byte(source)) && len(content) > len(chat) {
-			chat, name = content, filepath.Base(path)
+			chat = content
+			name = filepath.Base(path)
 		}
 	}
 	if chat == nil {

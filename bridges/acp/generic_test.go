@@ -72,7 +72,8 @@ var _ = Describe("Any ACP agent", func() {
 			"permissionCli": agent.Object{"full": []string{"--yolo"}, "insertAfterArgs": 1},
 		})
 		rig.Options.Policy, _ = protocol.NewPolicy(protocol.PermissionFull, "")
-		rig.Options.Model, rig.Options.ReasoningLevel = "big", "high"
+		rig.Options.Model = "big"
+		rig.Options.ReasoningLevel = "high"
 		Expect(t.Start().Run("hello").Text()).To(Equal("args --model big --think hard serve --yolo acp"))
 		rig.Options.Policy, _ = protocol.NewPolicy(protocol.PermissionAuto, protocol.EscalationAsk)
 		Expect(t.Run("hello").Text()).To(Equal("args --model big --think hard serve acp"))

@@ -42,7 +42,8 @@ func prepareOpenCode(s *session, args []string) ([]string, error) {
 	within(agents, "explore")["permission"] = orderedRules(explore, rules.denied)
 	within(agents, "title")["disable"] = true
 	// Formatters and language servers are programs that the repository chooses, and they run unasked.
-	config["formatter"], config["lsp"] = false, false
+	config["formatter"] = false
+	config["lsp"] = false
 	config["share"] = cmp.Or(config["share"], any("disabled"))
 	for provider, variable := range map[string]string{"openai": "OPENAI_BASE_URL", "anthropic": "ANTHROPIC_BASE_URL"} {
 		if url := strings.TrimSuffix(s.Env[variable], "/"); url != "" {
@@ -59,11 +60,13 @@ func prepareOpenCode(s *session, args []string) ([]string, error) {
 		return nil, err
 	}
 	s.api = &openCodeAPI{password: rand.Text()}
-	if s.api.port, s.reserved, err = reservePort(); err != nil {
+	s.api.port, s.reserved, err = reservePort()
+	if err != nil {
 		return nil, err
 	}
 	listed, _ := config["instructions"].([]any)
-	config["instructions"], s.preamble = append(listed, path), ""
+	config["instructions"] = append(listed, path)
+	s.preamble = ""
 
 	s.Env.Default(agent.Env{"OPENCODE_DISABLE_AUTOUPDATE": "1", "OPENCODE_DISABLE_CLAUDE_CODE": "1"})
 	maps.Copy(s.Env, agent.Env{
@@ -164,7 +167,8 @@ func orderedRules(rules, denied agent.Object) jsontext.Value {
 		base := cmp.Or(rules[pattern], rules["*"])
 		if some, ok := rule.(agent.Object); ok && some["*"] == nil {
 			some = maps.Clone(some)
-			if some["*"], ok = base.(string); !ok {
+			some["*"], ok = base.(string)
+			if !ok {
 				some["*"] = "deny"
 			}
 			rule = some

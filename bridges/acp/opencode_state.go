@@ -51,7 +51,8 @@ func reservePort() (port string, socket *os.File, err error) {
 	socket = os.NewFile(uintptr(fd), "reserved port")
 	err = errors.Join(syscall.Bind(fd, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}), syscall.SetsockoptInt(fd, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1))
 	address, nameErr := syscall.Getsockname(fd)
-	if err = errors.Join(err, nameErr); err != nil {
+	err = errors.Join(err, nameErr)
+	if err != nil {
 		return "", nil, errors.Join(err, socket.Close())
 	}
 	return strconv.Itoa(address.(*syscall.SockaddrInet4).Port), socket, nil

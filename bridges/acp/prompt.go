@@ -41,12 +41,15 @@ func (s *session) blocks(p agent.Prompt) ([]any, error) {
 
 func (s *session) Prompt(ctx context.Context, p agent.Prompt, options protocol.Options) error {
 	blocks, err := s.blocks(p)
-	if err = errors.Join(err, s.choose(ctx, options)); err != nil {
+	err = errors.Join(err, s.choose(ctx, options))
+	if err != nil {
 		return err
 	}
 	s.mu.Lock()
 	blocks = s.withPreamble(blocks)
-	s.lastPrompt, s.compacting, s.unread = p.Text, false, nil
+	s.lastPrompt = p.Text
+	s.compacting = false
+	s.unread = nil
 	s.beginPrompt()
 	s.mu.Unlock()
 	return s.send(blocks)
@@ -100,7 +103,8 @@ func (s *session) Steer(_ context.Context, p agent.Prompt) error {
 	if s.known.forgetsCancelled && s.steers == nil {
 		s.steers = []any{textBlock("You were working on this request:\n" + s.lastPrompt + "\n\n")}
 	}
-	s.steers, s.lastPrompt = append(s.steers, blocks...), s.lastPrompt+"\n"+p.Text
+	s.steers = append(s.steers, blocks...)
+	s.lastPrompt = s.lastPrompt + "\n" + p.Text
 	defer s.withdraw()
 	return s.cancel()
 }

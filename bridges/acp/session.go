@@ -81,13 +81,15 @@ func open(ctx context.Context, t *agent.Thread, source agent.Source) (agent.Conv
 	s := &session{Thread: t, spec: spec, known: knownAgents[spec.dialect], preamble: t.Instructions(), calls: map[string]*toolCall{}}
 	args := spec.arguments(t.Options)
 	if s.known.prepare != nil {
-		if args, err = s.known.prepare(s, args); err != nil {
+		args, err = s.known.prepare(s, args)
+		if err != nil {
 			return nil, err
 		}
 		defer s.reserved.Close()
 	}
 	if source.Fork && s.known.copySession != nil {
-		if source.ID, err = s.known.copySession(ctx, s, source.ID); err != nil {
+		source.ID, err = s.known.copySession(ctx, s, source.ID)
+		if err != nil {
 			return nil, err
 		}
 		source.Fork = false
@@ -105,7 +107,8 @@ func open(ctx context.Context, t *agent.Thread, source agent.Source) (agent.Conv
 }
 
 func (s *session) connect(ctx context.Context, args []string) (err error) {
-	if s.rpc.Child, err = s.Start(args...); err != nil {
+	s.rpc.Child, err = s.Start(args...)
+	if err != nil {
 		return err
 	}
 	s.rpc.Serve(s.handle)
@@ -117,7 +120,8 @@ func (s *session) connect(ctx context.Context, args []string) (err error) {
 		Version int          `json:"protocolVersion"`
 		Can     capabilities `json:"agentCapabilities"`
 	}](raw)
-	if s.can = hello.Can; err == nil && hello.Version != acpVersion {
+	s.can = hello.Can
+	if err == nil && hello.Version != acpVersion {
 		return fmt.Errorf("it speaks ACP version %d, and the bridge speaks version %d", hello.Version, acpVersion)
 	}
 	return err
@@ -129,7 +133,8 @@ func (s *session) build(ctx context.Context, source agent.Source) error {
 		return err
 	}
 	s.Restorable = s.can.LoadSession || s.can.Session.Resume != nil
-	method, params := "", agent.Object{"cwd": s.Cwd, "mcpServers": servers, "sessionId": source.ID}
+	method := ""
+	params := agent.Object{"cwd": s.Cwd, "mcpServers": servers, "sessionId": source.ID}
 	switch {
 	case source.ID == "":
 		method = "session/new"
@@ -150,7 +155,8 @@ func (s *session) build(ctx context.Context, source agent.Source) error {
 		return err
 	}
 	built := agent.Decode[settings](raw)
-	if s.ID = cmp.Or(built.SessionID, source.ID); s.ID == "" {
+	s.ID = cmp.Or(built.SessionID, source.ID)
+	if s.ID == "" {
 		return fmt.Errorf("its answer to %s has no sessionId", method)
 	}
 	s.setSettings(built)

@@ -71,7 +71,8 @@ func (s settings) option(name string) configOption {
 }
 
 func (s *session) setSettings(next settings) {
-	if next.usualMode, _ = next.option("mode").Current.(string); next.usualMode == "plan" { // As when one is resumed.
+	next.usualMode, _ = next.option("mode").Current.(string)
+	if next.usualMode == "plan" { // As when one is resumed.
 		next.usualMode = cmp.Or(append(choices(next.option("mode").Values), protocol.SessionOptionValue{})[0].ID, "plan")
 	}
 	s.mu.Lock()
@@ -84,7 +85,8 @@ func (s *session) setSettings(next settings) {
 		model.IsDefault = choice.ID == next.option("model").Current
 		models = append(models, model)
 	}
-	if models = models[:min(len(models), maxPublished)]; models != nil {
+	models = models[:min(len(models), maxPublished)]
+	if models != nil {
 		s.SetState("bb/provider-model-catalog", protocol.ModelListResult{Models: models})
 	}
 }
@@ -120,7 +122,8 @@ func (s *session) set(ctx context.Context, name string, to any) error {
 	s.mu.Lock()
 	option := s.settings.option(name)
 	s.mu.Unlock()
-	method, params := "session/set_config_option", agent.Object{"configId": option.ID, "value": to}
+	method := "session/set_config_option"
+	params := agent.Object{"configId": option.ID, "value": to}
 	if _, isSwitch := to.(bool); isSwitch {
 		params["type"] = "boolean"
 	}
@@ -130,7 +133,8 @@ func (s *session) set(ctx context.Context, name string, to any) error {
 	case option.ID == "" && option.Values == nil:
 		return errors.New("it has no such setting")
 	case option.ID == "":
-		method, params = "session/set_"+name, agent.Object{name + "Id": to}
+		method = "session/set_" + name
+		params = agent.Object{name + "Id": to}
 	}
 	params["sessionId"] = s.ID
 	raw, err := s.rpc.Request(ctx, method, params)

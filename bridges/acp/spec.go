@@ -79,7 +79,8 @@ func program(options map[string]jsontext.Value) (agent.Program, error) {
 	spec, err := readSpec(options)
 	p := agent.Program{Name: cmp.Or(spec.DisplayName, spec.Command), Command: spec.Command, Env: spec.Env}
 	if known, ok := knownAgents[filepath.Base(spec.Command)]; ok {
-		p.Package, p.MinimumVersion = known.npmPackage, known.minimumVersion
+		p.Package = known.npmPackage
+		p.MinimumVersion = known.minimumVersion
 	}
 	return p, err
 }

@@ -63,7 +63,10 @@ func (s *session) merge(next toolCall) *toolCall {
 		c = &toolCall{ID: next.ID, hidden: s.isDynamicTool(next)}
 		s.calls[next.ID] = c
 	}
-	c.Title, c.Kind, c.Status, c.Output = cmp.Or(next.Title, c.Title), cmp.Or(next.Kind, c.Kind), cmp.Or(next.Status, c.Status), next.Output
+	c.Title = cmp.Or(next.Title, c.Title)
+	c.Kind = cmp.Or(next.Kind, c.Kind)
+	c.Status = cmp.Or(next.Status, c.Status)
+	c.Output = next.Output
 	if next.Content != nil {
 		c.Content = next.Content
 	}
@@ -151,7 +154,8 @@ func (s *session) changes(c *toolCall, in input) (changes []protocol.FileChange)
 		}
 		change := protocol.FileChange{Path: s.Path(diff.Path), Kind: "update", OldText: diff.OldText, NewText: &diff.NewText}
 		if diff.OldText == nil || *diff.OldText == "" {
-			change.Kind, change.OldText = "add", nil
+			change.Kind = "add"
+			change.OldText = nil
 		}
 		changes = append(changes, change)
 	}

@@ -46,7 +46,8 @@ func (s *session) update(raw jsontext.Value) {
 	u := agent.Decode[update](raw)
 	s.mu.Lock()
 	// What comes outside a prompt is history being replayed, which the timeline already has.
-	prompting, compacting := s.prompts > 0, s.compacting
+	prompting := s.prompts > 0
+	compacting := s.compacting
 	stateOnly := s.noteState(u)
 	s.mu.Unlock()
 	if stateOnly || !prompting {

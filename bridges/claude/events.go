@@ -176,7 +176,9 @@ func (s *session) stream(m message) {
 			s.EndText()
 		}
 		s.cutShort = false
-		s.streamed[e.Message.ID], s.call, s.model = true, e.Message.Usage, e.Message.Model
+		s.streamed[e.Message.ID] = true
+		s.call = e.Message.Usage
+		s.model = e.Message.Model
 	case "content_block_delta":
 		s.say(e.Delta)
 	case "message_delta":
@@ -184,7 +186,8 @@ func (s *session) stream(m message) {
 		if !s.cutShort {
 			s.EndText()
 		}
-		s.call.Output, s.call.Input = e.Usage.Output, cmp.Or(e.Usage.Input, s.call.Input)
+		s.call.Output = e.Usage.Output
+		s.call.Input = cmp.Or(e.Usage.Input, s.call.Input)
 		s.count(s.call)
 	}
 }

@@ -51,7 +51,8 @@ func (s *session) arguments() ([]string, error) {
 	guidance := s.ReadGuidance(repositoryGuidance)
 	if guidance != "" { // Sub-agents would read these files too.
 		path, writeErr := s.WriteScratch("guidance.md", []byte(guidance))
-		args, err = append(args, "--append-subagent-system-prompt-file", path), errors.Join(err, writeErr)
+		args = append(args, "--append-subagent-system-prompt-file", path)
+		err = errors.Join(err, writeErr)
 	}
 	if text := s.Instructions() + guidance; text != "" {
 		flag := "--append-system-prompt-file"
@@ -59,7 +60,8 @@ func (s *session) arguments() ([]string, error) {
 			flag = "--system-prompt-file"
 		}
 		path, writeErr := s.WriteScratch("instructions.md", []byte(text))
-		args, err = append(args, flag, path), errors.Join(err, writeErr)
+		args = append(args, flag, path)
+		err = errors.Join(err, writeErr)
 	}
 	if s.Options.Model != "" {
 		args = append(args, "--model="+s.Options.Model)
@@ -81,7 +83,8 @@ func (s *session) connect(ctx context.Context, sessionArgs ...string) (jsontext.
 		"MCP_TOOL_TIMEOUT": "86400000", // A call includes the wait for its approval.
 	})
 	s.Env["CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS"] = "1" // A turn ends when Claude Code says that it is idle.
-	if s.child, err = s.Start(append(args, sessionArgs...)...); err != nil {
+	s.child, err = s.Start(append(args, sessionArgs...)...)
+	if err != nil {
 		return nil, err
 	}
 	s.child.Listen(s.handle)

@@ -59,7 +59,8 @@ func listModels(ctx context.Context, t *agent.Thread) (protocol.Models, error) {
 			models[i].DisplayName = m.Name
 		}
 		if m.Value != model.ID {
-			model.ID, model.IsDefault = m.Value, false
+			model.ID = m.Value
+			model.IsDefault = false
 			models = append(models, model)
 		}
 	}

@@ -49,10 +49,13 @@ func newSession(t *agent.Thread) *session {
 
 func open(ctx context.Context, t *agent.Thread, source agent.Source) (agent.Conversation, error) {
 	s, flag := newSession(t), "--session-id="
-	t.ID, t.Restorable, t.RestorableOncePrompted = uuid.NewString(), source.ID != "", true
+	t.ID = uuid.NewString()
+	t.Restorable = source.ID != ""
+	t.RestorableOncePrompted = true
 	if source.ID != "" {
 		path, err := findTranscript(t.Env, source.ID)
-		if flag = "--resume="; err == nil && source.Fork {
+		flag = "--resume="
+		if err == nil && source.Fork {
 			err = s.copyTranscript(path, source)
 		} else {
 			t.ID = source.ID
@@ -107,7 +110,8 @@ func (s *session) Prompt(ctx context.Context, p agent.Prompt, o protocol.Options
 func (s *session) swapMode(mode string) (old string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	old, s.mode = s.mode, mode
+	old = s.mode
+	s.mode = mode
 	return old
 }
 

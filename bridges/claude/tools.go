@@ -49,7 +49,8 @@ type toolUse struct {
 // toolUse gives the record of a call, with its latest input.
 func (s *session) toolUse(id, name string, input jsontext.Value) *toolUse {
 	use := cmp.Or(s.announced[id], &toolUse{})
-	use.name, use.input = name, input
+	use.name = name
+	use.input = input
 	s.announced[id] = use
 	return use
 }
@@ -79,7 +80,8 @@ func (s *session) opened(use toolUse, path string) string {
 }
 
 func (s *session) item(id string, use toolUse) protocol.Item {
-	name, in := use.name, agent.Decode[toolInput](use.input)
+	name := use.name
+	in := agent.Decode[toolInput](use.input)
 	path := s.opened(use, cmp.Or(in.FilePath, in.Path))
 	switch name {
 	case "Bash", "PowerShell", "Monitor":
@@ -113,7 +115,8 @@ func (s *session) item(id string, use toolUse) protocol.Item {
 	}
 	item := protocol.Item{Type: protocol.ItemTool, Tool: name, Args: use.input}
 	if parts := strings.SplitN(name, "__", 3); len(parts) == 3 && parts[0] == "mcp" {
-		item.Server, item.Tool = parts[1], parts[2]
+		item.Server = parts[1]
+		item.Tool = parts[2]
 	}
 	return item
 }

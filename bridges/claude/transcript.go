@@ -36,7 +36,8 @@ var notInProjectName = regexp.MustCompile(`[^A-Za-z0-9]`)
 func (s *session) copyTranscript(from string, source agent.Source) error {
 	project := notInProjectName.ReplaceAllString(s.Cwd, "-")
 	to := filepath.Join(projectsDir(s.Env), project[:min(len(project), 200)], s.ID+".jsonl")
-	oldID, newID := []byte(`"sessionId":"`+source.ID), []byte(`"sessionId":"`+s.ID)
+	oldID := []byte(`"sessionId":"` + source.ID)
+	newID := []byte(`"sessionId":"` + s.ID)
 	cut, err := agent.CopyLines(from, to, func(line []byte) ([]byte, bool) {
 		last := source.Checkpoint != "" && agent.Decode[struct {
 			UUID string `json:"uuid"`

@@ -23,7 +23,8 @@ type subAgent struct {
 func (s *session) runStarted(turnID string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.turnID, s.answered = turnID, false
+	s.turnID = turnID
+	s.answered = false
 	s.Resumed()
 }
 

@@ -32,7 +32,8 @@ func (e turnError) failure() agent.Failure {
 	for name, info := range agent.Decode[map[string]struct {
 		Status int `json:"httpStatusCode"`
 	}](e.Info) {
-		f.Code, f.Status = name, info.Status
+		f.Code = name
+		f.Status = info.Status
 	}
 	f.Category = categories[f.Code]
 	// Codex has no code for these, and names the API's reason in its message.
@@ -71,7 +72,8 @@ func (r rateLimits) translate() *protocol.RateLimits {
 			window.ResetsAtMs = new(w.ResetsAt * 1000)
 		}
 		if w.UsedPercent >= 100 {
-			window.Status, limits.Status = "blocked", "blocked"
+			window.Status = "blocked"
+			limits.Status = "blocked"
 		}
 		limits.Windows = append(limits.Windows, window)
 	}

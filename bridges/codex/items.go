@@ -126,7 +126,8 @@ func (s *session) shape(it item) (protocol.Item, bool) {
 			case "add":
 				next = s.Write(c.Path, c.Diff) // Codex "adds" a file that exists too.
 			case "delete":
-				next.OldText, next.NewText = &c.Diff, new("")
+				next.OldText = &c.Diff
+				next.NewText = new("")
 			default:
 				next.Diff = &c.Diff
 			}

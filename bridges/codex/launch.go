@@ -64,7 +64,8 @@ func connect(ctx context.Context, t *agent.Thread, handle func(protocol.Message)
 		return rpc, err
 	}
 	t.Env.Default(agent.Env{"CODEX_SQLITE_HOME": index})
-	if rpc.Child, err = t.Start(arguments(t)...); err != nil {
+	rpc.Child, err = t.Start(arguments(t)...)
+	if err != nil {
 		return rpc, err
 	}
 	rpc.Serve(handle)

@@ -30,7 +30,8 @@ type request struct {
 }
 
 func (s *session) request(m protocol.Message) {
-	r, ctx := agent.Decode[request](m.Params), s.Context()
+	r := agent.Decode[request](m.Params)
+	ctx := s.Context()
 	answers := map[string]func(context.Context, request) any{
 		"item/commandExecution/requestApproval": s.approve,
 		"item/fileChange/requestApproval":       s.approve,

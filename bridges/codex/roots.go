@@ -24,7 +24,8 @@ func resolveRoots(context.Context, hostentry.ResolveParams) (hostentry.Roots, er
 	_, _ = toml.DecodeFile(filepath.Join(home, "config.toml"), &config) // Codex itself reports a broken one.
 	for _, id := range slices.Sorted(maps.Keys(config.Plugins)) {
 		name, marketplace, _ := strings.Cut(id, "@")
-		cached, enabled := filepath.Join(marketplace, name), config.Plugins[id].Enabled
+		cached := filepath.Join(marketplace, name)
+		enabled := config.Plugins[id].Enabled
 		if !filepath.IsLocal(cached) || enabled != nil && !*enabled {
 			continue
 		}
@@ -42,7 +43,8 @@ func newestFolder(dir string) (newest string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && info.IsDir() && !info.ModTime().Before(latest) {
-			newest, latest = filepath.Join(dir, entry.Name()), info.ModTime()
+			newest = filepath.Join(dir, entry.Name())
+			latest = info.ModTime()
 		}
 	}
 	return newest

@@ -38,7 +38,8 @@ type session struct {
 func open(ctx context.Context, t *agent.Thread, source agent.Source) (agent.Conversation, error) {
 	s := &session{Thread: t, totals: map[string]float64{}, subAgents: map[string]*subAgent{}, streamed: map[string]bool{}, commands: map[string]bool{}}
 	var err error
-	if s.rpc, err = connect(ctx, t, s.handle); err != nil {
+	s.rpc, err = connect(ctx, t, s.handle)
+	if err != nil {
 		return nil, err
 	}
 	if !source.Fork {
@@ -59,8 +60,10 @@ func open(ctx context.Context, t *agent.Thread, source agent.Source) (agent.Conv
 			ID string `json:"id"`
 		} `json:"thread"`
 	}](raw)
-	t.ID, s.defaultModel = built.Thread.ID, built.Model
-	t.Restorable, t.RestorableOncePrompted = source.ID != "", true
+	t.ID = built.Thread.ID
+	s.defaultModel = built.Model
+	t.Restorable = source.ID != ""
+	t.RestorableOncePrompted = true
 	s.setRoot(t.ID)
 	return s, err
 }
@@ -93,11 +96,13 @@ func (s *session) construction(source agent.Source) (string, agent.Object) {
 		params["dynamicTools"] = tools
 		return "thread/start", params
 	}
-	params["threadId"], params["excludeTurns"] = source.ID, true
+	params["threadId"] = source.ID
+	params["excludeTurns"] = true
 	if !source.Fork {
 		return "thread/resume", params
 	}
-	params["lastTurnId"], params["deferGoalContinuation"] = protocol.NullString(source.Checkpoint), true
+	params["lastTurnId"] = protocol.NullString(source.Checkpoint)
+	params["deferGoalContinuation"] = true
 	return "thread/fork", params
 }
 

@@ -83,14 +83,16 @@ func (e *echo) startTurn(ctx context.Context, p protocol.TurnStartParams) (kit.O
 }
 
 func (t *thread) answer(ctx context.Context, prompt string, delay time.Duration) {
-	key, status := kit.Stream("answer"), protocol.StatusCompleted
+	key := kit.Stream("answer")
+	status := protocol.StatusCompleted
 	var words float64
 	for word := range strings.SplitAfterSeq(prompt, " ") {
 		if word == "" {
 			continue
 		}
 		if !pause(ctx, delay) {
-			status, prompt = protocol.StatusInterrupted, ""
+			status = protocol.StatusInterrupted
+			prompt = ""
 			break
 		}
 		t.Emit(kit.Text(key, protocol.ChannelAgentMessage, word))

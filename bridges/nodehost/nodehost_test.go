@@ -37,7 +37,8 @@ var _ = Describe("The bootstrap", func() {
 		argv, err := nodehost.Command(dir, module, "demo", dir)
 		Expect(err).NotTo(HaveOccurred())
 		cmd := exec.Command(argv[0], argv[1:]...)
-		cmd.Stdin, cmd.Env = stdin, []string{"TMPDIR=" + dir}
+		cmd.Stdin = stdin
+		cmd.Env = []string{"TMPDIR=" + dir}
 		session, err := gexec.Start(cmd, nil, GinkgoWriter)
 		Expect(err).NotTo(HaveOccurred())
 		DeferCleanup(func() { session.Kill() })

@@ -30,7 +30,8 @@ func (e endpoint) post(ctx context.Context, call hostentry.Call, path, contentTy
 	if err != nil {
 		return hostentry.Failure(hostentry.RequestFailed, "%v", err)
 	}
-	if request.Header.Set("Content-Type", contentType); e.key != "" {
+	request.Header.Set("Content-Type", contentType)
+	if e.key != "" {
 		request.Header.Set("Authorization", "Bearer "+e.key)
 	}
 	var answer []byte

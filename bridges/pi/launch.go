@@ -38,7 +38,8 @@ func (s *session) arguments() ([]string, error) {
 	path, err := s.WriteScratch("bobbin.ts", extension)
 	err = errors.Join(err, setupErr)
 	// Offline, Pi installs none of the packages that the repository's settings list.
-	s.Env["PI_BOBBIN_SETUP"], s.Env["PI_OFFLINE"] = setup, "1"
+	s.Env["PI_BOBBIN_SETUP"] = setup
+	s.Env["PI_OFFLINE"] = "1"
 	s.Env.Default(agent.Env{"PI_TELEMETRY": "0"})
 
 	args := slices.Concat(s.Program.Args, []string{"--mode", "rpc", "--no-extensions", "--no-prompt-templates", "--extension", path})
@@ -55,7 +56,8 @@ func (s *session) arguments() ([]string, error) {
 			flag = "--system-prompt"
 		}
 		path, writeErr := s.WriteScratch("instructions.md", []byte(text))
-		args, err = append(args, flag, path), errors.Join(err, writeErr)
+		args = append(args, flag, path)
+		err = errors.Join(err, writeErr)
 	}
 	if s.Options.Model != "" {
 		args = append(args, "--model", s.Options.Model)
@@ -72,7 +74,8 @@ func (s *session) connect(ctx context.Context, sessionArgs ...string) error {
 	if err != nil {
 		return err
 	}
-	if s.child, err = s.Start(append(args, sessionArgs...)...); err != nil {
+	s.child, err = s.Start(append(args, sessionArgs...)...)
+	if err != nil {
 		return err
 	}
 	s.child.Listen(s.handle)

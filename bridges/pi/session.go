@@ -29,7 +29,8 @@ type session struct {
 }
 
 func open(ctx context.Context, t *agent.Thread, source agent.Source) (_ agent.Conversation, err error) {
-	if t.ID, err = prepareFile(source, t.Cwd); err != nil {
+	t.ID, err = prepareFile(source, t.Cwd)
+	if err != nil {
 		return nil, err
 	}
 	t.Restorable = true

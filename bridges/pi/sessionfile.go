@@ -52,7 +52,8 @@ func prepareFile(source agent.Source, cwd string) (string, error) {
 		left -= len(line)
 		// Pi's tools run in the folder that the header names.
 		if header := agent.Decode[agent.Object](line); header["type"] == "session" {
-			header["id"], header["cwd"] = id, cwd
+			header["id"] = id
+			header["cwd"] = cwd
 			line = append(agent.Encode(header), '\n')
 		}
 		return line, source.Checkpoint != "" && left <= 0

@@ -40,7 +40,8 @@ func (s *session) dialog(e event, line []byte) {
 	respond := func(field string, value any) {
 		_ = s.child.Send(agent.Object{"type": "extension_ui_response", "id": e.ID, field: value}) // A dead child needs no answer.
 	}
-	call, ctx := agent.Decode[toolCall]([]byte(e.Placeholder)), s.Context()
+	call := agent.Decode[toolCall]([]byte(e.Placeholder))
+	ctx := s.Context()
 	switch {
 	case e.Title == "bobbin/call":
 		go func() {

@@ -24,7 +24,8 @@ func (p *player) play(ctx context.Context, segment recording.Segment, clientRequ
 		case line.Deltas != nil:
 			err = p.sendDeltas(line.Deltas, clientRequestID)
 		case line.IsRequest:
-			if err = p.ask(ctx, line); ctx.Err() != nil {
+			err = p.ask(ctx, line)
+			if ctx.Err() != nil {
 				return false
 			}
 		default:

@@ -57,7 +57,8 @@ type options struct {
 func load(o protocol.Options) (*recording.Recording, time.Duration, error) {
 	opts := options{WaitMs: 3000}
 	raw, err := protocol.Marshal(o.ProviderOptions)
-	if err = cmp.Or(err, protocol.Unmarshal(raw, &opts)); err != nil {
+	err = cmp.Or(err, protocol.Unmarshal(raw, &opts))
+	if err != nil {
 		return nil, 0, err
 	}
 	var rec *recording.Recording

@@ -151,7 +151,8 @@ var _ = Describe("replay", func() {
 	It("waits for an answer, settles a stop there, and keeps its place and its ids in a new process", func() {
 		dir := GinkgoT().TempDir()
 		runtime := connect(dir, fixture, "600000")
-		first, second := must(runtime.Start("first", "/w")), must(runtime.Start("live", "/w"))
+		first := must(runtime.Start("first", "/w"))
+		second := must(runtime.Start("live", "/w"))
 		Expect([]string{first.ProviderThreadID, second.ProviderThreadID}).To(Equal([]string{"rec", "rec-live"}))
 		must(runtime.Prompt(second, "go"))
 		Eventually(runtime.Messages).WithArguments(protocol.MethodInteractionRequest).Should(HaveLen(1))
@@ -186,7 +187,8 @@ func actionsOf(text string) []recording.Action {
 		case protocol.MethodTurnStart:
 			var params protocol.TurnStartParams
 			Expect(protocol.DecodeParams(m.Params, &params)).To(Succeed())
-			if actions = append(actions, recording.Prompt); protocol.IsCompact(params.Input) {
+			actions = append(actions, recording.Prompt)
+			if protocol.IsCompact(params.Input) {
 				actions[len(actions)-1] = recording.Compact
 			}
 		case protocol.MethodTurnSteer:

@@ -57,7 +57,8 @@ func (m *memory) get(key string) string {
 }
 
 func (m *memory) set(key, value string) {
-	if m.values[key] = value; m.dir == "" {
+	m.values[key] = value
+	if m.dir == "" {
 		return
 	}
 	if err := os.WriteFile(m.path(key), []byte(value), 0o600); err != nil {

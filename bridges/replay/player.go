@@ -82,13 +82,15 @@ func (p *player) startTurn(ctx context.Context, clientRequestID string) error {
 		}
 	}
 	first, steers := p.next+ahead, 0
-	for p.next = first + 1; p.nextIs(recording.Steer) || p.nextIs(recording.Interrupt); p.next++ {
+	p.next = first + 1
+	for ; p.nextIs(recording.Steer) || p.nextIs(recording.Interrupt); p.next++ {
 		if p.nextIs(recording.Steer) {
 			steers++
 		}
 	}
 	turn := p.segments[first:p.next]
-	p.steersWanted, p.steers = steers, make(chan string, steers)
+	p.steersWanted = steers
+	p.steers = make(chan string, steers)
 	p.memory.setPosition(p.ThreadID, p.next)
 	kit.AfterReply(ctx, func() {
 		p.turn = p.bridge.Go(ctx, func(ctx context.Context) { p.playTurn(ctx, turn, clientRequestID) })

@@ -67,6 +67,7 @@ func wholeMessages(model string, r reply) object {
 		content = append(content, object{"type": "tool_use", "id": c.id, "name": c.name, "input": c.arguments})
 	}
 	message := newMessage(model, r.usage())
-	message["content"], message["stop_reason"] = content, messagesStop(r)
+	message["content"] = content
+	message["stop_reason"] = messagesStop(r)
 	return message
 }

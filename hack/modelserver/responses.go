@@ -15,7 +15,8 @@ func responsesCall(c call, written string) object {
 		item = object{"type": "custom_tool_call", "id": "ctc_" + rand.Text(), "call_id": c.id, "name": c.name, "input": written}
 	}
 	if namespace, name, grouped := strings.Cut(c.name, namespaceSeparator); grouped {
-		item["namespace"], item["name"] = namespace, name
+		item["namespace"] = namespace
+		item["name"] = name
 	}
 	return item
 }
@@ -28,7 +29,8 @@ func endedResponse(id, model string, r reply) object {
 		"output_tokens": u.Output, "output_tokens_details": object{"reasoning_tokens": u.Thinking}, "total_tokens": u.Input + u.Output,
 	}}
 	if reason := r.stopReason("", "", "max_output_tokens", "content_filter"); reason != "" {
-		response["status"], response["incomplete_details"] = "incomplete", object{"reason": reason}
+		response["status"] = "incomplete"
+		response["incomplete_details"] = object{"reason": reason}
 	}
 	return response
 }
@@ -61,9 +63,11 @@ func streamResponses(s *stream, r reply) {
 		s.words(r, func(word string) { s.event("response.output_text.delta", object{"item_id": open["id"], "delta": word}) })
 	}
 	for _, c := range r.calls {
-		field, delta := "arguments", "response.function_call_arguments.delta"
+		field := "arguments"
+		delta := "response.function_call_arguments.delta"
 		if c.freeform != "" {
-			field, delta = "input", "response.custom_tool_call_input.delta"
+			field = "input"
+			delta = "response.custom_tool_call_input.delta"
 		}
 		openItem(responsesCall(c, r.written(c)), field, "")
 		s.event(delta, object{"item_id": open["id"], "delta": r.written(c)})

@@ -25,11 +25,13 @@ func parseScript(text string) (steps []step) {
 	var next step
 	for _, match := range marker.FindAllStringSubmatch(text, -1) {
 		if match[1] == "and" && len(next) == 0 && len(steps) > 0 {
-			next, steps = steps[len(steps)-1], steps[:len(steps)-1]
+			next = steps[len(steps)-1]
+			steps = steps[:len(steps)-1]
 		}
 		next = append(next, instruction{match[1], match[2]})
 		if !slices.Contains(modifiers, match[1]) {
-			steps, next = append(steps, next), nil
+			steps = append(steps, next)
+			next = nil
 		}
 	}
 	if next != nil {
@@ -104,7 +106,8 @@ func repliesIn(entries []entry) (replies int, results []string) {
 	for _, e := range entries {
 		fromModel := e.kind == toolCall || e.kind == modelText && strings.TrimSpace(e.text) != ""
 		if fromModel && !replying {
-			replies, results = replies+1, nil
+			replies = replies + 1
+			results = nil
 		}
 		if e.kind == toolResult {
 			results = append(results, e.text)
@@ -134,7 +137,8 @@ func (r *reply) apply(i instruction, before []entry, tools []string) error {
 	case "say":
 		r.text = i.argument
 	case "slow":
-		r.text, r.pause = numberedWords(min(max(number, 1), 100_000)), 100*time.Millisecond
+		r.text = numberedWords(min(max(number, 1), 100_000))
+		r.pause = 100 * time.Millisecond
 	case "history":
 		r.text = "History:" + history(before)
 	case "fail":

@@ -89,7 +89,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if model, method, inPath := strings.Cut(path.Base(r.URL.Path), ":"); inPath {
-		request.Model, request.Stream = model, method == "streamGenerateContent"
+		request.Model = model
+		request.Stream = method == "streamGenerateContent"
 	}
 	if s.Log != nil {
 		fmt.Fprintf(s.Log, "%s\n", body)

@@ -86,7 +86,8 @@ func (b *Bridge) Main() {
 func (b *Bridge) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	read, written := make(chan error, 1), make(chan error, 1)
+	read := make(chan error, 1)
+	written := make(chan error, 1)
 	go func() { read <- b.read(ctx, in) }()
 	go func() {
 		written <- b.out.drain(out)

@@ -23,7 +23,8 @@ var _ = Describe("a bridge", func() {
 		gate    chan struct{}
 	)
 	BeforeEach(func() {
-		bridge, gate = kit.New(protocol.Capabilities{}), make(chan struct{})
+		bridge = kit.New(protocol.Capabilities{})
+		gate = make(chan struct{})
 		kit.Handle(bridge, protocol.MethodThreadNameSet, func(ctx context.Context, p protocol.ThreadNameSetParams) (string, error) {
 			switch p.Title {
 			case "slow":
@@ -35,7 +36,8 @@ var _ = Describe("a bridge", func() {
 			}
 			return p.Title, nil
 		})
-		runtime, session = kittest.Connect(bridge), bridge.Session("t")
+		runtime = kittest.Connect(bridge)
+		session = bridge.Session("t")
 		session.Begin("p", true)
 	})
 	rename := func(thread, title string) protocol.ThreadNameSetParams {
@@ -130,7 +132,8 @@ var _ = Describe("a bridge", func() {
 	})
 
 	It("builds valid deltas, and turns an invalid or oversize one into a warning", func() {
-		key, command := kit.Named("c"), protocol.Item{Type: protocol.ItemCommand, Command: "make\ntest"}
+		key := kit.Named("c")
+		command := protocol.Item{Type: protocol.ItemCommand, Command: "make\ntest"}
 		var meter kit.Meter
 		meter.Add(protocol.Tokens{TotalTokens: 1}, 0)
 		session.Emit(kit.InTurn("turn",
@@ -150,7 +153,8 @@ func BenchmarkEmit(b *testing.B) {
 	in, stdin := io.Pipe()
 	defer stdin.Close()
 	go func() { _ = bridge.Serve(b.Context(), in, io.Discard) }()
-	session, delta := bridge.Session("thread"), kit.Text(kit.Stream("answer"), protocol.ChannelAgentMessage, "token ")
+	session := bridge.Session("thread")
+	delta := kit.Text(kit.Stream("answer"), protocol.ChannelAgentMessage, "token ")
 	for b.Loop() {
 		session.Emit(delta)
 	}

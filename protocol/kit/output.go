@@ -20,7 +20,8 @@ type output struct {
 
 func newOutput() *output {
 	o := &output{}
-	o.hasLines.L, o.hasRoom.L = &o.mu, &o.mu
+	o.hasLines.L = &o.mu
+	o.hasRoom.L = &o.mu
 	return o
 }
 
@@ -50,7 +51,8 @@ func (o *output) drain(w io.Writer) error {
 	defer o.close()
 	var batch []byte
 	for {
-		if batch = o.swap(batch); len(batch) == 0 {
+		batch = o.swap(batch)
+		if len(batch) == 0 {
 			return nil
 		}
 		if _, err := w.Write(batch); err != nil {

@@ -48,7 +48,8 @@ func Headline(text string) string {
 	line = strings.TrimSpace(line)
 	runes := 0
 	for i := range line {
-		if runes++; runes > maxTitleLength {
+		runes++
+		if runes > maxTitleLength {
 			return line[:i] + "…"
 		}
 	}

@@ -57,7 +57,8 @@ func (b *Bridge) enqueue(ctx context.Context, threadID string, m protocol.Messag
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	queue, busy := b.queues[threadID]
-	if b.queues[threadID] = append(queue, m); busy {
+	b.queues[threadID] = append(queue, m)
+	if busy {
 		return
 	}
 	b.working.Go(func() {
@@ -88,7 +89,8 @@ func (b *Bridge) answer(ctx context.Context, m protocol.Message) {
 			failure = *typed
 		}
 		failure.Message = err.Error()
-		if line, err = protocol.EncodeError(m.ID, &failure); err != nil {
+		line, err = protocol.EncodeError(m.ID, &failure)
+		if err != nil {
 			line, _ = protocol.EncodeError(m.ID, protocol.Errorf(failure.Code, "the error could not be sent: %v", err))
 		}
 	}

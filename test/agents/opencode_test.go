@@ -30,7 +30,9 @@ func readFile(path ...string) string {
 var _ = Describe("The demo's sample", func() {
 	It("has OpenCode fix the failing test", func() {
 		roster.OpenCode.Install()
-		ns, model, git := cluster.Namespace(), roster.StartModel("scripted-model-key"), harness.NewGitServer("")
+		ns := cluster.Namespace()
+		model := roster.StartModel("scripted-model-key")
+		git := harness.NewGitServer("")
 		model.Scripts["cart is failing"] = readFile("hack/demo/script.txt")
 		git.Repository("shop.git", map[string]string{"total.sh": readFile("hack/demo/repository/total.sh"), "test.sh": readFile("hack/demo/repository/test.sh")})
 		ns.Create(ns.Artifacts["acp"].Object(ns.Name))
@@ -75,7 +77,8 @@ var _ = Describe("A conversation with OpenCode, through plain kubectl", Ordered,
 	}
 
 	BeforeAll(func() {
-		s, git = newStage(roster.OpenCode), harness.NewGitServer(gitToken)
+		s = newStage(roster.OpenCode)
+		git = harness.NewGitServer(gitToken)
 		url := git.Repository("team/shop.git", map[string]string{"README": "shop\n"})
 		s.Secret("git", map[string]string{"token": gitToken})
 		s.Create(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "ca"}, Data: map[string]string{"ca.crt": git.CA()}})

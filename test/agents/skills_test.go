@@ -22,7 +22,9 @@ var _ = Describe("Skills through Threads", func() {
 	for _, a := range roster.All {
 		It(a.Title+" uses an injected skill, and the listed skills are those that its model is told of", func() {
 			// One skill in each folder that any of the agents reads.
-			home, project, names := map[string]string{}, map[string]string{}, []string{"knit-socks"}
+			home := map[string]string{}
+			project := map[string]string{}
+			names := []string{"knit-socks"}
 			plant := func(files map[string]string, side string, dirs ...string) {
 				for _, dir := range dirs {
 					name := side + regexp.MustCompile(`\W+`).ReplaceAllString(dir, "-") + "-probe"

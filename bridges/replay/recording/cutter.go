@@ -110,7 +110,8 @@ func (c *cutter) addResponse(m protocol.Message) {
 	case !c.open && !c.accepted && last != "" && last != Interrupt && last != Release:
 		c.cutAt(c.firstQuiet("", protocol.KindSessionEnded), Release)
 	}
-	c.quiet, c.interruption = len(c.steps), none
+	c.quiet = len(c.steps)
+	c.interruption = none
 }
 
 // firstQuiet finds the first quiet step of a method or a kind, or else the next step.
@@ -137,7 +138,8 @@ func (c *cutter) follow(raw jsontext.Value, first int) {
 	case protocol.KindTurnBoundary, protocol.KindProviderError, protocol.KindSessionEnded:
 		if c.endsTurn(d) {
 			c.endTurn()
-			if c.quiet = len(c.steps) + 1; d.Kind == protocol.KindSessionEnded || d.Status == protocol.StatusInterrupted {
+			c.quiet = len(c.steps) + 1
+			if d.Kind == protocol.KindSessionEnded || d.Status == protocol.StatusInterrupted {
 				c.interruption = first
 			}
 		}
@@ -162,7 +164,9 @@ func (c *cutter) accept() {
 	case !c.open:
 		c.cutAt(len(c.steps), Prompt)
 	}
-	c.accepted, c.opener, c.interruption = true, none, none
+	c.accepted = true
+	c.opener = none
+	c.interruption = none
 }
 
 func (c *cutter) openTurn(d protocol.Delta) {
@@ -173,7 +177,8 @@ func (c *cutter) openTurn(d protocol.Delta) {
 	if c.open {
 		return
 	}
-	c.open, c.turnID = true, d.ProviderTurnID
+	c.open = true
+	c.turnID = d.ProviderTurnID
 	switch last := c.lastAction(); {
 	case c.accepted:
 	case last == "" || last == Construct:
@@ -194,7 +199,11 @@ func (c *cutter) endsTurn(d protocol.Delta) bool {
 	return (c.open || c.accepted) && (d.Kind == protocol.KindSessionEnded || d.SettlesTurn)
 }
 
-func (c *cutter) endTurn() { c.open, c.accepted, c.opener = false, false, none }
+func (c *cutter) endTurn() {
+	c.open = false
+	c.accepted = false
+	c.opener = none
+}
 
 // segments cuts the steps. The first segment is always a Construct, and has whatever came before it.
 func (c *cutter) segments() []Segment {

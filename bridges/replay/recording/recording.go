@@ -114,7 +114,8 @@ func Parse(text []byte) (*Recording, error) {
 	if slices.ContainsFunc(r.Segments, func(s Segment) bool { return s.Action.StartsTurn() || s.Identity.ProviderThreadID != "" }) {
 		return r, nil
 	}
-	if r.Refusal = c.refusal; r.Refusal == nil {
+	r.Refusal = c.refusal
+	if r.Refusal == nil {
 		return nil, errors.New("the recording has no session and no turn: it must be what a bridge wrote, one JSON-RPC message a line")
 	}
 	return r, nil

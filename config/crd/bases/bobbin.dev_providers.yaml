@@ -2685,8 +2685,9 @@ spec:
                     type: integer
                   minPods:
                     default: 1
-                    description: MinPods are kept running, so that a new thread need
-                      not wait for one.
+                    description: |-
+                      MinPods are kept spare, within MaxPods, so that a new thread need not wait for a pod. With one
+                      thread to a pod, a spare is a pod that no thread has used.
                     format: int32
                     minimum: 0
                     type: integer
@@ -2931,7 +2932,7 @@ spec:
                     default: 1h
                     description: |-
                       Background is how long a turn stays open for sub-agents after the agent's latest answer, before it
-                      fails as BackgroundTimeout.
+                      fails as BackgroundTimeout. It is also how long a server that a turn left running is kept.
                     maxLength: 32
                     pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
                     type: string

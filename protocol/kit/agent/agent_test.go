@@ -73,8 +73,11 @@ var _ = Describe("A host", func() {
 			Program: agent.Program{Name: "Shell", Command: "sh", Package: "shell", MinimumVersion: "2.0.0"}.Configured,
 			Open: func(_ context.Context, t *agent.Thread, _ agent.Source) (_ agent.Conversation, err error) {
 				s := &shell{Thread: t}
-				t.ID, t.Restorable, opened = "id", true, s
-				if s.child, err = t.Start("-c", `while read -r line; do line=${line#?}; eval "${line%?}"; done`); err != nil {
+				t.ID = "id"
+				t.Restorable = true
+				opened = s
+				s.child, err = t.Start("-c", `while read -r line; do line=${line#?}; eval "${line%?}"; done`)
+				if err != nil {
 					return nil, err
 				}
 				s.child.Listen(func(line []byte) {

@@ -103,7 +103,8 @@ func (t *Thread) Answers(ctx context.Context, questions []Question) ([][]string,
 	answers := make([][]string, len(questions))
 	for i, q := range payload.Questions {
 		answer := resolution.Answers[q.ID]
-		if answers[i] = answer.Selected; answer.FreeText != "" {
+		answers[i] = answer.Selected
+		if answer.FreeText != "" {
 			answers[i] = append(answers[i], answer.FreeText)
 		}
 	}

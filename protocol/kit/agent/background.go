@@ -90,7 +90,8 @@ func (t *Thread) BackgroundEnded(id, status, summary string) {
 	if !open || task.Type != protocol.ItemBackgroundTask {
 		return
 	}
-	task.TaskStatus, task.Summary = cmp.Or(status, "completed"), summary
+	task.TaskStatus = cmp.Or(status, "completed")
+	task.Summary = summary
 	task.Status = cmp.Or(map[string]string{"failed": protocol.StatusFailed, "stopped": protocol.StatusInterrupted}[status], protocol.StatusCompleted)
 	t.Close(id, task, status == "failed", "")
 }

@@ -42,7 +42,8 @@ func (t *Thread) Write(path, content string) protocol.FileChange {
 	if !shown {
 		old = fmt.Sprintf("(all %d bytes of the file, which are not shown)\n", info.Size())
 	}
-	change.Kind, change.OldText = "update", &old
+	change.Kind = "update"
+	change.OldText = &old
 	return change
 }
 

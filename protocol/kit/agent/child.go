@@ -61,7 +61,10 @@ func lookPath(name string, env Env) (string, error) {
 
 // configure gives a command a session of its own, which has no terminal, and has it die with the bridge.
 func configure(cmd *exec.Cmd, dir string, env Env, stderr *tail) {
-	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = dir, append(env.list(), "PWD="+dir), stderr, drainTimeout
+	cmd.Dir = dir
+	cmd.Env = append(env.list(), "PWD="+dir)
+	cmd.Stderr = stderr
+	cmd.WaitDelay = drainTimeout
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 }
 
@@ -74,8 +77,12 @@ func startChild(name string, args []string, dir string, env Env) (*Child, error)
 	configure(c.cmd, dir, env, &c.stderr)
 	theirIn, stdin, inErr := os.Pipe()
 	stdout, theirOut, outErr := os.Pipe()
-	c.stdin, c.stdout, c.cmd.Stdin, c.cmd.Stdout = stdin, stdout, theirIn, theirOut
-	if err = errors.Join(inErr, outErr); err == nil {
+	c.stdin = stdin
+	c.stdout = stdout
+	c.cmd.Stdin = theirIn
+	c.cmd.Stdout = theirOut
+	err = errors.Join(inErr, outErr)
+	if err == nil {
 		err = c.cmd.Start()
 	}
 	theirIn.Close()
@@ -154,7 +161,8 @@ func (c *Child) Send(message any) error {
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	_ = c.stdin.SetWriteDeadline(time.Now().Add(requestTimeout)) // It fails only once closed, as Write then does.
-	if _, err = c.stdin.Write(append(line, '\n')); errors.Is(err, os.ErrDeadlineExceeded) {
+	_, err = c.stdin.Write(append(line, '\n'))
+	if errors.Is(err, os.ErrDeadlineExceeded) {
 		go c.Stop() // Half a line has been sent.
 		return errors.New("the agent has stopped reading its input")
 	}
@@ -254,8 +262,10 @@ type tail struct {
 }
 
 func (t *tail) Write(p []byte) (int, error) {
-	if t.kept = append(t.kept, p...); len(t.kept) > stderrBytes {
-		t.kept, t.cut = t.kept[len(t.kept)-stderrBytes:], true
+	t.kept = append(t.kept, p...)
+	if len(t.kept) > stderrBytes {
+		t.kept = t.kept[len(t.kept)-stderrBytes:]
+		t.cut = true
 	}
 	return len(p), nil
 }

@@ -33,10 +33,12 @@ func CopyLines(from, to string, edit func(line []byte) (edited []byte, last bool
 	if err != nil {
 		return false, err
 	}
-	in, out := bufio.NewReader(source), bufio.NewWriter(target)
+	in := bufio.NewReader(source)
+	out := bufio.NewWriter(target)
 	for !cut && err == nil {
 		var line []byte
-		if line, err = in.ReadBytes('\n'); err == nil { // A line with no end is still being written.
+		line, err = in.ReadBytes('\n')
+		if err == nil { // A line with no end is still being written.
 			line, cut = edit(line)
 			_, err = out.Write(line)
 		}

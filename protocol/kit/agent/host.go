@@ -90,11 +90,14 @@ func (h *Host) open(ctx context.Context, build protocol.Build, source Source) (*
 	if err != nil {
 		return nil, err
 	}
-	t.skills, t.cost.before, t.moved = h.skills, loadCost(source.ID), source.Fork
+	t.skills = h.skills
+	t.cost.before = loadCost(source.ID)
+	t.moved = source.Fork
 	t.given = t.SkillRoots()
 	openCtx, cancel := context.WithTimeout(ctx, openTimeout)
 	defer cancel()
-	if t.conversation, err = h.dialect.Open(openCtx, t, source); err != nil {
+	t.conversation, err = h.dialect.Open(openCtx, t, source)
+	if err != nil {
 		t.release()
 		return nil, fmt.Errorf("%s: %w", program.Name, err)
 	}
@@ -131,7 +134,8 @@ func (h *Host) startTurn(ctx context.Context, p protocol.TurnStartParams) (kit.O
 	if t.Active() {
 		return kit.OK{}, errors.New("a turn is already running")
 	}
-	if t, err = h.refresh(ctx, t, p.Options); err != nil {
+	t, err = h.refresh(ctx, t, p.Options)
+	if err != nil {
 		return kit.OK{}, err
 	}
 	prompt, err := t.readPrompt(p.Input)
@@ -147,7 +151,8 @@ func (h *Host) startTurn(ctx context.Context, p protocol.TurnStartParams) (kit.O
 	case prompt.Text == "" && len(prompt.Images) == 0:
 		t.End(protocol.StatusCompleted, "")
 	default:
-		if err = t.conversation.Prompt(ctx, prompt, p.Options); err == nil && t.RestorableOncePrompted && !t.Restorable {
+		err = t.conversation.Prompt(ctx, prompt, p.Options)
+		if err == nil && t.RestorableOncePrompted && !t.Restorable {
 			t.Restorable = true
 			t.session.Identify(t.ID, true)
 		}

@@ -80,7 +80,10 @@ func (t *Thread) Open(id, parent string, item protocol.Item) {
 
 // Item returns an open item as it was opened.
 func (t *Thread) Item(id string) (item protocol.Item, open bool) {
-	t.withItem(id, func(o *openItem) { item, open = o.item, true })
+	t.withItem(id, func(o *openItem) {
+		item = o.item
+		open = true
+	})
 	return item, open
 }
 
@@ -131,7 +134,8 @@ func (t *Thread) Show(item protocol.Item) {
 func (t *Thread) closeItem(o *openItem, status, output string) {
 	t.items = slices.DeleteFunc(t.items, func(other *openItem) bool { return other == o })
 	if o.item.Type == protocol.ItemBackgroundTask && o.item.Status == protocol.StatusPending {
-		o.item.Status, o.item.TaskStatus = status, "stopped"
+		o.item.Status = status
+		o.item.TaskStatus = "stopped"
 	}
 	delta := t.presented(kit.Close(o.key, o.item, status))
 	switch {

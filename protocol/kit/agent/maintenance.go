@@ -101,12 +101,15 @@ func (h *Host) inspect(ctx context.Context, p protocol.MaintenanceParams) (s pro
 			NpmPackageName: protocol.NullString(program.Package), MinimumSupportedVersion: protocol.NullString(program.MinimumVersion),
 		}
 		if path, err := lookPath(program.Command, t.Env); err == nil {
-			s.Installed, s.InstallSource, s.ExecutablePath = true, "external", protocol.NullString(path)
+			s.Installed = true
+			s.InstallSource = "external"
+			s.ExecutablePath = protocol.NullString(path)
 			if program.Package != "" { // An unknown program might do anything when given --version.
 				s.CurrentVersion = protocol.NullString(t.version(ctx, path))
 			}
 			if target, _ := filepath.EvalSymlinks(path); program.Package != "" && strings.Contains(target, "/lib/node_modules/"+program.Package+"/") {
-				s.InstallSource, s.NpmGlobalPackageVersion = "npmGlobal", s.CurrentVersion
+				s.InstallSource = "npmGlobal"
+				s.NpmGlobalPackageVersion = s.CurrentVersion
 			}
 		}
 		return nil
@@ -130,7 +133,8 @@ func installCommand(s protocol.InstallationStatusResult) *protocol.InstallComman
 func (h *Host) health(ctx context.Context, p protocol.MaintenanceParams) (protocol.HealthResult, error) {
 	s, err := h.inspect(ctx, p)
 	health := &protocol.Health{Status: protocol.HealthReady, InstalledVersion: s.CurrentVersion, MinimumSupportedVersion: s.MinimumSupportedVersion}
-	health.CanInstall, health.CanUpdate = s.InstallAction != nil && !s.Installed, s.InstallAction != nil && s.Installed
+	health.CanInstall = s.InstallAction != nil && !s.Installed
+	health.CanUpdate = s.InstallAction != nil && s.Installed
 	switch {
 	case err != nil:
 		return protocol.HealthResult{}, err

@@ -38,7 +38,8 @@ func (t *Thread) readPrompt(input []protocol.Input) (Prompt, error) {
 			lines = append(lines, in.Text)
 		case in.Type == protocol.InputLocalFile:
 			lines = append(lines, "Attached file: "+in.Path)
-			t.given, prompt.Files = append(t.given, in.Path), append(prompt.Files, in.Path)
+			t.given = append(t.given, in.Path)
+			prompt.Files = append(prompt.Files, in.Path)
 		case in.Type == protocol.InputLocalImage:
 			image, err := readImage(in.Path)
 			if err != nil {

@@ -148,7 +148,8 @@ func (t *Thread) begin() {
 	defer t.mu.Unlock()
 	t.session.Begin(t.ID, t.Restorable)
 	t.session.Emit(t.early...)
-	t.live, t.early = true, nil
+	t.live = true
+	t.early = nil
 }
 
 // supervise ends the session when its child dies or ctx ends. Other threads are not affected.

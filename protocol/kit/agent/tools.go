@@ -28,7 +28,8 @@ func (t *Thread) CallTool(ctx context.Context, name string, arguments jsontext.V
 	result := protocol.TextToolResult(false, Denial)
 	if t.Approve(ctx, id, item, "") {
 		var err error
-		if result, err = t.session.CallTool(ctx, "", id, name, arguments); err != nil {
+		result, err = t.session.CallTool(ctx, "", id, name, arguments)
+		if err != nil {
 			result = protocol.TextToolResult(false, err.Error())
 		}
 	}

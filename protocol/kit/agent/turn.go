@@ -119,7 +119,8 @@ func (t *Thread) end(boundary protocol.Delta) {
 		return
 	}
 	if current.interrupted {
-		boundary.Status, boundary.Error = protocol.StatusInterrupted, nil
+		boundary.Status = protocol.StatusInterrupted
+		boundary.Error = nil
 	}
 	current.cancel()
 	t.stopLingering()

@@ -29,7 +29,8 @@ func (r *Roots) AddPlugin(dir, manifest, name string) {
 	name = cmp.Or(declared.Name, name)
 	for _, path := range components(dir, declared.Skills, "SKILL.md", "skills") {
 		if root, found := SkillRoot(path); found {
-			if root.NamePrefix = name + ":"; root.Shape == ShapeSkillFile {
+			root.NamePrefix = name + ":"
+			if root.Shape == ShapeSkillFile {
 				root.FallbackName = name
 			}
 			r.Skills = append(r.Skills, root)
@@ -56,7 +57,8 @@ func SkillRoot(path string) (root Root, found bool) {
 	if _, err := os.Stat(filepath.Join(path, "SKILL.md")); err == nil {
 		root.Shape = ShapeSkill
 	} else {
-		root.Shape, root.Recursive = ShapeSkills, true
+		root.Shape = ShapeSkills
+		root.Recursive = true
 	}
 	return root, true
 }
@@ -71,7 +73,8 @@ func components(dir string, declared any, usual ...any) (paths []string) {
 	for _, entry := range append(usual, list...) {
 		relative, _ := entry.(string)
 		if path := filepath.Join(dir, relative); filepath.IsLocal(relative) && !seen[path] {
-			paths, seen[path] = append(paths, path), true
+			paths = append(paths, path)
+			seen[path] = true
 		}
 	}
 	return paths

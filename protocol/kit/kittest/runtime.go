@@ -49,7 +49,8 @@ func (r *Runtime) read(stdout io.Reader) error {
 			return nil
 		}
 		m, parseErr := protocol.ParseMessage(line)
-		if err = errors.Join(err, parseErr); err != nil {
+		err = errors.Join(err, parseErr)
+		if err != nil {
 			return err
 		}
 		r.mu.Lock()
@@ -74,12 +75,14 @@ func (r *Runtime) Send(line []byte) error {
 // Request waits for the response, and decodes it into result unless that is nil. A refusal is a
 // *protocol.Error.
 func (r *Runtime) Request(method string, params, result any) error {
-	id, response := r.lastID.Add(1), make(chan protocol.Message, 1)
+	id := r.lastID.Add(1)
+	response := make(chan protocol.Message, 1)
 	r.mu.Lock()
 	r.waiting[id] = response
 	r.mu.Unlock()
 	line, err := protocol.EncodeRequest(protocol.IntID(id), method, params)
-	if err = errors.Join(err, r.Send(line)); err != nil {
+	err = errors.Join(err, r.Send(line))
+	if err != nil {
 		return err
 	}
 	select {

@@ -65,11 +65,15 @@ func NewAgentRig(a roster.Agent, bridge *kit.Bridge) *Rig {
 	Expect(filepath.Join(launchers, a.Name)).To(BeAnExistingFile())
 	model := roster.StartModel(key)
 	r := NewRig(bridge, launchers+":"+filepath.Dir(node)+":/usr/bin:/bin")
-	r.Agent, r.Model = a, model
+	r.Agent = a
+	r.Model = model
 	roster.WriteFiles(filepath.Join(r.Dir, "home"), a.Home)
 	spec := a.Provider(r.Model).Spec
-	r.Options.Model, r.Options.EnvVars, r.Options.Instructions = spec.DefaultModel, spec.EnvVars, "Mind the gap."
-	r.Options.EnvVars[spec.Credentials[0].URLVar], r.Options.EnvVars[spec.Credentials[0].KeyVar] = spec.Credentials[0].URL, key
+	r.Options.Model = spec.DefaultModel
+	r.Options.EnvVars = spec.EnvVars
+	r.Options.Instructions = "Mind the gap."
+	r.Options.EnvVars[spec.Credentials[0].URLVar] = spec.Credentials[0].URL
+	r.Options.EnvVars[spec.Credentials[0].KeyVar] = key
 	if spec.BridgeOptions != nil {
 		Expect(protocol.Unmarshal(spec.BridgeOptions.Raw, &r.Options.ProviderOptions)).To(Succeed())
 	}

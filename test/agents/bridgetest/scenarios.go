@@ -72,7 +72,8 @@ func describe(a roster.Agent, newBridge func() *kit.Bridge, slow bool) bool {
 		s := &suite{}
 		BeforeAll(func() { s.Rig = NewAgentRig(a, newBridge()) })
 		AfterEach(func() {
-			s.Options.PromptMode, s.answered = "", len(s.Messages(protocol.MethodInteractionRequest))
+			s.Options.PromptMode = ""
+			s.answered = len(s.Messages(protocol.MethodInteractionRequest))
 			if CurrentSpecReport().Failed() && s.shared != nil {
 				Expect(s.Stop(s.shared.Ref, "turn")).To(Succeed())
 				s.shared = nil
@@ -354,7 +355,8 @@ func agentAbove(pid int) int {
 }
 
 func (s *suite) crash() {
-	bystander, victim := s.thread(), s.NewThread(nil).Start()
+	bystander := s.thread()
+	victim := s.NewThread(nil).Start()
 	defer victim.Release()
 	victim.Run("[[say mine]]")
 	command := s.runUntil(victim, "sh -c 'echo $$ >pid; exec sleep 20'")
