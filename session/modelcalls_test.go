@@ -114,6 +114,8 @@ var _ = Describe("What the proxy saw of the model", func() {
 		called(stream.ModelCall{Model: "small", InputTokens: 5, OutputTokens: 1}, stream.ModelCall{Tools: true, Model: "large", InputTokens: 100, OutputTokens: 40})
 		reported(100, 10)
 		Expect(first("a")).To(And(HaveField("Model", "large"), HaveField("Usage", conversation.Usage{InputTokens: 105, OutputTokens: 41})))
+		reported(105, 45)
+		Expect(first("a").Usage.OutputTokens).To(BeEquivalentTo(41), "an agent may guess")
 		reported(300, 50)
 		Expect(first("a").Usage).To(Equal(conversation.Usage{InputTokens: 300, OutputTokens: 50}))
 		Expect(first("b").Usage).To(BeZero())

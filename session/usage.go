@@ -52,9 +52,12 @@ func (used *spent) newSession() {
 	used.Metered = conversation.Usage{}
 }
 
-// inSession takes the higher of two counts of the same calls. Agents leave out some, such as a cancelled
-// one, and the proxy sees none that goes another way.
+// inSession reconciles two counts of the same calls. Agents leave some calls out and guess at others, so
+// the proxy's count holds, unless the agent has made calls that went another way.
 func (used *spent) inSession() conversation.Usage {
+	if used.Metered.InputTokens > 0 && used.Metered.InputTokens >= used.SessionTokens.InputTokens {
+		return used.Metered
+	}
 	return conversation.Usage{
 		InputTokens:       max(used.SessionTokens.InputTokens, used.Metered.InputTokens),
 		CachedInputTokens: max(used.SessionTokens.CachedInputTokens, used.Metered.CachedInputTokens),
