@@ -265,6 +265,9 @@ func (t *Thread) endEnding() {
 	t.withdrawPushAsk("the turn ended")
 	ending := t.state.Ending
 	t.state.Ending = nil
+	if len(ending.Turns) == 0 && ending.Push {
+		t.noteUnprompted(ending.Outcome)
+	}
 	for _, name := range ending.Turns {
 		if turn := t.queue.named(name); turn.State == conversation.Running {
 			t.end(turn, ending.Outcome)

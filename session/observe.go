@@ -54,6 +54,7 @@ func (t *Thread) observe(e *event.Event) {
 		t.countCost(body[event.ContextWindow](e).Usage.Cost)
 	case event.TypeBackgroundTaskCompleted, event.TypeDelegationCompleted:
 		s.IdleSince = t.claim.now
+		s.WorkEnded = true
 	case event.TypeThreadName:
 		// The agent need not be told its own title.
 		if t.spec == nil || t.spec.Title == "" {
@@ -146,7 +147,8 @@ func (t *Thread) turnCompleted(e *event.Event) {
 	s := t.state.Session
 	completed := body[event.TurnCompleted](e)
 	outcome := t.outcomeOf(completed)
-	if s.ActiveTurn == e.TurnID {
+	active := s.ActiveTurn == e.TurnID
+	if active {
 		outcome = s.Steps.judge(outcome)
 		s.Steps = modelSteps{}
 	}
@@ -174,15 +176,18 @@ func (t *Thread) turnCompleted(e *event.Event) {
 		turn.ProviderThreadID = t.state.ProviderThreadID
 		ended = append(ended, turn)
 	}
-	active := s.ActiveTurn == e.TurnID
 	if active {
 		s.ActiveTurn = ""
+		s.WorkEnded = false
 		s.MainRunIdle = false
 		s.IdleSince = t.claim.now
 		t.closeRequests("the turn ended")
 	}
-	if len(ended) > 0 || active {
+	switch {
+	case len(ended) > 0:
 		t.conclude(ended, outcome)
+	case active && !s.Wedged:
+		t.concludeUnprompted(outcome)
 	}
 }
 

@@ -69,6 +69,8 @@ func (t *Thread) trouble() conversation.Problem {
 		return because(conversation.ReasonEdited, "entry "+t.edited+" differs from the one that was delivered under that name; give it a new name")
 	case last != nil && last.State == conversation.Failed:
 		return because(last.Reason, "turn "+last.Name+" failed: "+last.Message)
+	case t.state.Unprompted.Reason != "":
+		return t.state.Unprompted
 	case t.state.Fork.pending():
 		return t.state.Fork.Failure
 	case held != nil && held.Reason == conversation.ReasonHistoryLost && (last == nil || last.StartedAt.Before(held.QueuedAt)):

@@ -39,6 +39,8 @@ type standing struct {
 	// Ending is a turn that the agent has ended, and whose work is not saved yet.
 	Ending    *ending `json:"ending,omitzero"`
 	LastEnded string  `json:"lastEnded,omitzero"`
+	// Unprompted is why work that no entry asked for has failed, if it has since the latest entry ended.
+	Unprompted conversation.Problem `json:"unprompted,omitzero"`
 	// LastStarted is the latest entry that began a turn. Late usage is counted for it.
 	LastStarted string `json:"lastStarted,omitzero"`
 	Crash       *crash `json:"crash,omitzero"`
@@ -94,6 +96,8 @@ type liveSession struct {
 	// LastReply is the latest command that answers a request of its agent.
 	LastReply uint64 `json:"lastReply,omitzero"`
 
+	// WorkEnded says that background work has ended since the latest turn did.
+	WorkEnded bool `json:"workEnded,omitzero"`
 	// Cut says that a stop has refused a request or a tool call of the agent, which may be why its turn then ends.
 	Cut bool `json:"cut,omitzero"`
 	// Wedged says that a stop failed, so the agent may still be at work.

@@ -88,13 +88,4 @@ var _ = Describe("A running turn", func() {
 		w.pass(time.Minute)
 		Expect(turns()).To(Equal([]string{"Failed BackgroundTimeout"}))
 	})
-
-	It("leaves the thread unsettled if the agent began it", func() {
-		w.deltas("a", turnCompletes, `{"kind":"turn.open"}`)
-		Expect(turns()).To(Equal([]string{"Completed "}))
-		Expect(w.report("a").Settled).To(BeFalse())
-		w.deltas("a", turnCompletes)
-		w.runBut("")
-		Expect(w.report("a").Settled).To(BeTrue())
-	})
 })

@@ -12,6 +12,7 @@ func (t *Thread) step() {
 	if terms, known := t.terms(); known {
 		t.checkWallDeadlines(terms)
 	}
+	t.saveEndedWork()
 	t.withdrawIfDeleted()
 	t.abandonUnwantedStep()
 	t.decideNext()

@@ -19,6 +19,7 @@ func (t *Thread) end(turn *conversation.Turn, outcome conversation.Outcome) {
 	}
 	t.ended = append(t.ended, *turn)
 	t.state.LastEnded = turn.Name
+	t.state.Unprompted = conversation.Problem{}
 	t.state.Retry = retry{}
 	t.state.WaitingSince = time.Time{}
 	t.releaseAfterRetry(turn)
