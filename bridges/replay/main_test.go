@@ -13,15 +13,10 @@ import (
 	"bobbin.dev/bobbin/bridges/replay/recording"
 	"bobbin.dev/bobbin/protocol"
 	"bobbin.dev/bobbin/protocol/kit/kittest"
+	. "bobbin.dev/bobbin/test/expect"
 )
 
 const fixture = "testdata/bridge.ndjson"
-
-func must[T any](value T, err error) T {
-	GinkgoHelper()
-	Expect(err).NotTo(HaveOccurred())
-	return value
-}
 
 func connect(dataDir, path, waitMs string) *kittest.Runtime {
 	runtime := kittest.Connect(newBridge(dataDir))
@@ -40,8 +35,8 @@ func content(deltas []protocol.Delta) []protocol.Delta {
 // recordedContent reads a file without the package under test.
 func recordedContent(path string) []protocol.Delta {
 	var deltas []protocol.Delta
-	for line := range strings.Lines(string(must(os.ReadFile(path)))) {
-		if m := must(protocol.ParseMessage([]byte(line))); m.Method == protocol.MethodThreadDelta {
+	for line := range strings.Lines(string(Must(os.ReadFile(path)))) {
+		if m := Must(protocol.ParseMessage([]byte(line))); m.Method == protocol.MethodThreadDelta {
 			var params protocol.DeltaParams
 			Expect(protocol.Unmarshal(m.Params, &params)).To(Succeed())
 			deltas = append(deltas, params.Deltas...)
@@ -67,12 +62,12 @@ func (d *driver) deltas(kinds ...protocol.DeltaKind) []protocol.Delta {
 		}
 		resolution, err := request.Payload.AnswerQuestions(answers)
 		if err != nil {
-			resolution = must(request.Payload.Decide(protocol.DecisionAllowOnce))
+			resolution = Must(request.Payload.Decide(protocol.DecisionAllowOnce))
 		}
 		Expect(d.Answer(m, resolution)).To(Succeed())
 		d.answered++
 	}
-	return must(d.Deltas("live", kinds...))
+	return Must(d.Deltas("live", kinds...))
 }
 
 // catchUp waits for the segments, and checks that nothing beyond them was played.
@@ -94,19 +89,19 @@ var _ = Describe("replay", func() {
 	for _, path := range append(shared, fixture) {
 		It("plays "+path+" for the recorded actions", func() {
 			d := &driver{Runtime: connect("", path, "600000")}
-			segments := must(recording.Load(path)).Segments
+			segments := Must(recording.Load(path)).Segments
 			var ref protocol.Ref
 			var sent []any
 			for i, segment := range segments {
 				switch action := segment.Action; {
 				case i == 0:
-					ref = must(d.Start("live", "/w"))
+					ref = Must(d.Start("live", "/w"))
 				case action == recording.Construct:
-					ref = must(d.Resume(ref, "/w"))
+					ref = Must(d.Resume(ref, "/w"))
 				case action.StartsTurn():
-					sent = append(sent, HaveField("ClientRequestID", must(d.Prompt(ref, "go"))))
+					sent = append(sent, HaveField("ClientRequestID", Must(d.Prompt(ref, "go"))))
 				case action == recording.Steer:
-					sent = append(sent, HaveField("ClientRequestID", must(d.Steer(ref, "turn", "turn left"))))
+					sent = append(sent, HaveField("ClientRequestID", Must(d.Steer(ref, "turn", "turn left"))))
 				case action == recording.Interrupt:
 					Expect(d.Stop(ref, "turn")).To(Succeed())
 				default:
@@ -120,11 +115,11 @@ var _ = Describe("replay", func() {
 
 		It("plays "+path+" for plain prompts", func() {
 			d := &driver{Runtime: connect("", path, "1")}
-			segments := must(recording.Load(path)).Segments
-			ref := must(d.Start("live", "/w"))
+			segments := Must(recording.Load(path)).Segments
+			ref := Must(d.Start("live", "/w"))
 			for i, segment := range segments {
 				if segment.Action.StartsTurn() {
-					must(d.Prompt(ref, "go"))
+					Must(d.Prompt(ref, "go"))
 				}
 				if (segment.Action.StartsTurn() || segment.Action.DuringTurn()) && (i+1 == len(segments) || !segments[i+1].Action.DuringTurn()) {
 					d.catchUp(segments[:i+1])
@@ -136,14 +131,14 @@ var _ = Describe("replay", func() {
 
 		if requests, err := os.ReadFile(filepath.Join(filepath.Dir(path), "runtime.ndjson")); err == nil {
 			It("infers what the runtime really did in "+path, func() {
-				Expect(must(recording.Load(path)).Actions()).To(Equal(actionsOf(string(requests))))
+				Expect(Must(recording.Load(path)).Actions()).To(Equal(actionsOf(string(requests))))
 			})
 		}
 	}
 
 	It("lists a recording's actions, whatever its line ends", func() {
-		text := "\ufeff" + strings.ReplaceAll(string(must(os.ReadFile(fixture))), "\n", "\r\n\r\n")
-		Expect(must(recording.Parse([]byte(text))).Actions()).To(Equal([]recording.Action{
+		text := "\ufeff" + strings.ReplaceAll(string(Must(os.ReadFile(fixture))), "\n", "\r\n\r\n")
+		Expect(Must(recording.Parse([]byte(text))).Actions()).To(Equal([]recording.Action{
 			recording.Prompt, recording.Steer, recording.Prompt, recording.Interrupt, recording.Compact, recording.Release,
 		}))
 	})
@@ -151,17 +146,17 @@ var _ = Describe("replay", func() {
 	It("waits for an answer, settles a stop there, and keeps its place and its ids in a new process", func() {
 		dir := GinkgoT().TempDir()
 		runtime := connect(dir, fixture, "600000")
-		first := must(runtime.Start("first", "/w"))
-		second := must(runtime.Start("live", "/w"))
+		first := Must(runtime.Start("first", "/w"))
+		second := Must(runtime.Start("live", "/w"))
 		Expect([]string{first.ProviderThreadID, second.ProviderThreadID}).To(Equal([]string{"rec", "rec-live"}))
-		must(runtime.Prompt(second, "go"))
+		Must(runtime.Prompt(second, "go"))
 		Eventually(runtime.Messages).WithArguments(protocol.MethodInteractionRequest).Should(HaveLen(1))
 		Expect(runtime.Stop(second, "turn")).To(Succeed())
 		Expect(runtime.Deltas("live", protocol.KindTextClose, protocol.KindSessionEnded)).To(ConsistOf(HaveField("Kind", protocol.KindSessionEnded)))
 
 		runtime = connect(dir, fixture, "1")
 		Expect(runtime.Resume(second, "/w")).To(Equal(second))
-		must(runtime.Prompt(second, "go"))
+		Must(runtime.Prompt(second, "go"))
 		Eventually(runtime.Deltas).WithArguments("live", protocol.KindSessionEnded).Should(HaveLen(1))
 		Expect(runtime.Messages(protocol.MethodInteractionRequest)).To(BeEmpty())
 	})
@@ -181,7 +176,7 @@ var _ = Describe("replay", func() {
 func actionsOf(text string) []recording.Action {
 	var actions []recording.Action
 	for line := range strings.Lines(text) {
-		switch m := must(protocol.ParseMessage([]byte(line))); m.Method {
+		switch m := Must(protocol.ParseMessage([]byte(line))); m.Method {
 		case protocol.MethodThreadStart:
 			Expect(protocol.DecodeParams(m.Params, &protocol.ThreadStartParams{})).To(Succeed())
 		case protocol.MethodTurnStart:
