@@ -52,7 +52,7 @@ var _ = DescribeTable("Of Bobbin's own packages, a tree links only", func(tree, 
 },
 	Entry(nil, "protocol/...", "protocol"),
 	Entry(nil, "bridges/...", "(protocol|bridges)"),
-	Entry(nil, "conversation/...", "(conversation|protocol|bridgepod/(stream|giturl))"),
+	Entry(nil, "conversation/...", "(conversation|protocol|bridgepod/(stream|giturl|layout))"),
 	Entry(nil, "policy/...", "(policy|conversation|protocol|bridgepod/stream)"),
 )
 
