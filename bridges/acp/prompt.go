@@ -104,7 +104,7 @@ func (s *session) Steer(_ context.Context, p agent.Prompt) error {
 		s.steers = []any{textBlock("You were working on this request:\n" + s.lastPrompt + "\n\n")}
 	}
 	s.steers = append(s.steers, blocks...)
-	s.lastPrompt = s.lastPrompt + "\n" + p.Text
+	s.lastPrompt += "\n" + p.Text
 	defer s.withdraw()
 	return s.cancel()
 }

@@ -78,6 +78,9 @@ func scriptFor(text string, scripts map[string]string) string {
 // due plays one step further for each reply that the model has given since the script's message.
 func due(steps []step, before, since []entry, tools []string) reply {
 	replies, results := repliesIn(since)
+	if waits := waitsFor(results, tools); waits != nil {
+		return reply{calls: waits}
+	}
 	if endless := slices.IndexFunc(steps, step.endless); endless >= 0 {
 		replies = min(replies, endless)
 	}
@@ -105,8 +108,10 @@ func repliesIn(entries []entry) (replies int, results []string) {
 	replying := false
 	for _, e := range entries {
 		fromModel := e.kind == toolCall || e.kind == modelText && strings.TrimSpace(e.text) != ""
-		if fromModel && !replying {
-			replies = replies + 1
+		if fromModel && !replying && slices.ContainsFunc(results, runningCell.MatchString) {
+			results = nil // This reply only waits, and is no step of the script.
+		} else if fromModel && !replying {
+			replies++
 			results = nil
 		}
 		if e.kind == toolResult {

@@ -40,3 +40,19 @@ var _ = DescribeTable("The scripted model", func(key, messages string, status in
 	Entry("names a bad marker", "key", `{"role": "user", "content": "[[edit a|b]]"}`, 400, "it takes 3 arguments"),
 	Entry("names a missing tool", "key", `{"role": "user", "content": "[[tool fly|{}]]"}`, 400, "offers only read"),
 )
+
+var _ = It("waits for a script of Codex's that is still running, and then goes on with its own", func() {
+	reply := func(outputs ...string) *httptest.ResponseRecorder {
+		input := `{"role": "user", "content": "[[run a]][[say done]]"}`
+		for _, output := range outputs {
+			input += `, {"type": "function_call"}, {"type": "function_call_output", "output": "` + output + `"}`
+		}
+		body := `{"tools": [{"name": "functions", "tools": [{"name": "exec"}, {"name": "wait"}]}], "input": [` + input + `]}`
+		response := httptest.NewRecorder()
+		(&modelserver.Server{}).ServeHTTP(response, httptest.NewRequest(http.MethodPost, "/v1/responses", strings.NewReader(body)))
+		return response
+	}
+	const running = "Script running with cell ID 7"
+	Expect(reply(running, running)).To(HaveHTTPBody(ContainSubstring(`{\"cell_id\":\"7\"}`)))
+	Expect(reply(running, running, "Script completed")).To(HaveHTTPBody(ContainSubstring(`"text":"done"`)))
+})

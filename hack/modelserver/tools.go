@@ -3,6 +3,7 @@ package modelserver
 import (
 	"crypto/rand"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -115,4 +116,17 @@ func ownTools(tools []string, first, second, third string) map[string]call {
 		"edit":     patch("*** Update File: " + first + "\n@@\n-" + second + "\n+" + third),
 		"delegate": to("spawn_agent", object{"task_name": "help", "message": first}),
 	}
+}
+
+// runningCell is what Codex says of a script that has not ended yet, as when its approval takes long.
+var runningCell = regexp.MustCompile(`^Script running with cell ID (\S+)`)
+
+// waitsFor gives the calls with which a model waits for such scripts.
+func waitsFor(results, tools []string) (calls []call) {
+	for _, result := range results {
+		if cell := runningCell.FindStringSubmatch(result); cell != nil && slices.Contains(tools, codeMode) {
+			calls = append(calls, call{id: "call_" + rand.Text(), name: "functions/wait", arguments: object{"cell_id": cell[1]}})
+		}
+	}
+	return calls
 }

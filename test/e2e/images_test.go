@@ -47,6 +47,12 @@ var sharedLibrary = regexp.MustCompile(`(/\S+) \(0x`)
 func (in *installation) pushAgent(name string) string {
 	program := filepath.Join(in.run(in.Root, "hack/agents.sh", name), name)
 	files := image.Files{"/bin/" + name: in.read(program)}
+	if name == "codex" { // Its models reach their tools through a second program, which lies beside the first.
+		const host = "codex-code-mode-host"
+		target, err := filepath.EvalSymlinks(program)
+		in.g.Expect(err).NotTo(HaveOccurred())
+		files["/bin/"+host] = in.read(filepath.Join(filepath.Dir(target), host))
+	}
 	// ldd fails for a static program, which needs no library.
 	linked, _ := exec.Command("ldd", program).Output()
 	for _, library := range sharedLibrary.FindAllStringSubmatch(string(linked), -1) {
