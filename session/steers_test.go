@@ -15,7 +15,7 @@ var _ = Describe("A running turn", func() {
 	var w *world
 	BeforeEach(func() {
 		w = newWorld(1, "a")
-		w.specs["a"].Choices.Model = "large"
+		w.specs["a"].Model = "large"
 		w.specs["a"].Offers = conversation.Offers{Models: []string{"large", "small"}, PlanMode: true}
 		w.specs["a"].Timeouts.Background = 5 * time.Minute
 		w.add("a", conversation.Prompt)

@@ -34,6 +34,9 @@ func newBridge() *kit.Bridge {
 	})
 	for _, method := range []string{protocol.MethodThreadArchive, protocol.MethodThreadUnarchive} { // Codex's have the same names.
 		kit.Handle(host.Bridge, method, func(ctx context.Context, ref protocol.Ref) (kit.OK, error) {
+			if method == protocol.MethodThreadArchive {
+				host.Close(ref.ThreadID) // Codex moves the session's file, which no process may have open.
+			}
 			return kit.OK{}, askOfStored(ctx, host, method, ref)
 		})
 	}

@@ -160,10 +160,10 @@ func (r *guidanceReader) imports(from, content string) (names []string) {
 func (r *guidanceReader) addNested(basenames []string) {
 	before := r.text.Len()
 	// The walk goes on past a folder that cannot be read.
-	_ = fs.WalkDir(os.DirFS(r.thread.Cwd), ".", func(name string, entry fs.DirEntry, err error) error {
+	_ = fs.WalkDir(os.DirFS(r.thread.Cwd), ".", func(name string, entry fs.DirEntry, _ error) error {
 		folder := path.Dir(name)
 		switch {
-		case err != nil || name == ".":
+		case name == ".":
 		case entry.IsDir() && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"):
 			return fs.SkipDir
 		case entry.IsDir() || folder == "." || !slices.Contains(basenames, entry.Name()):

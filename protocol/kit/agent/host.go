@@ -65,6 +65,9 @@ func (h *Host) Conversation(threadID string) Conversation {
 	return nil
 }
 
+// Close ends a thread's session, if it has one.
+func (h *Host) Close(threadID string) { h.threads.Remove(threadID).stop() }
+
 func (h *Host) fork(ctx context.Context, p protocol.ThreadForkParams) (protocol.Identity, error) {
 	if p.SourceProviderCheckpointID != "" && h.dialect.Capabilities.Fork != protocol.ForkCheckpoint {
 		return protocol.Identity{}, protocol.Errorf(protocol.CodeForkCheckpointUnsupported, "this agent can fork only from its latest turn")
@@ -73,7 +76,7 @@ func (h *Host) fork(ctx context.Context, p protocol.ThreadForkParams) (protocol.
 }
 
 func (h *Host) construct(ctx context.Context, build protocol.Build, source Source) (protocol.Identity, error) {
-	h.threads.Remove(build.ThreadID).stop()
+	h.Close(build.ThreadID)
 	t, err := h.open(ctx, build, source)
 	if err != nil {
 		return protocol.Identity{}, err
@@ -109,12 +112,12 @@ func (h *Host) open(ctx context.Context, build protocol.Build, source Source) (*
 }
 
 func (h *Host) stop(_ context.Context, p protocol.ThreadStopParams) (protocol.ThreadStopResult, error) {
-	h.threads.Remove(p.ThreadID).stop()
+	h.Close(p.ThreadID)
 	return protocol.ThreadStopResult{}, nil
 }
 
 func (h *Host) discard(_ context.Context, ref protocol.Ref) (kit.OK, error) {
-	h.threads.Remove(ref.ThreadID).stop()
+	h.Close(ref.ThreadID)
 	forgetCost(ref.ProviderThreadID)
 	if h.dialect.Discard == nil {
 		return kit.OK{}, nil
