@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -24,7 +25,7 @@ var _ = Describe("A real agent, in a large repository on Gitea,", func() {
 			clone = GinkgoT().TempDir()
 			Expect(forge.PushLarge(background, url)).To(Succeed())
 			Expect(strconv.Atoi(sh(clone, "git clone -q "+url+" .; git rev-list --count HEAD"))).To(BeNumerically(">=", 10_000))
-			file := sh(clone, "git ls-files '*.c' '*.txt' | head -1")
+			file := sh(clone, "git ls-files '*.c' '*.txt' | tail -1")
 			startAgent(a)
 
 			ns.Thread("job", a.Name, pushing()+"permissionMode: auto", fmt.Sprintf("[[run sed -i '1i /* The fix. */' %s]][[say Fixed]]", file))
@@ -43,7 +44,7 @@ var _ = Describe("A real agent, in a large repository on Gitea,", func() {
 			Eventually(forge.API).WithArguments(background, http.MethodPost, pulls+"/1/merge", map[string]any{"Do": "merge"}).Should(Succeed())
 			sh(clone, "git checkout -q main; git pull -q; git merge-base --is-ancestor "+theirs+" HEAD")
 			Expect(sh(clone, "head -1 "+file+"; cat BOTH")).To(Equal("/* The fix. */\nA review.\nA review."))
-			Expect(sh(clone, "git diff --name-only HEAD~ | xargs")).To(Equal("ANSWER BOTH REVIEW " + file))
+			Expect(strings.Fields(sh(clone, "git diff --name-only HEAD~"))).To(ConsistOf("ANSWER", "BOTH", "REVIEW", file))
 		})
 	}
 })
