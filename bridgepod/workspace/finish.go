@@ -44,6 +44,9 @@ func (r *repository) finish(ctx context.Context, task stream.Finish, result *str
 		if obstacle == nil {
 			tip, obstacle = r.fetchBranches(ctx)
 		}
+	} else {
+		// Until a commit or a refresh, git reads each file again that was checked out in the index's own second.
+		_ = r.run(ctx, "update-index", "-q", "--unmerged", "--refresh")
 	}
 	w, err := r.capture(ctx)
 	if err != nil {

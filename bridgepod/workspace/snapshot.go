@@ -75,12 +75,15 @@ func (r *repository) anonymous() git {
 	return r.with(variables...)
 }
 
+// newest dates a snapshot's own commits. To pack a commit, git walks through all of the history that is newer.
+const newest = "GIT_COMMITTER_DATE=2099-01-01T00:00:00Z"
+
 func (r *repository) bundleOf(ctx context.Context, w work, others map[string]string) (b bundle, err error) {
 	manifest, err := json.Marshal(snapshot.Manifest{Cloned: r.Cloned, Conflicts: r.Conflicts}, link.Lenient)
 	if err != nil {
 		return b, err
 	}
-	commit, err := r.anonymous().newCommit(ctx, w.tree, string(manifest), w.head)
+	commit, err := r.anonymous().with(newest).newCommit(ctx, w.tree, string(manifest), w.head)
 	if err != nil {
 		return b, err
 	}
@@ -109,7 +112,7 @@ func (r *repository) addLFS(ctx context.Context, b *bundle) error {
 	if err != nil {
 		return err
 	}
-	b.refs[snapshot.LFSRef], err = r.anonymous().newCommit(ctx, tree, "The objects of Git LFS")
+	b.refs[snapshot.LFSRef], err = r.anonymous().with(newest).newCommit(ctx, tree, "The objects of Git LFS")
 	if err != nil {
 		return err
 	}
