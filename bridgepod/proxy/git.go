@@ -29,7 +29,7 @@ func (b *binding) serveGit(w http.ResponseWriter, r *http.Request) {
 	case strings.HasSuffix(r.URL.RequestURI(), "git-receive-pack"):
 		b.refuse(w, http.StatusForbidden, pushRefusal)
 	case discovery, r.Method == http.MethodPost && query == "" && strings.HasSuffix(path, "/git-upload-pack"):
-		b.forward(w, r, b.keepRedirects("http://"+r.Host))
+		b.forwardRead(w, r, "http://"+r.Host)
 	case isLFS(r):
 		b.serveLFS(w, r, "http://"+r.Host, nil)
 	default:
@@ -39,14 +39,18 @@ func (b *binding) serveGit(w http.ResponseWriter, r *http.Request) {
 
 func (b *binding) covers(address string) bool { return giturl.Under(address, b.target.String()) }
 
-// keepRedirects sends git back to the proxy when the server redirects it to a URL that the credential
-// covers, as to a repository's name with ".git".
-func (b *binding) keepRedirects(proxy string) func(*http.Response) error {
-	return func(response *http.Response) error {
-		if location, err := response.Location(); err == nil && b.covers(withoutQuery(location)) {
-			response.Header.Set("Location", proxy+location.RequestURI())
-		}
+func (b *binding) forwardRead(w http.ResponseWriter, r *http.Request, proxy string) {
+	b.forward(w, r, func(response *http.Response) error {
+		b.keepRedirect(response, proxy)
 		return nil
+	})
+}
+
+// keepRedirect sends git back to the proxy when the server redirects it to a URL that the credential
+// covers, as to a repository's name with ".git".
+func (b *binding) keepRedirect(response *http.Response, proxy string) {
+	if location, err := response.Location(); err == nil && b.covers(withoutQuery(location)) {
+		response.Header.Set("Location", proxy+location.RequestURI())
 	}
 }
 

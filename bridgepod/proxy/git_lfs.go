@@ -34,7 +34,7 @@ func (b *binding) serveLFS(w http.ResponseWriter, r *http.Request, proxy string,
 	case r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, lfsBatch):
 		b.serveBatch(w, r, proxy, secrets != nil)
 	case r.Method == http.MethodGet:
-		b.forward(w, r, b.keepRedirects(proxy))
+		b.forwardRead(w, r, proxy)
 	case secrets != nil && (r.Method == http.MethodPut || r.Method == http.MethodPost):
 		r.Body = &searchedBody{ReadCloser: r.Body, search: secrets.Search()}
 		b.forward(w, r, nil)
@@ -61,7 +61,8 @@ func (b *binding) serveBatch(w http.ResponseWriter, r *http.Request, proxy strin
 	r.Header.Del("Accept-Encoding")
 	b.forward(w, r, func(response *http.Response) error {
 		if response.StatusCode != http.StatusOK {
-			return b.keepRedirects(proxy)(response)
+			b.keepRedirect(response, proxy)
+			return nil
 		}
 		return b.rewriteBatch(response, proxy)
 	})

@@ -51,11 +51,12 @@ func parseChanges(fields []string) (changes []stream.Change, retyped []string) {
 		status := fields[0][strings.LastIndexByte(fields[0], ' ')+1]
 		c := stream.Change{Path: fields[1], Kind: cmp.Or(changeKinds[status], "modified")}
 		fields = fields[2:]
-		if status == 'R' {
+		switch status {
+		case 'R':
 			c.From = c.Path
 			c.Path = fields[0]
 			fields = fields[1:]
-		} else if status == 'T' {
+		case 'T':
 			retyped = append(retyped, c.Path)
 		}
 		changes = append(changes, c)
