@@ -21,25 +21,28 @@ const interactionHelp = `NAME is an Interaction, as "kubectl get interactions" l
 
 func (a *app) newApproveCommand() *cobra.Command {
 	var forSession bool
-	cmd := a.newDecisionCommand("approve", "Allow what an agent asks to do, or accept its plan", func() v1alpha1.Decision {
+	cmd := a.newDecisionCommand("approve", "Allow what an agent asks to do, or accept its plan", func() v1alpha1.InteractionResponse {
 		if forSession {
-			return v1alpha1.DecisionAllowForSession
+			return v1alpha1.InteractionResponse{Decision: v1alpha1.DecisionAllowForSession}
 		}
-		return v1alpha1.DecisionAllowOnce
+		return v1alpha1.InteractionResponse{Decision: v1alpha1.DecisionAllowOnce}
 	})
-	cmd.Flags().BoolVar(&forSession, "session", false, "Also allow the like of it for the rest of the agent's session")
+	cmd.Flags().BoolVar(&forSession, "session", false, "Also allow the same command, file or tool for the rest of the thread")
 	return cmd
 }
 
 func (a *app) newDenyCommand() *cobra.Command {
-	return a.newDecisionCommand("deny", "Refuse a request of any kind", func() v1alpha1.Decision { return v1alpha1.DecisionDeny })
+	response := v1alpha1.InteractionResponse{Decision: v1alpha1.DecisionDeny}
+	cmd := a.newDecisionCommand("deny", "Refuse a request of any kind, or reject a plan", func() v1alpha1.InteractionResponse { return response })
+	cmd.Flags().StringVar(&response.Reason, "reason", "", "Why, which the agent is told")
+	return cmd
 }
 
 var decisionWords = map[v1alpha1.Decision]string{
 	v1alpha1.DecisionAllowOnce: "allowed", v1alpha1.DecisionAllowForSession: "allowed for the session", v1alpha1.DecisionDeny: "denied",
 }
 
-func (a *app) newDecisionCommand(name, short string, decide func() v1alpha1.Decision) *cobra.Command {
+func (a *app) newDecisionCommand(name, short string, decide func() v1alpha1.InteractionResponse) *cobra.Command {
 	return &cobra.Command{
 		Use: name + " NAME", Short: short, Long: short + ".\n" + interactionHelp, Args: cobra.ExactArgs(1), ValidArgsFunction: a.firstName("Interaction"),
 		RunE: a.run(func(cmd *cobra.Command, c *cluster.Cluster, args []string) error {
@@ -47,17 +50,22 @@ func (a *app) newDecisionCommand(name, short string, decide func() v1alpha1.Deci
 			if err != nil {
 				return err
 			}
-			decision := decide()
+			response := decide()
+			decision := response.Decision
 			request := interaction.Spec.Request
 			if decision != v1alpha1.DecisionDeny && len(request.Decisions) == 0 {
 				return fmt.Errorf(`%s is a %s; use "answer" or "deny"`, interaction.Name, request.Type)
 			} else if decision != v1alpha1.DecisionDeny && !slices.Contains(request.Decisions, decision) {
-				return fmt.Errorf("the agent does not take %s here, only %v", decision, request.Decisions)
+				return fmt.Errorf("%s is not offered for this request, only %v", decision, request.Decisions)
 			}
-			if err := c.Respond(cmd.Context(), interaction, v1alpha1.InteractionResponse{Decision: decision}); err != nil {
+			if err := c.Respond(cmd.Context(), interaction, response); err != nil {
 				return err
 			}
-			return sayf(cmd, "%s: %s", decisionWords[decision], request.Summary)
+			decided := request.Summary
+			if decision == v1alpha1.DecisionAllowForSession && len(request.ForSession) > 0 {
+				decided = strings.Join(request.ForSession, "; ")
+			}
+			return sayf(cmd, "%s: %s", decisionWords[decision], decided)
 		}),
 	}
 }

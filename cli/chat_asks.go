@@ -52,7 +52,7 @@ func (c *chat) ask(ctx context.Context, name string) (err error) {
 	case v1alpha1.InteractionQuestion:
 		response.Answers, err = c.askQuestions(ctx, name, request.Questions)
 	case v1alpha1.InteractionApproval, v1alpha1.InteractionPlanReview:
-		response.Decision, err = c.askDecision(ctx, name, request.Decisions)
+		response, err = c.askDecision(ctx, name, request.Decisions)
 	default:
 		// A secret must not be echoed, and a form takes JSON.
 		c.say("  To answer: kubectl bobbin answer " + term.Line(name) + " -n " + c.thread.Namespace)
@@ -86,7 +86,7 @@ func (c *chat) reply(ctx context.Context, name, prompt string) (string, error) {
 	}
 }
 
-func (c *chat) askDecision(ctx context.Context, name string, offered []v1alpha1.Decision) (v1alpha1.Decision, error) {
+func (c *chat) askDecision(ctx context.Context, name string, offered []v1alpha1.Decision) (v1alpha1.InteractionResponse, error) {
 	choices := map[string]v1alpha1.Decision{"n": v1alpha1.DecisionDeny, "no": v1alpha1.DecisionDeny}
 	prompt := "[n]o"
 	if slices.Contains(offered, v1alpha1.DecisionAllowForSession) {
@@ -99,11 +99,13 @@ func (c *chat) askDecision(ctx context.Context, name string, offered []v1alpha1.
 		prompt = "[y]es, " + prompt
 	}
 	line, err := c.reply(ctx, name, "  Allow it? "+prompt+": ")
-	decision, known := choices[strings.ToLower(line)]
-	if err == nil && !known {
+	// Whatever follows a no is its reason.
+	word, reason, _ := strings.Cut(line, " ")
+	decision, known := choices[strings.ToLower(strings.TrimRight(word, ",:"))]
+	if err == nil && (!known || reason != "" && decision != v1alpha1.DecisionDeny) {
 		err = exitf(ExitUsage, "%q is not one of %s", line, prompt)
 	}
-	return decision, err
+	return v1alpha1.InteractionResponse{Decision: decision, Reason: reason}, err
 }
 
 func (c *chat) askQuestions(ctx context.Context, name string, questions []v1alpha1.Question) (answers []v1alpha1.Answer, _ error) {

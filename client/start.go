@@ -19,7 +19,7 @@ const FirstTurn = "start"
 // Start creates a Thread. If entry is not nil, it is the Thread's only turn, and is named FirstTurn.
 // A Thread without a providerRef takes the namespace's default Provider, or its only one.
 func (c *Client) Start(ctx context.Context, thread *v1alpha1.Thread, entry *Entry) error {
-	if err := c.chooseProvider(ctx, thread); err != nil {
+	if err := c.ChooseProvider(ctx, thread); err != nil {
 		return err
 	}
 	if entry == nil {
@@ -32,7 +32,8 @@ func (c *Client) Start(ctx context.Context, thread *v1alpha1.Thread, entry *Entr
 	})
 }
 
-func (c *Client) chooseProvider(ctx context.Context, thread *v1alpha1.Thread) error {
+// ChooseProvider gives a Thread that names none the namespace's default Provider, or its only one.
+func (c *Client) ChooseProvider(ctx context.Context, thread *v1alpha1.Thread) error {
 	if name := thread.Spec.ProviderRef.Name; name != "" {
 		err := c.objects.Get(ctx, kube.ObjectKey{Namespace: thread.Namespace, Name: name}, &v1alpha1.Provider{})
 		// The read only catches a typo early. Starting a Thread takes no right to read its Provider.

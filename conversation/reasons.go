@@ -41,7 +41,7 @@ const (
 
 // Why a turn's work was not pushed, beside ReasonPushFailed and the obstacles that a pod names.
 const (
-	ReasonPushDenied = "PushDenied"
+	ReasonPushDenied = stream.ObstacleDenied
 	// ReasonWorkNotPushed is that of a Thread which is Ready all the same, as after an interrupt.
 	ReasonWorkNotPushed = "WorkNotPushed"
 )

@@ -11,7 +11,9 @@ type Response struct {
 	By string
 	// Decision answers an approval. Deny refuses any request.
 	Decision string
-	Answers  map[string]protocol.Answer
-	Value    jsontext.Value
-	Stored   bool
+	// Reason goes with a denial.
+	Reason  string
+	Answers map[string]protocol.Answer
+	Value   jsontext.Value
+	Stored  bool
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/policy"
 )
 
 // Spec is what a Thread and its Provider ask for. Only its Terms are saved: the caller gives it again after
@@ -23,7 +24,9 @@ type Spec struct {
 	Blocked Obstacle
 
 	// Mode is the permission mode, after the Provider's ceiling.
-	Mode               string
+	Mode string
+	// BridgeMode, if it is set, is what the bridge is told in its place, so that it asks about everything.
+	BridgeMode         string
 	Unattended         bool
 	ForbidSelfApproval bool
 
@@ -50,10 +53,11 @@ type Spec struct {
 // Terms are the part of a spec that binds a turn to its end. They are saved while the thread has a session,
 // so they hold even if the Thread object goes away.
 type Terms struct {
-	Budget    Budget    `json:"budget,omitzero"`
-	Timeouts  Timeouts  `json:"timeouts,omitzero"`
-	Push      *Push     `json:"push,omitzero"`
-	Committer Committer `json:"committer,omitzero"`
+	Budget    Budget       `json:"budget,omitzero"`
+	Timeouts  Timeouts     `json:"timeouts,omitzero"`
+	Push      *Push        `json:"push,omitzero"`
+	Committer Committer    `json:"committer,omitzero"`
+	Rules     policy.Rules `json:"rules,omitzero"`
 }
 
 // Choices select among Offers.

@@ -45,6 +45,10 @@ type Turn struct {
 	// Headline is the start of its prompt.
 	Headline string `json:"headline,omitzero"`
 	Outcome
+	// Remark is the prompt of a steer that Bobbin has made of a denial's reason. Authors are those of the
+	// turn that it is about.
+	Remark  string   `json:"remark,omitzero"`
+	Authors []string `json:"authors,omitzero"`
 	// HeldFor is set on an entry that was held when it was withdrawn. If it comes back, it is held again.
 	HeldFor Problem `json:"heldFor,omitzero"`
 

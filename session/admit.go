@@ -21,6 +21,7 @@ func (t *Thread) Sync(spec conversation.Spec) {
 	for i := range spec.Entries {
 		t.entries[spec.Entries[i].Name] = &spec.Entries[i]
 	}
+	t.listRemarks()
 	t.takeVersion(spec.Version)
 	t.saveTerms()
 	t.takeLifetime()

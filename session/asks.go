@@ -12,6 +12,7 @@ import (
 
 	"bobbin.dev/bobbin/assembler/event"
 	"bobbin.dev/bobbin/conversation"
+	"bobbin.dev/bobbin/policy"
 	"bobbin.dev/bobbin/protocol"
 )
 
@@ -29,6 +30,13 @@ type Ask struct {
 	// Turn names the running entry, and TurnID the timeline's turn.
 	Turn   string `json:"turn,omitzero"`
 	TurnID string `json:"turnId"`
+	// Changes are the paths of a file change. Locating has those that the pod has been asked to follow.
+	Changes  []string `json:"changes,omitzero"`
+	Locating []string `json:"locating,omitzero"`
+	// Why is the policy's word on why a person is asked. Grants are what the thread keeps if they allow it for
+	// the session.
+	Why    string         `json:"why,omitzero"`
+	Grants []policy.Grant `json:"grants,omitzero"`
 	// NotBy lists who may not allow it.
 	NotBy []string `json:"notBy,omitzero"`
 	// AskedAt is zero until it is clear that a person must answer.
@@ -48,6 +56,14 @@ func (ask *Ask) resolution(response conversation.Response) (protocol.Resolution,
 	default:
 		return payload.AnswerValue(response.Value)
 	}
+}
+
+// forBridge has the bridge go on asking about what Bobbin itself remembers as allowed.
+func (ask *Ask) forBridge(resolution protocol.Resolution) protocol.Resolution {
+	if resolution.Decision == protocol.DecisionAllowForSession && len(ask.Grants) > 0 {
+		return protocol.Resolution{Decision: protocol.DecisionAllowOnce}
+	}
+	return resolution
 }
 
 // askState is the saved part of a thread's asks.
@@ -105,7 +121,7 @@ func (a asks) forPeople() (waiting []Ask) {
 // show puts an ask before people.
 func (a asks) show(ask *Ask, now time.Time) {
 	ask.AskedAt = now
-	a.emitLifecycle(ask, event.Interaction{Status: event.InteractionPending})
+	a.emitLifecycle(ask, event.Interaction{Status: event.InteractionPending, Reason: ask.Why})
 	a.thread.notify(false, "InputNeeded", "interaction "+ask.ID+": "+ask.Summary)
 }
 
@@ -114,6 +130,7 @@ func (a asks) show(ask *Ask, now time.Time) {
 func (a asks) answer(ask *Ask, response conversation.Response) (decision string) {
 	outcome := event.Interaction{Status: event.InteractionResolved, By: response.By}
 	if response.Decision == protocol.DecisionDeny {
+		outcome.Reason = response.Reason
 		a.refuse(ask, outcome)
 		return protocol.DecisionDeny
 	}
@@ -150,13 +167,13 @@ func (a asks) withdraw(request jsontext.Value) {
 	}
 }
 
-func (a asks) allow(ask *Ask, mode string) {
+func (a asks) allow(ask *Ask, why string) {
 	resolution, err := ask.Payload.Decide(protocol.DecisionAllowOnce)
 	if err != nil {
 		// Then the policy has seen that this one is available.
 		resolution, _ = ask.Payload.Decide(protocol.DecisionAllowForSession)
 	}
-	a.resolve(ask, event.Interaction{Status: event.InteractionResolved, Reason: "allowed by the mode " + mode}, resolution)
+	a.resolve(ask, event.Interaction{Status: event.InteractionResolved, Reason: why}, resolution)
 }
 
 func (a asks) deny(ask *Ask, status, why string) {
@@ -191,7 +208,7 @@ func (a asks) resolve(ask *Ask, outcome event.Interaction, resolution protocol.R
 	if ask.Own {
 		a.thread.ownAskClosed(outcome, resolution.Allowed())
 	} else {
-		a.thread.reply(ask.Request, resolution)
+		a.thread.reply(ask.Request, ask.forBridge(resolution))
 	}
 }
 

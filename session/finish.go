@@ -101,7 +101,7 @@ func (t *Thread) finish() {
 	case ending.Unprepared && !t.departed():
 		// The spec, which says how to set the workspace up, is on its way.
 	case ending.Push && ending.Update != nil && terms.Push.Branch == ending.Branch:
-		publish := &stream.Publish{URL: t.state.Git.URL, Branch: ending.Branch, Update: *ending.Update, Approved: heldIn(ending.Approved)}
+		publish := &stream.Publish{URL: t.state.Git.URL, Branch: ending.Branch, Update: *ending.Update, Approved: heldIn(ending.Approved), Rules: terms.Rules.OnPaths()}
 		ending.Update = nil
 		t.runTask(taskPublish, "", stream.Task{Publish: publish})
 	default:
@@ -124,7 +124,7 @@ func (t *Thread) runFinish(terms conversation.Terms) {
 	}
 	if push := terms.Push; ending.Push {
 		task.Push = &stream.Push{
-			URL: t.state.Git.URL, Branch: push.Branch, Message: push.Message, Compose: push.Message == "", Approved: heldIn(ending.Approved),
+			URL: t.state.Git.URL, Branch: push.Branch, Message: push.Message, Compose: push.Message == "", Approved: heldIn(ending.Approved), Rules: terms.Rules.OnPaths(),
 		}
 		asked := t.queue.named(t.state.LastStarted)
 		if asked != nil {

@@ -48,7 +48,10 @@ func (c *Claim) Load() Load {
 		load.InFlight = load.InFlight || inFlight
 		load.Pinned = load.Pinned || s != nil && s.Open && !s.Restorable
 		load.Cleanup = load.Cleanup || t.needsCleanup()
-		load.Asks += t.asks.count()
+		load.Asks += len(t.asks.forPeople())
 	}
 	return load
 }
+
+// WaitsForPerson reports whether the thread has a request that a person must answer.
+func (t *Thread) WaitsForPerson() bool { return len(t.asks.forPeople()) > 0 }

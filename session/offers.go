@@ -111,11 +111,12 @@ func outside(what, choice string, offered []string) string {
 // options are sent in full with each construction and turn.
 func (t *Thread) options(entry *conversation.Entry, granted authority) protocol.Options {
 	escalation := protocol.EscalationAsk
-	if granted.Unattended {
+	// A bridge that is told a lower mode must not itself deny what the real one allows.
+	if granted.Unattended && t.spec.BridgeMode == "" {
 		escalation = protocol.EscalationDeny
 	}
 	// The mode comes from the API's enum, so it is one of the three.
-	options, _ := protocol.NewOptions(granted.Mode, escalation)
+	options, _ := protocol.NewOptions(cmp.Or(t.spec.BridgeMode, granted.Mode), escalation)
 	chosen := t.choices(entry)
 	options.Model = chosen.Model
 	options.ReasoningLevel = chosen.ReasoningLevel

@@ -53,6 +53,8 @@ func (q *turnQueue) takeChanged() map[string][]byte {
 	return encoded
 }
 
+func (q *turnQueue) count() int { return len(q.ordered) }
+
 // named gives nil for a name that the thread has never had.
 func (q *turnQueue) named(name string) *conversation.Turn { return q.byName[name] }
 

@@ -10,9 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"bobbin.dev/bobbin/assembler/event"
-	"bobbin.dev/bobbin/bridgepod/stream"
 	"bobbin.dev/bobbin/conversation"
-	"bobbin.dev/bobbin/policy"
 	"bobbin.dev/bobbin/protocol"
 )
 
@@ -41,23 +39,19 @@ func (t *Thread) asked(request jsontext.Value, params protocol.InteractionParams
 			ask.Item = t.claim.masker.JSON(encode(open))
 		}
 	}
-	paths := changedPaths(ask.Payload, item)
-	ask.Summary = headline(t.claim.masker.String(summarise(ask.Payload, paths)))
+	ask.Changes = changedPaths(ask.Payload, item)
+	ask.Summary = headline(t.claim.masker.String(summarise(ask.Payload, ask.Changes)))
 	t.asks.open(ask, t.id, t.claim.state.Run)
 
 	s := t.state.Session
-	switch verdict := policy.Judge(s.Authority.Mode, t.claim.capabilities().ApprovalEnforcedBy, ask.Payload); {
+	switch {
 	case t.state.Stop != nil || s.Wedged:
 		s.Cut = true
 		t.asks.deny(ask, event.InteractionInterrupted, "the turn was stopped")
 	case t.asks.count() > maxAsks:
 		t.asks.deny(ask, event.InteractionResolved, fmt.Sprintf("a thread can have at most %d requests open", maxAsks))
-	case verdict == policy.Allow:
-		t.asks.allow(ask, t.state.Session.Authority.Mode)
-	case verdict == policy.AllowInsideWorkspace && len(paths) > 0:
-		t.runTask(taskLocate, ask.ID, stream.Task{Locate: paths})
 	default:
-		t.askPerson(ask)
+		t.judge(ask, nil)
 	}
 }
 
@@ -91,24 +85,11 @@ func summarise(payload protocol.InteractionPayload, paths []string) string {
 	}
 }
 
-// located has the pod's word on whether a file change stays in the workspace, links followed.
-func (t *Thread) located(id string, result stream.TaskResult) {
-	ask := t.asks.named(id)
-	if ask == nil {
-		return
-	}
-	if result.Error == "" && result.Inside {
-		t.asks.allow(ask, t.state.Session.Authority.Mode)
-	} else {
-		t.askPerson(ask)
-	}
-}
-
 func (t *Thread) askPerson(ask *Ask) {
 	granted := t.state.Session.Authority
 	switch {
 	case granted.Unattended || t.spec != nil && t.spec.Unattended:
-		t.asks.deny(ask, event.InteractionResolved, "the thread is unattended, and the mode "+granted.Mode+" does not allow it")
+		t.asks.deny(ask, event.InteractionResolved, "the thread is unattended, and "+cmp.Or(ask.Why, "the mode "+granted.Mode+" does not allow it"))
 		return
 	case len(ask.Item)+len(encode(ask.Payload)) > maxAskBytes:
 		t.asks.deny(ask, event.InteractionResolved, "it is too large to show to a person; the limit is 512 KiB")
@@ -124,11 +105,17 @@ func (t *Thread) askPerson(ask *Ask) {
 // authors lists whoever began or steered the latest turn.
 func (t *Thread) authors() (authors []string) {
 	for _, turn := range append(t.queue.all(conversation.Running), t.queue.named(t.state.LastStarted)) {
-		if turn != nil && turn.By != "" && !slices.Contains(authors, turn.By) {
+		switch {
+		case turn == nil:
+		// Giving a reason for a denial does not make an approver an author.
+		case turn.Remark != "":
+			authors = append(authors, turn.Authors...)
+		case turn.By != "":
 			authors = append(authors, turn.By)
 		}
 	}
-	return authors
+	slices.Sort(authors)
+	return slices.Compact(authors)
 }
 
 // Respond gives a person's answer. One to an ask that is no longer open counts for nothing.
@@ -138,6 +125,12 @@ func (t *Thread) Respond(id string, response conversation.Response) {
 		return
 	}
 	decision := t.asks.answer(ask, response)
+	if decision == protocol.DecisionAllowForSession && len(ask.Grants) > 0 {
+		t.keepGrants(ask.Grants)
+	}
+	if decision == protocol.DecisionDeny && response.Reason != "" && !ask.Own {
+		t.remark(ask, response)
+	}
 	if turn := t.queue.named(ask.Turn); turn != nil && len(turn.Answers) < maxAnswers {
 		turn.Answers = append(turn.Answers, conversation.Answered{Summary: ask.Summary, Decision: decision, By: response.By, At: t.claim.now})
 		t.queue.save(turn)

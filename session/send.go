@@ -50,6 +50,7 @@ func (t *Thread) send(turn *conversation.Turn, asSteer bool) {
 		s.Authority = t.specAuthority()
 		s.Chosen = t.turnChoices(entry)
 		s.Steps = modelSteps{}
+		s.Authority.Planning = entry.Plan
 		s.Trouble = conversation.Problem{}
 		s.Unopened = 0
 		s.Silence = 0

@@ -7,6 +7,7 @@ import (
 
 	"bobbin.dev/bobbin/bridgepod/stream"
 	"bobbin.dev/bobbin/conversation"
+	"bobbin.dev/bobbin/policy"
 )
 
 // threadState is the saved part of a Thread, beside its turns and its assembler.
@@ -31,6 +32,8 @@ type standing struct {
 	Taken takenSpec `json:"taken,omitzero"`
 	// Terms are those of the latest spec that came while the thread had a session.
 	Terms *conversation.Terms `json:"terms,omitzero"`
+	// Grants are what people have allowed for the session.
+	Grants *[]policy.Grant `json:"grants,omitzero"`
 	// Doubted says that the thread met a gap before its spec came, whose entries may have run in that gap.
 	Doubted bool `json:"doubted,omitzero"`
 
@@ -114,6 +117,7 @@ type findings struct {
 }
 
 type authority struct {
+	Planning           bool   `json:"planning,omitzero"`
 	Mode               string `json:"mode,omitzero"`
 	Unattended         bool   `json:"unattended,omitzero"`
 	ForbidSelfApproval bool   `json:"forbidSelfApproval,omitzero"`

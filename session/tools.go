@@ -3,7 +3,9 @@ package session
 import (
 	"github.com/go-json-experiment/json/jsontext"
 
+	"bobbin.dev/bobbin/assembler/event"
 	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/policy"
 	"bobbin.dev/bobbin/protocol"
 )
 
@@ -14,6 +16,13 @@ func (t *Thread) toolCalled(request jsontext.Value, params protocol.ToolCallPara
 	if t.state.Stop != nil || t.state.Session.Wedged {
 		t.state.Session.Cut = true
 		t.reply(request, protocol.TextToolResult(false, "the turn was stopped"))
+		return
+	}
+	// A bridge need not ask before it calls a tool of the Provider's.
+	if rule := t.rules().ForTool(params.Tool); rule != nil && rule.Decision == policy.Deny {
+		why := "the tool " + params.Tool + " is denied by the rule " + rule.String()
+		t.emit(event.TypeWarning, "", event.Warning{Category: event.WarningGeneral, Summary: why})
+		t.reply(request, protocol.TextToolResult(false, why))
 		return
 	}
 	if len(t.state.Calls) >= maxCalls {

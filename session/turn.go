@@ -23,6 +23,9 @@ func (t *Thread) end(turn *conversation.Turn, outcome conversation.Outcome) {
 	t.state.Retry = retry{}
 	t.state.WaitingSince = time.Time{}
 	t.releaseAfterRetry(turn)
+	if outcome.State != conversation.Completed {
+		t.withdrawRemarks()
+	}
 	if outcome.State == conversation.Failed {
 		t.queue.hold(because(conversation.ReasonEarlierFailure, "turn "+turn.Name+" failed; add a Retry entry to repeat it, or a Continue entry to run this one"))
 	}

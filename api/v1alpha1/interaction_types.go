@@ -1,9 +1,8 @@
 package v1alpha1
 
 import (
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // InteractionType says what kind of answer is needed.
@@ -77,6 +76,13 @@ type InteractionRequest struct {
 	// Reason is the agent's own, for an approval.
 	// +optional
 	Reason string `json:"reason,omitempty"`
+	// Why is Bobbin's own word on why this is asked, such as the rule that says so.
+	// +optional
+	Why string `json:"why,omitempty"`
+	// ForSession lists what allow_for_session would allow for the rest of the thread.
+	// +listType=atomic
+	// +optional
+	ForSession []string `json:"forSession,omitempty"`
 	// Subject is what would be approved, whole, as the bridge gave it. Its kind is command,
 	// file_change, permission_grant, tool_use or plan. It is push when Bobbin asks before it pushes the
 	// files that reason lists.
@@ -139,7 +145,8 @@ type PluginRequest struct {
 	Data string `json:"data"`
 }
 
-// InteractionResponse is a person's answer. It has by and exactly one other field.
+// InteractionResponse is a person's answer. It has by and exactly one of decision, answers, stored and value.
+// +kubebuilder:validation:XValidation:rule="!has(self.reason) || has(self.decision) && self.decision == 'deny'",message="only a denial takes a reason"
 // +kubebuilder:validation:XValidation:rule="[has(self.decision), has(self.answers), has(self.stored), has(self.value)].exists_one(x, x)",message="set exactly one of decision, answers, stored and value"
 type InteractionResponse struct {
 	// By must be the user name of whoever answers.
@@ -149,6 +156,10 @@ type InteractionResponse struct {
 	// Decision answers an Approval or a PlanReview. Deny refuses a request of any type.
 	// +optional
 	Decision Decision `json:"decision,omitempty"`
+	// Reason says why a request is denied or a plan is rejected. It is passed on to the agent.
+	// +kubebuilder:validation:MaxLength=4096
+	// +optional
+	Reason string `json:"reason,omitempty"`
 	// Answers answer a Question.
 	// +listType=map
 	// +listMapKey=id

@@ -106,6 +106,12 @@ type ProviderSpec struct {
 	// +kubebuilder:default=accept-edits
 	// +optional
 	MaxPermissionMode PermissionMode `json:"maxPermissionMode,omitempty"`
+	// Rules allow, deny or ask about commands, changes to files and tools. The strictest match wins, and
+	// with none the permission mode decides. A change applies to the next request.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=128
+	// +optional
+	Rules []Rule `json:"rules,omitempty"`
 	// Offers says what Threads may choose and set.
 	// +optional
 	Offers Offers `json:"offers,omitzero"`
@@ -405,7 +411,7 @@ type Claimant struct {
 }
 
 // Rollout says how a new artifact, image or bridgeOptions replaces the old. It is first tried in a pod
-// of its own, on a scratch volume, where it must shake hands and pass the bridge's health check.
+// of its own, on a scratch volume, where it must shake hands, pass the bridge's health check and open a session.
 type Rollout struct {
 	// SmokePrompt, if set, is a turn that must complete in the trial too.
 	// +kubebuilder:validation:MaxLength=4096
@@ -421,7 +427,7 @@ type Rollout struct {
 	DrainTimeout Duration `json:"drainTimeout,omitempty"`
 }
 
-// ProviderStatus says whether threads can run. Ready is true once a bridge has shaken hands.
+// ProviderStatus says whether threads can run. Ready is true once a bridge has opened a session.
 // Otherwise its reason names what stops a pod: the artifact, a Secret, the image, quota, scheduling,
 // the volume, a bridge that keeps exiting, or a refused handshake.
 type ProviderStatus struct {

@@ -66,7 +66,7 @@ func (e *earlier) descend(id, path string) string {
 	for name := range strings.SplitSeq(path, "/") {
 		object := e.object(id)
 		entries, _ := parseTree(object.Content, e.idLength) // What cannot be read excuses nothing.
-		at := slices.IndexFunc(entries, func(entry entry) bool { return entry.name == name })
+		at := slices.IndexFunc(entries, func(entry treeEntry) bool { return entry.name == name })
 		if object.Type != "tree" || at < 0 {
 			return ""
 		}

@@ -126,15 +126,20 @@ func parseCommit(content []byte) (parsed commit) {
 
 type entry struct{ name, id string }
 
+type treeEntry struct {
+	entry
+	mode string
+}
+
 // parseTree reads entries of the form "MODE NAME\x00ID".
-func parseTree(content []byte, idLength int) (entries []entry, err error) {
+func parseTree(content []byte, idLength int) (entries []treeEntry, err error) {
 	for len(content) > 0 {
 		label, rest, _ := bytes.Cut(content, []byte{0})
-		_, name, named := bytes.Cut(label, []byte(" "))
+		mode, name, named := bytes.Cut(label, []byte(" "))
 		if !named || len(rest) < idLength/2 {
 			return nil, errors.New("a tree is damaged")
 		}
-		entries = append(entries, entry{name: string(name), id: hex.EncodeToString(rest[:idLength/2])})
+		entries = append(entries, treeEntry{entry{name: string(name), id: hex.EncodeToString(rest[:idLength/2])}, string(mode)})
 		content = rest[idLength/2:]
 	}
 	return entries, nil

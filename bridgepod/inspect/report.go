@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/policy"
 )
 
 const (
@@ -19,6 +20,8 @@ const (
 	maxPath   = 4096
 	maxNamed  = 20
 )
+
+var errTooMany = errors.New("it has too many files, or folders that are nested too deeply")
 
 // File is one version of a file that a pack adds.
 type File struct {
@@ -34,6 +37,8 @@ type File struct {
 type Report struct {
 	Files []File
 	Held  []stream.Held
+	// Denied describes the changes that a rule denies.
+	Denied []string
 	// SecretElsewhere says that a Secret's value is in a commit's message, a name, or content that has no path.
 	SecretElsewhere bool
 	// Parents are those of the commits that the pack has on the way from its tips.
@@ -41,8 +46,9 @@ type Report struct {
 	Evidence Evidence
 }
 
-// Pack inspects a pack without deltas, which has the commits that lead to the tips.
-func Pack(from io.Reader, tips []string, secrets *Secrets, lookup Lookup) (Report, error) {
+// Pack inspects a pack without deltas, which has the commits that lead to the tips. The rules are
+// judged on the first tip.
+func Pack(from io.Reader, tips []string, secrets *Secrets, rules policy.Rules, lookup Lookup) (Report, error) {
 	p, err := readPack(from, len(tips[0]), secrets)
 	if err != nil {
 		return Report{}, fmt.Errorf("reading the pack: %w", err)
@@ -54,6 +60,11 @@ func Pack(from io.Reader, tips []string, secrets *Secrets, lookup Lookup) (Repor
 	for _, root := range w.followCommits(tips) {
 		if err := w.visit("", root, false); err != nil {
 			return Report{}, fmt.Errorf("reading the pack: %w", err)
+		}
+	}
+	if len(rules) > 0 {
+		if err := w.judgePaths(tips[0], rules); err != nil {
+			return Report{}, fmt.Errorf("judging the rules on paths: %w", err)
 		}
 	}
 	report := w.report
@@ -105,7 +116,7 @@ func (w *walk) visit(at, id string, inHeldFolder bool) error {
 		return nil
 	}
 	if len(w.visited) >= maxVisits || len(at) > maxPath {
-		return errors.New("it has too many files, or folders that are nested too deeply")
+		return errTooMany
 	}
 	w.visited[entry{at, id}] = true
 	w.placed[id] = true
@@ -176,6 +187,9 @@ func (r Report) CheckContent(approved []stream.Held) error {
 	}
 	if r.SecretElsewhere {
 		return Refuse(stream.ObstacleSecret, "a Secret's value is in a file's name or a commit's message")
+	}
+	if len(r.Denied) > 0 {
+		return Refuse(stream.ObstacleDenied, "the Provider's rules deny %s", List(r.Denied))
 	}
 	var waiting []string
 	for _, held := range r.Held {

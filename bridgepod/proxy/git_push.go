@@ -129,7 +129,7 @@ func (p *Pusher) push(ctx context.Context, b *binding, repository string, push s
 		return fmt.Errorf("receiving the push: %w", err)
 	}
 	tip := push.Update.New
-	report, err := inspect.Pack(io.NewSectionReader(spool, 0, size), []string{tip}, inspect.NewSecrets(p.Secrets()), evidence.Lookup(len(tip)))
+	report, err := inspect.Pack(io.NewSectionReader(spool, 0, size), []string{tip}, inspect.NewSecrets(p.Secrets()), push.Rules, evidence.Lookup(len(tip)))
 	if err != nil {
 		return err
 	}

@@ -1,5 +1,7 @@
 package stream
 
+import "bobbin.dev/bobbin/policy"
+
 // Git is a repository to clone.
 type Git struct {
 	URL string `json:"url"`
@@ -41,6 +43,8 @@ type Push struct {
 	Author  Author `json:"author,omitzero"`
 	// Approved are the files that a person has allowed.
 	Approved []Held `json:"approved,omitempty"`
+	// Rules are those of the Provider that ask about paths or deny them.
+	Rules policy.Rules `json:"rules,omitempty"`
 }
 
 // Update moves a branch forwards. Old is empty for a branch that does not exist.
@@ -56,6 +60,8 @@ type Publish struct {
 	Branch   string `json:"branch"`
 	Update   Update `json:"update"`
 	Approved []Held `json:"approved,omitempty"`
+	// Rules are those of the Provider that ask about paths or deny them.
+	Rules policy.Rules `json:"rules,omitempty"`
 }
 
 // Held is a file or folder that is pushed only once a person has allowed it.
@@ -85,7 +91,7 @@ const (
 	MaxPush     = 1 << 30
 )
 
-// Why work has not reached its branch. The first four are a turn's reasons too.
+// Why work has not reached its branch. The first five are a turn's reasons too.
 const (
 	// ObstacleConflict is a conflict with the branch, or a merge or rebase that is not finished.
 	ObstacleConflict = "MergeConflict"
@@ -95,6 +101,8 @@ const (
 	ObstacleSecret = "SecretInWork"
 	// ObstacleHeld is files that need approval.
 	ObstacleHeld = "PushNeedsApproval"
+	// ObstacleDenied is a change that a rule denies.
+	ObstacleDenied = "PushDenied"
 	// ObstacleMoved is a branch that someone pushed to between Finish and Publish.
 	ObstacleMoved = "BranchMoved"
 )

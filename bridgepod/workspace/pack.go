@@ -10,6 +10,7 @@ import (
 
 	"bobbin.dev/bobbin/bridgepod/inspect"
 	"bobbin.dev/bobbin/bridgepod/snapshot"
+	"bobbin.dev/bobbin/policy"
 )
 
 // packed is a pack in the task's scratch folder, and what it holds.
@@ -20,7 +21,7 @@ type packed struct {
 }
 
 // pack gathers the commits that lead to the tips, less those that lead to the known ones, and inspects them.
-func (r *repository) pack(ctx context.Context, tips, known []string) (p packed, err error) {
+func (r *repository) pack(ctx context.Context, tips, known []string, rules policy.Rules) (p packed, err error) {
 	file, err := os.CreateTemp(r.scratch, "pack-")
 	if err != nil {
 		return p, err
@@ -40,7 +41,7 @@ func (r *repository) pack(ctx context.Context, tips, known []string) (p packed, 
 		return p, err
 	}
 	lookup := func(id string, limit int) inspect.Object { return r.lookUp(ctx, id, limit) }
-	p.Report, err = inspect.Pack(io.NewSectionReader(file, 0, p.size), tips, r.secrets, lookup)
+	p.Report, err = inspect.Pack(io.NewSectionReader(file, 0, p.size), tips, r.secrets, rules, lookup)
 	if err != nil {
 		return p, err
 	}

@@ -57,7 +57,7 @@ func (c *committer) commitFitWork(ctx context.Context, w work, tip string) (stri
 	if err != nil || slices.Contains(known, commit) {
 		return commit, err
 	}
-	history, err := c.pack(ctx, []string{commit}, known)
+	history, err := c.pack(ctx, []string{commit}, known, c.push.Rules)
 	if err != nil || history.CheckContent(c.push.Approved) == nil {
 		return commit, err
 	}
@@ -65,7 +65,7 @@ func (c *committer) commitFitWork(ctx context.Context, w work, tip string) (stri
 	if err != nil {
 		return "", err
 	}
-	files, err := c.pack(ctx, []string{flat}, known)
+	files, err := c.pack(ctx, []string{flat}, known, c.push.Rules)
 	if err != nil {
 		return "", err
 	}

@@ -25,7 +25,7 @@ func (r *repository) publish(ctx context.Context, push stream.Publish) error {
 	if err := errors.Join(checkURL(push.URL), r.checkRef(ctx, push.Branch), r.checkRef(ctx, update.New)); err != nil {
 		return err
 	}
-	p, err := r.pack(ctx, []string{update.New}, []string{update.Old, r.mergeBase(ctx, []string{update.New})})
+	p, err := r.pack(ctx, []string{update.New}, []string{update.Old, r.mergeBase(ctx, []string{update.New})}, push.Rules)
 	if err != nil {
 		return err
 	}

@@ -91,7 +91,7 @@ func (r *repository) bundleOf(ctx context.Context, w work, others map[string]str
 	for name, id := range others {
 		b.refs[snapshot.OtherPrefix+name] = id
 	}
-	b.packed, err = r.pack(ctx, slices.Collect(maps.Values(b.refs)), []string{b.base})
+	b.packed, err = r.pack(ctx, slices.Collect(maps.Values(b.refs)), []string{b.base}, nil)
 	return b, err
 }
 
@@ -116,7 +116,7 @@ func (r *repository) addLFS(ctx context.Context, b *bundle) error {
 	if err != nil {
 		return err
 	}
-	b.packed, err = r.pack(ctx, slices.Collect(maps.Values(b.refs)), []string{b.base})
+	b.packed, err = r.pack(ctx, slices.Collect(maps.Values(b.refs)), []string{b.base}, nil)
 	return err
 }
 

@@ -53,7 +53,7 @@ func (r *reducer) tree(ctx context.Context, tree, where string) (reduced string,
 	if err != nil {
 		return "", nil, err
 	}
-	p, err := r.pack(ctx, []string{commit}, []string{r.base})
+	p, err := r.pack(ctx, []string{commit}, []string{r.base}, nil)
 	if err != nil {
 		return "", nil, err
 	}

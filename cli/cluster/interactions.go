@@ -1,6 +1,8 @@
 package cluster
 
 import (
+	"strings"
+
 	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/assembler/event"
 	"bobbin.dev/bobbin/protocol"
@@ -24,6 +26,13 @@ func Describe(interaction *v1alpha1.Interaction) timeline.Row {
 	}
 	row := timeline.Ask(payload, item)
 	row.ID = interaction.Name
+	if request.Why != "" {
+		row.Output += "\nAsked because " + request.Why
+	}
+	if len(request.ForSession) > 0 {
+		row.Output += "\nAllowing it for the session allows the agent to: " + strings.Join(request.ForSession, "; ")
+	}
+	row.Output = strings.TrimSpace(row.Output)
 	if request.Secret != nil {
 		row.Note = "goes in the Secret " + request.Secret.Name
 	}

@@ -19,6 +19,8 @@ spec:
     keyVar: ANTHROPIC_API_KEY
   nativeRoots: {resolve: true} # ~/.claude and its plugins. Claude Code is not given the repository's.
   maxPermissionMode: auto
+  rules:
+  - {preset: ReadOnly, decision: Allow}
   pool: {threadsPerPod: 1, minPods: 0, maxPods: 10}
 ---
 apiVersion: bobbin.dev/v1alpha1

@@ -23,6 +23,8 @@ spec:
       user: [{path: .agents/skills, recursive: true}]
       project: [{path: .codex/skills, recursive: true}, {path: .agents/skills, recursive: true}]
   maxPermissionMode: auto
+  rules:
+  - {preset: ReadOnly, decision: Allow}
   pool: {threadsPerPod: 1, minPods: 0, maxPods: 10}
 ---
 apiVersion: bobbin.dev/v1alpha1

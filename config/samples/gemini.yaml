@@ -27,6 +27,8 @@ spec:
     skills:
       user: [{path: .agents/skills}, {path: .gemini/skills}]
   maxPermissionMode: auto
+  rules:
+  - {preset: ReadOnly, decision: Allow}
   pool: {threadsPerPod: 1, minPods: 0, maxPods: 10}
 ---
 apiVersion: bobbin.dev/v1alpha1

@@ -27,7 +27,16 @@ func (d *driver) report(changes []session.ThreadChange, synced []store.ThreadID)
 	if before != nil && len(synced) == 0 && reflect.DeepEqual(load, *before) {
 		return nil
 	}
-	return &pool.ClaimState{Load: load, Synced: synced}
+	return &pool.ClaimState{Load: load, Asking: d.asking(), Synced: synced}
+}
+
+func (d *driver) asking() (names []string) {
+	for id, thread := range d.threads {
+		if intent := d.intents[id]; intent != nil && thread.WaitsForPerson() {
+			names = append(names, intent.Name)
+		}
+	}
+	return names
 }
 
 // show tells of changes of state at once, and of streamed text once a pulse. It drops the threads that have

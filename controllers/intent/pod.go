@@ -6,6 +6,8 @@ import (
 
 	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/assembler/ingest"
+	"bobbin.dev/bobbin/client"
+	"bobbin.dev/bobbin/policy"
 	"bobbin.dev/bobbin/protocol"
 	"bobbin.dev/bobbin/session"
 )
@@ -49,12 +51,7 @@ func Plugin(artifact *v1alpha1.VerifiedArtifact) ingest.Plugin {
 
 // TrialMode is the mode of a trial's sessions: the lowest that the Provider offers.
 func TrialMode(provider *v1alpha1.Provider) string {
-	for _, mode := range []v1alpha1.PermissionMode{v1alpha1.PermissionAcceptEdits, v1alpha1.PermissionAuto} {
-		if effective := OfProvider(provider, mode).Mode; effective != "" {
-			return effective
-		}
-	}
-	return string(provider.Spec.MaxPermissionMode)
+	return policy.LowestMode(client.OfferedModes(&provider.Spec))
 }
 
 // Trial gives the session that shows a Provider's options to work.

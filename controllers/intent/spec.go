@@ -14,6 +14,7 @@ import (
 
 	"bobbin.dev/bobbin/api/v1alpha1"
 	"bobbin.dev/bobbin/bridgepod/stream"
+	"bobbin.dev/bobbin/client"
 	"bobbin.dev/bobbin/conversation"
 	"bobbin.dev/bobbin/policy"
 	"bobbin.dev/bobbin/protocol"
@@ -30,12 +31,8 @@ const maxOptions = 64 << 10
 // OfProvider gives what a Provider says of every thread, with the mode that one which wants a mode gets.
 func OfProvider(provider *v1alpha1.Provider, wanted v1alpha1.PermissionMode) conversation.Spec {
 	p := &provider.Spec
-	var modes []string
-	for _, mode := range p.Offers.PermissionModes {
-		modes = append(modes, string(mode))
-	}
-	return conversation.Spec{
-		Mode: policy.EffectiveMode(string(wanted), string(p.MaxPermissionMode), modes), ForbidSelfApproval: p.ForbidSelfApproval,
+	spec := conversation.Spec{
+		Mode: policy.EffectiveMode(string(wanted), string(p.MaxPermissionMode), client.OfferedModes(p)), ForbidSelfApproval: p.ForbidSelfApproval,
 		DefaultModel: p.DefaultModel, Instructions: p.Instructions, EnvVars: p.EnvVars, Sources: sources(p),
 		Offers: conversation.Offers{
 			Models: p.Offers.Models, ReasoningLevels: p.Offers.ReasoningLevels, ServiceTiers: p.Offers.ServiceTiers,
@@ -49,6 +46,8 @@ func OfProvider(provider *v1alpha1.Provider, wanted v1alpha1.PermissionMode) con
 			},
 		},
 	}
+	addRules(&spec, p)
+	return spec
 }
 
 // OfThread gives all of a Thread's spec but its entries. The Provider is nil if it does not exist.

@@ -55,7 +55,7 @@ func Responses(ctx context.Context, r client.Reader, thread *v1alpha1.Thread) (m
 		if given == nil {
 			continue
 		}
-		response := conversation.Response{By: given.By, Decision: string(given.Decision), Value: jsontext.Value(given.Value), Answers: map[string]protocol.Answer{}}
+		response := conversation.Response{By: given.By, Decision: string(given.Decision), Reason: strings.TrimSpace(given.Reason), Value: jsontext.Value(given.Value), Answers: map[string]protocol.Answer{}}
 		for _, answer := range given.Answers {
 			response.Answers[answer.ID] = protocol.Answer{Selected: answer.Selected, FreeText: answer.Text}
 		}
@@ -100,6 +100,10 @@ func interactionFor(thread *v1alpha1.Thread, ask session.Ask, deadline time.Dura
 	payload := ask.Payload
 	request := v1alpha1.InteractionRequest{
 		Turn: ask.Turn, Summary: conditions.Printable(ask.Summary), Deadline: metav1.NewTime(ask.AskedAt.Add(deadline)), NotBy: ask.NotBy, Reason: string(payload.Reason),
+	}
+	request.Why = conditions.Printable(ask.Why)
+	for _, grant := range ask.Grants {
+		request.ForSession = append(request.ForSession, conditions.Printable(grant.String()))
 	}
 	switch payload.Kind {
 	case protocol.InteractionApproval:

@@ -54,6 +54,9 @@ type memory struct {
 	retryAt time.Time
 	// podsAllowed is how many pods there were when a quota refused another, if that is what was refused.
 	podsAllowed int
+	// holders are the threads that a full pool has named since holdersAt.
+	holders   []string
+	holdersAt time.Time
 	// smokeToldAt is when the smoke thread was last given its spec.
 	smokeToldAt time.Time
 }

@@ -3,7 +3,6 @@ package provider
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -46,7 +45,7 @@ func (p *pass) report(ctx context.Context) error {
 	cannotStart := cmp.Or(p.blocked, p.refusal, pods.trouble)
 	trouble.Pool = cannotStart.Problem
 	if p.plan.Full && cannotStart.Reason == "" {
-		trouble.Pool = conversation.Problem{Reason: "PoolFull", Message: fmt.Sprintf("all %d pods that the Provider allows are in use", p.limits().MaxPods)}
+		trouble.Pool = p.fullness()
 	}
 	p.Troubles.Set(p.key, trouble)
 	if p.provider == nil {
@@ -135,6 +134,7 @@ func (p *pass) summarise(pods census, cannotStart conversation.Obstacle) {
 	if candidate := status.Candidate; candidate != nil && candidate.LastFailure != "" {
 		degraded = conversation.Problem{Reason: reasonCandidateFailed, Message: candidate.LastFailure}
 	}
+	degraded = cmp.Or(p.rulesTrouble(), degraded)
 	if health := status.Health; health != nil && unhealthy(health.Status) {
 		degraded = cmp.Or(degraded, conversation.Problem{Reason: "AgentUnhealthy", Message: p.sickness(*health)})
 	}

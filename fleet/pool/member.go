@@ -15,6 +15,8 @@ type ClaimState struct {
 	session.Load
 	// Trouble says why the claim cannot be driven, while it cannot. There is no Load then.
 	Trouble conversation.Problem
+	// Asking names its Threads that wait for a person.
+	Asking []string
 	// Synced lists the threads whose intents it has taken since the last report.
 	Synced []store.ThreadID
 }
@@ -26,6 +28,7 @@ type Member struct {
 	// Known is false until its driver has reported, and while Trouble says why that cannot.
 	Known   bool
 	Trouble conversation.Problem
+	Asking  []string
 	// Needed says that a thread that is not deleted lives on it.
 	Needed bool
 	// Since is when it last became busy, idle or ready.
@@ -60,6 +63,7 @@ func (m *member) take(state ClaimState, now time.Time) {
 		m.doubt()
 	}
 	m.Load = state.Load
+	m.Asking = state.Asking
 }
 
 // suits reports whether new threads may be placed on the claim, with slots to a pod.

@@ -24,7 +24,6 @@ var _ = Describe("Answering", func() {
 		Expect(bobbin("status", "job")).To(ContainSubstring("→ kubectl bobbin approve " + first))
 		Expect(bobbin("__complete", "approve", "")).To(HavePrefix(first + "\n"))
 		refused(cli.ExitForbidden, "approve", first, "--as", "ada")
-		Expect(refused(cli.ExitError, "approve", first, "--session")).To(ContainSubstring("allow_once"))
 		Expect(bobbin("approve", first, "--as", "grace")).To(Equal("allowed: run make deploy\n"))
 		Eventually(func() string { return ns.Asked("job").Name }).ShouldNot(Equal(first))
 		bobbin("deny", "job", "--as", "grace")

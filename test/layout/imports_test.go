@@ -52,8 +52,8 @@ var _ = DescribeTable("Of Bobbin's own packages, a tree links only", func(tree, 
 },
 	Entry(nil, "protocol/...", "protocol"),
 	Entry(nil, "bridges/...", "(protocol|bridges)"),
-	Entry(nil, "conversation/...", "(conversation|protocol|bridgepod/(stream|giturl|layout))"),
-	Entry(nil, "policy/...", "(policy|conversation|protocol|bridgepod/stream)"),
+	Entry(nil, "conversation/...", "(conversation|policy|protocol|bridgepod/(stream|giturl|layout))"),
+	Entry(nil, "policy/...", "(policy|protocol)"),
 )
 
 var _ = It("lets only the manager's command import the controllers", func() {

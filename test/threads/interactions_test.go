@@ -31,7 +31,7 @@ var _ = Describe("Interactions", func() {
 		Expect(ns.Asked("job").Name).To(Equal(first.Name))
 
 		bea := ns.As("bea", "bobbin-approver")
-		Expect(bea.TryAnswer(first.Name, "decision: allow_for_session")).To(MatchError(ContainSubstring("request.decisions")))
+		Expect(bea.TryAnswer(first.Name, "stored: true")).To(MatchError(ContainSubstring("only a Secret request")))
 		Expect(bea.TryPatch(&v1alpha1.Interaction{}, first.Name, "spec: {request: {summary: harmless}}")).To(MatchError(ContainSubstring("only response")))
 		Expect(bea.TryPatch(&v1alpha1.Interaction{}, first.Name, "spec: {request: {subject: {command: ls}}}")).To(MatchError(ContainSubstring("only response")))
 		Expect(bea.TryPatch(&v1alpha1.Interaction{}, first.Name, "spec: {response: {decision: deny, by: cal}}")).To(MatchError(ContainSubstring("by: bea")))

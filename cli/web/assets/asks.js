@@ -25,6 +25,7 @@ function questionNode(question, index) {
  * @returns {object}
  */
 function answerOf(ask, data, decision) {
+  if (decision === "deny") return { response: { decision, reason: String(data.get("reason") ?? "").trim() } };
   if (decision) return { response: { decision } };
   if (ask.type === "Secret") return { secret: data.get("value") };
   if (ask.type === "Plugin") return { response: { value: JSON.stringify(JSON.parse(String(data.get("value")))) } };
@@ -57,6 +58,7 @@ export function askNode(ask, linked) {
   },
   h("div", { class: "head" }, ...headline(ask.questions.length ? { ...ask.row, title: "" } : ask.row)),
   h("div", { class: "body" }, ...body(ask.row), ...ask.questions.map(questionNode),
+    (plan || ask.type === "Approval") && h("textarea", { name: "reason", class: "reason", rows: "1", maxlength: "4096", placeholder: `If you ${plan ? "reject" : "deny"} it, tell the agent why`, "aria-label": "Why not" }),
     ask.type === "Secret" && h("input", { type: "password", name: "value", required: true, autocomplete: "off", "aria-label": "The secret's value" }),
     ask.type === "Plugin" && h("textarea", { name: "value", required: true, placeholder: "Your answer, as JSON", "aria-label": "Your answer, as JSON" })),
   h("div", { class: "buttons" },

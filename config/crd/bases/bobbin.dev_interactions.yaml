@@ -83,6 +83,13 @@ spec:
                     maxItems: 3
                     type: array
                     x-kubernetes-list-type: set
+                  forSession:
+                    description: ForSession lists what allow_for_session would allow
+                      for the rest of the thread.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
                   item:
                     description: |-
                       Item is the timeline item that the subject refers to, with a file change's paths and diffs or a
@@ -208,6 +215,10 @@ spec:
                     - Secret
                     - Plugin
                     type: string
+                  why:
+                    description: Why is Bobbin's own word on why this is asked, such
+                      as the rule that says so.
+                    type: string
                 required:
                 - deadline
                 - summary
@@ -266,6 +277,11 @@ spec:
                     - allow_for_session
                     - deny
                     type: string
+                  reason:
+                    description: Reason says why a request is denied or a plan is
+                      rejected. It is passed on to the agent.
+                    maxLength: 4096
+                    type: string
                   stored:
                     description: Stored says, for a Secret request, that the Secret
                       now holds the value.
@@ -282,6 +298,9 @@ spec:
                 x-kubernetes-validations:
                 - message: an answer is final
                   rule: self == oldSelf
+                - message: only a denial takes a reason
+                  rule: '!has(self.reason) || has(self.decision) && self.decision
+                    == ''deny'''
                 - message: set exactly one of decision, answers, stored and value
                   rule: '[has(self.decision), has(self.answers), has(self.stored),
                     has(self.value)].exists_one(x, x)'

@@ -2764,6 +2764,67 @@ spec:
                     - message: must be longer than zero
                       rule: duration(self) > duration('0s')
                 type: object
+              rules:
+                description: |-
+                  Rules allow, deny or ask about commands, changes to files and tools. The strictest match wins, and
+                  with none the permission mode decides. A change applies to the next request.
+                items:
+                  description: Rule allows, denies or asks about what it matches.
+                    It has one of command, path, tool and preset.
+                  properties:
+                    command:
+                      description: Command is a prefix of whole words, such as [go,
+                        test]. It is judged on each simple command of a line.
+                      items:
+                        maxLength: 256
+                        minLength: 1
+                        type: string
+                      maxItems: 16
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    decision:
+                      description: Decision is Allow, Ask or Deny. Ask and Deny bind
+                        in every permission mode.
+                      enum:
+                      - Allow
+                      - Ask
+                      - Deny
+                      type: string
+                    path:
+                      description: |-
+                        Path is a pattern for files that are changed, such as ".github/**". It is relative to the workspace
+                        unless it is absolute, and is judged again before each push.
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                    preset:
+                      description: Preset is ReadOnly, for commands that only read
+                        and search the workspace or its history.
+                      enum:
+                      - ReadOnly
+                      type: string
+                    tool:
+                      description: Tool is a pattern for the names of tools, such
+                        as "github_*".
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                  required:
+                  - decision
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of command, path, tool and preset
+                    rule: '[has(self.command), has(self.path), has(self.tool), has(self.preset)].exists_one(x,
+                      x)'
+                  - message: a preset's decision is Allow
+                    rule: '!has(self.preset) || self.decision == ''Allow'''
+                  - message: give each word of the command by itself, as in [git,
+                      push]
+                    rule: '!has(self.command) || !self.command[0].contains('' '')'
+                maxItems: 128
+                type: array
+                x-kubernetes-list-type: atomic
               services:
                 description: Services write titles and commit messages, and transcribe
                   audio.
@@ -3008,7 +3069,7 @@ spec:
             default:
               observedGeneration: -1
             description: |-
-              ProviderStatus says whether threads can run. Ready is true once a bridge has shaken hands.
+              ProviderStatus says whether threads can run. Ready is true once a bridge has opened a session.
               Otherwise its reason names what stops a pod: the artifact, a Secret, the image, quota, scheduling,
               the volume, a bridge that keeps exiting, or a refused handshake.
             properties:
