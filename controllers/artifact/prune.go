@@ -3,6 +3,7 @@ package artifact
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -16,7 +17,7 @@ func (r *Reconciler) Prune(ctx context.Context) error {
 	artifacts := &v1alpha1.BridgeArtifactList{}
 	providers := &v1alpha1.ProviderList{}
 	if err := errors.Join(r.List(ctx, artifacts), r.List(ctx, providers)); err != nil {
-		return err
+		return fmt.Errorf("listing the artifacts in use: %w", err)
 	}
 	var keep []string
 	for _, object := range artifacts.Items {

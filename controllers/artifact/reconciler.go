@@ -113,7 +113,7 @@ func (r *Reconciler) fetch(ctx context.Context, object *v1alpha1.BridgeArtifact)
 	_, err = r.Store.Blob(ctx, digest)
 	stored := err == nil
 	if !stored && !errors.Is(err, store.ErrNotFound) {
-		return nil, err
+		return nil, fmt.Errorf("looking for the artifact in the store: %w", err)
 	}
 	// Bytes that were verified stay so, whatever has become of their source.
 	if known := object.Status.Verified; known != nil && known.Digest == digest && cmp.Or(spec.ByteLength, known.ByteLength) == known.ByteLength && stored {
@@ -130,7 +130,7 @@ func (r *Reconciler) fetch(ctx context.Context, object *v1alpha1.BridgeArtifact)
 	}
 	file, err := r.Cache.Open(digest)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading the checked artifact: %w", err)
 	}
 	defer file.Close()
 	return verified, r.Store.PutBlob(ctx, digest, file)

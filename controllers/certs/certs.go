@@ -7,6 +7,7 @@ package certs
 import (
 	"context"
 	"crypto/tls"
+	"fmt"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -56,11 +57,11 @@ func (k *Keeper) Refresh(ctx context.Context, now time.Time) error {
 		secret.Namespace = k.Namespace
 		secret.Name = SecretName
 		if _, err := controllerutil.CreateOrUpdate(ctx, k.Client, secret, func() error { return rotate(secret, now) }); err != nil {
-			return err
+			return fmt.Errorf("renewing the Secret: %w", err)
 		}
 		serving, err := tls.X509KeyPair(secret.Data[corev1.TLSCertKey], secret.Data[corev1.TLSPrivateKeyKey])
 		if err != nil {
-			return err
+			return fmt.Errorf("reading the serving certificate: %w", err)
 		}
 		k.current.Store(&material{serving, slices.Concat(secret.Data[corev1.TLSCertKey], secret.Data[nextCert])})
 		return nil
@@ -78,7 +79,7 @@ func rotate(secret *corev1.Secret, now time.Time) error {
 		}
 		certificate, key, err := cert.GenerateSelfSignedCertKeyWithOptions(cert.SelfSignedCertKeyOptions{Host: ServerName, MaxAge: lifetime})
 		if err != nil {
-			return err
+			return fmt.Errorf("making a certificate: %w", err)
 		}
 		secret.Data = map[string][]byte{
 			corev1.TLSCertKey: secret.Data[nextCert], corev1.TLSPrivateKeyKey: secret.Data[nextKey], nextCert: certificate, nextKey: key,

@@ -2,6 +2,7 @@ package manager
 
 import (
 	"errors"
+	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -26,7 +27,7 @@ func connect(config *rest.Config, o Options) (ctrl.Manager, error) {
 	ours, err := labels.Parse(v1alpha1.LabelProvider)
 	err = errors.Join(err, clientscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("registering the kinds: %w", err)
 	}
 	caching := cache.Options{
 		DefaultTransform: trim,

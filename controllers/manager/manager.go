@@ -4,6 +4,7 @@ package manager
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"time"
 
@@ -33,7 +34,7 @@ func Run(ctx context.Context, config *rest.Config, o Options) (err error) {
 	p := &parts{Options: o}
 	p.mgr, err = connect(config, o)
 	if err != nil {
-		return err
+		return fmt.Errorf("connecting to the cluster: %w", err)
 	}
 	p.store, err = openStore(ctx, o.DataDir)
 	if err != nil {
@@ -44,10 +45,10 @@ func Run(ctx context.Context, config *rest.Config, o Options) (err error) {
 	defer p.fleet.Stop()
 	p.keeper = &certs.Keeper{Client: p.mgr.GetClient(), Namespace: o.Namespace}
 	if err := p.keeper.Refresh(ctx, time.Now()); err != nil {
-		return err
+		return fmt.Errorf("loading the certificates: %w", err)
 	}
 	if err := errors.Join(p.mgr.Add(p.keeper), p.addControllers(ctx), p.addTimeline(ctx), p.addProbes()); err != nil {
-		return err
+		return fmt.Errorf("setting the controllers up: %w", err)
 	}
 	return p.mgr.Start(ctx)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"sync/atomic"
@@ -65,7 +66,7 @@ func (s tlsServer) Start(ctx context.Context) error {
 	}
 	defer context.AfterFunc(ctx, func() { server.Close() })()
 	if err := server.ListenAndServeTLS("", ""); !errors.Is(err, http.ErrServerClosed) {
-		return err
+		return fmt.Errorf("serving TLS: %w", err)
 	}
 	return nil
 }

@@ -25,7 +25,7 @@ const (
 
 func openStore(ctx context.Context, dataDir string) (*store.Store, error) {
 	if err := os.MkdirAll(dataDir, 0o700); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("making the data folder: %w", err)
 	}
 	if dsn, set := os.LookupEnv(dsnVar); set {
 		return store.OpenPostgres(ctx, dsn)
@@ -63,7 +63,7 @@ func Maintain(ctx context.Context, args []string, dataDir string, in io.Reader, 
 		}
 		source, err := store.OpenSQLite(ctx, path)
 		if err != nil {
-			return err
+			return fmt.Errorf("opening the store: %w", err)
 		}
 		defer source.Close()
 		if command == "backup" {
@@ -77,15 +77,15 @@ func Maintain(ctx context.Context, args []string, dataDir string, in io.Reader, 
 func backup(ctx context.Context, source *store.Store, dataDir string, out io.Writer) error {
 	dir, err := os.MkdirTemp(dataDir, "backup")
 	if err != nil {
-		return err
+		return fmt.Errorf("making room for the copy: %w", err)
 	}
 	defer os.RemoveAll(dir)
 	if err := source.Backup(ctx, filepath.Join(dir, storeFile)); err != nil {
-		return err
+		return fmt.Errorf("copying the store: %w", err)
 	}
 	file, err := os.Open(filepath.Join(dir, storeFile))
 	if err != nil {
-		return err
+		return fmt.Errorf("reading the copy: %w", err)
 	}
 	defer file.Close()
 	_, err = io.Copy(out, file)
@@ -95,13 +95,13 @@ func backup(ctx context.Context, source *store.Store, dataDir string, out io.Wri
 func restore(ctx context.Context, dataDir string, in io.Reader, out io.Writer) error {
 	file, err := os.CreateTemp(dataDir, "restoring")
 	if err != nil {
-		return err
+		return fmt.Errorf("making room for the backup: %w", err)
 	}
 	defer os.Remove(file.Name())
 	size, err := io.Copy(file, in)
 	err = errors.Join(err, file.Sync(), file.Close())
 	if err != nil {
-		return err
+		return fmt.Errorf("receiving the backup: %w", err)
 	}
 	if size == 0 {
 		return errors.New("standard input is empty; with kubectl exec, pass -i")
@@ -114,7 +114,7 @@ func restore(ctx context.Context, dataDir string, in io.Reader, out io.Writer) e
 		return fmt.Errorf("that is not a whole backup: %w", err)
 	}
 	if err := os.Rename(file.Name(), filepath.Join(dataDir, restoredFile)); err != nil {
-		return err
+		return fmt.Errorf("keeping the backup for the next start: %w", err)
 	}
 	_, err = fmt.Fprintln(out, "The backup replaces the store when the manager next starts.")
 	return err
@@ -132,7 +132,7 @@ func move(ctx context.Context, source *store.Store, in io.Reader, out io.Writer)
 	}
 	target, err := store.OpenPostgres(ctx, dsn)
 	if err != nil {
-		return err
+		return fmt.Errorf("opening the new store: %w", err)
 	}
 	defer target.Close()
 	copied, err := source.CopyTo(ctx, target)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strconv"
 	"time"
 
@@ -48,7 +49,9 @@ func (p *pass) labelPods(ctx context.Context) (err error) {
 			"labels": map[string]string{v1alpha1.LabelBusy: strconv.FormatBool(busy)}, "annotations": map[string]string{podspec.AnnotationRoots: roots},
 		}})
 		target := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}}
-		err = errors.Join(err, client.IgnoreNotFound(p.Patch(ctx, target, client.RawPatch(types.MergePatchType, patch))))
+		if failure := p.Patch(ctx, target, client.RawPatch(types.MergePatchType, patch)); client.IgnoreNotFound(failure) != nil {
+			err = errors.Join(err, fmt.Errorf("labelling pod %s: %w", pod.Name, failure))
+		}
 	}
 	return err
 }
