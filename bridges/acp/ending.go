@@ -44,9 +44,12 @@ func (s *session) promptEnded(raw jsontext.Value, err error) {
 	clear(s.calls)
 	if s.api != nil {
 		ending := s.api.ending(s.ID, len(s.unread))
-		s.confirmSteers(len(s.unread) - ending.unread)
+		missed := s.confirmSteers(len(s.unread) - ending.unread)
 		if result.StopReason == "end_turn" {
 			s.EndMessageAs(ending.text)
+		}
+		if result.StopReason == "end_turn" && !ending.atLimit && !s.interrupted {
+			s.repeatSteers(missed)
 		}
 		if ending.atLimit && result.StopReason == "end_turn" {
 			result.StopReason = "max_tokens"
@@ -74,12 +77,22 @@ func (s *session) promptEnded(raw jsontext.Value, err error) {
 	}
 }
 
-// confirmSteers says that the agent has read the oldest steers, and forgets the others.
-func (s *session) confirmSteers(read int) {
-	for _, text := range s.unread[:read] {
-		s.SteerRead(text)
+// confirmSteers says that the agent has read the oldest steers, and gives up the others.
+func (s *session) confirmSteers(read int) (missed []steer) {
+	for _, taken := range s.unread[:read] {
+		s.SteerRead(taken.text)
 	}
+	missed = s.unread[read:]
 	s.unread = nil
+	return missed
+}
+
+// repeatSteers lets steers follow in the same turn. OpenCode stops at a denial, without a look at those that wait.
+func (s *session) repeatSteers(missed []steer) {
+	s.unread = missed
+	for _, again := range missed {
+		s.steers = append(s.steers, again.blocks...)
+	}
 }
 
 func (s *session) tokensOf(result promptResult) protocol.Tokens {

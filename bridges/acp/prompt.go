@@ -82,6 +82,11 @@ func (s *session) Compact(context.Context) error {
 	return s.send([]any{textBlock("/compact")})
 }
 
+type steer struct {
+	text   string
+	blocks []any
+}
+
 // Steer has no method in ACP. For most agents it cancels the prompt, and follows it in the same turn.
 func (s *session) Steer(_ context.Context, p agent.Prompt) error {
 	blocks, err := s.blocks(p)
@@ -93,7 +98,7 @@ func (s *session) Steer(_ context.Context, p agent.Prompt) error {
 		s.mu.Unlock()
 		return kit.NoActiveTurn()
 	}
-	s.unread = append(s.unread, p.Text)
+	s.unread = append(s.unread, steer{p.Text, blocks})
 	if s.known.joinsPrompts {
 		s.prompts++
 		s.mu.Unlock()
@@ -112,6 +117,7 @@ func (s *session) Steer(_ context.Context, p agent.Prompt) error {
 func (s *session) Interrupt(context.Context) error {
 	s.mu.Lock()
 	s.steers = nil
+	s.interrupted = true
 	s.mu.Unlock()
 	return s.cancel()
 }
@@ -121,6 +127,7 @@ func (s *session) cancel() error {
 }
 
 func (s *session) beginPrompt() {
+	s.interrupted = false
 	s.prompts++
 	s.asks, s.withdraw = context.WithCancel(s.Context())
 }

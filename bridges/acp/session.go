@@ -45,14 +45,16 @@ type session struct {
 	mu sync.Mutex
 	// preamble goes before the first prompt that the agent keeps, since ACP has no system prompt.
 	preamble string
-	// unread has the text of each steer that the agent has yet to take up.
-	unread     []string
-	settings   settings
-	commands   []protocol.SlashCommand
-	prompts    int
-	steers     []any
-	lastPrompt string
-	compacting bool
+	// unread has each steer that the agent has yet to take up.
+	unread []steer
+	// interrupted says that the prompt was cancelled for good, and not for a steer.
+	interrupted bool
+	settings    settings
+	commands    []protocol.SlashCommand
+	prompts     int
+	steers      []any
+	lastPrompt  string
+	compacting  bool
 	// asks ends when the running prompt is cancelled.
 	asks     context.Context
 	withdraw context.CancelFunc
