@@ -214,7 +214,7 @@ func (e examiner) provider(name string) (finding, error) {
 		f.factf("degraded: %s", p.Degraded)
 	}
 	if health := p.Health; health != nil {
-		f.factf("the agent %s is %s", health.Version, because(health.Status, health.Message))
+		f.factf("%s is %s", strings.TrimSpace("the agent "+health.Version), because(health.Status, health.Message))
 	}
 	if candidate := provider.Status.Candidate; candidate != nil {
 		f.factf("the rollout of %s is %s", candidate.Artifact.Digest, because(string(candidate.State), candidate.LastFailure))

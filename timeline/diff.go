@@ -123,7 +123,7 @@ func workspaceChanges(w event.Workspace) (changes []event.Change) {
 }
 
 func workspaceRow(w event.Workspace) Row {
-	row := Row{Kind: KindWorkspace, Label: "Workspace", Title: count(w.FilesChanged, "file") + " changed", Changes: workspaceChanges(w)}
+	row := Row{Kind: KindWorkspace, Label: "Workspace", Title: count(w.FilesChanged, "file") + " changed in all", Changes: workspaceChanges(w)}
 	added, removed := 0, 0
 	for _, change := range w.Changes {
 		added = added + change.Added

@@ -94,6 +94,7 @@ var _ = Describe("Any ACP agent", func() {
 	},
 		Entry("a misspelt field", agent.Object{"arguments": []string{}}, protocol.CodeInvalidParams, "arguments"),
 		Entry("no command", agent.Object{"command": ""}, protocol.CodeInvalidParams, "acpLaunchSpec.command"),
+		Entry("a misspelt field", agent.Object{"comand": "x"}, protocol.CodeInvalidParams, `has no field "comand"`),
 		Entry("a missing program", agent.Object{"command": "no-such-agent"}, protocol.CodeMissingExecutable, "no-such-agent"),
 		Entry("an exit", agent.Object{"command": "sh", "args": []string{"-c", "echo no licence >&2; exit 3"}}, protocol.CodeBridgeError, "exit status 3)\nno licence"),
 	)

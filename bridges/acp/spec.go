@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -55,7 +56,11 @@ func (r reasoning) value(level string) string {
 
 func readSpec(options map[string]jsontext.Value) (spec launchSpec, err error) {
 	if raw, set := options["acpLaunchSpec"]; set {
-		if err := json.Unmarshal(raw, &spec, json.RejectUnknownMembers(true)); err != nil {
+		err := json.Unmarshal(raw, &spec, json.RejectUnknownMembers(true))
+		if misfit, _ := errors.AsType[*json.SemanticError](err); errors.Is(err, json.ErrUnknownName) {
+			return spec, protocol.Errorf(protocol.CodeInvalidParams, "the bridge option acpLaunchSpec has no field %q", misfit.JSONPointer.LastToken())
+		}
+		if err != nil {
 			return spec, protocol.Errorf(protocol.CodeInvalidParams, "the bridge option acpLaunchSpec is invalid: %v", err)
 		}
 	}

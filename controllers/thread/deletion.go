@@ -3,6 +3,7 @@ package thread
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -66,10 +67,13 @@ func (r *Reconciler) orphan(ctx context.Context, key types.NamespacedName) error
 	r.Pools.Withdraw(key)
 	r.Status.Forget(key)
 	record, err := r.Store.RecordByName(ctx, key.Namespace, key.Name)
-	if ignoreMissing(err) != nil {
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	}
+	if err != nil {
 		return fmt.Errorf("reading the record of a Thread that is gone: %w", err)
 	}
-	if err != nil || record.Deleted() {
+	if record.Deleted() {
 		return nil
 	}
 	log.FromContext(ctx).Info("The Thread is gone without its finalizer; keeping its conversation", "threadID", record.ID.String(), "claim", record.Claim)
