@@ -92,7 +92,8 @@ var _ = Describe("The snapshots of a thread on Gitea", func() {
 		Expect(status.LastMessage).To(Equal(first))
 		Expect(status.Fork.FilesAfter).To(Equal("t1"))
 
-		Expect(bobbin("prune", "--older-than", "1ms", "--dry-run")).To(ContainSubstring("thread/job would be deleted"))
+		// A Thread's age begins at the end of the second in which it settled.
+		Eventually(bobbin).WithArguments("prune", "--older-than", "1ms", "--dry-run").Should(ContainSubstring("thread/job would be deleted"))
 		bobbin("prune", "--older-than", "1ms")
 		gone("job")
 		Expect(sh(checkout("job", "--after", "t1"), describe)).To(Equal(first))
