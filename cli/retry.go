@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 
+	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -64,6 +65,9 @@ Thread's workspace.push.branch, for later turns too.`,
 		Args:              cobra.RangeArgs(1, 2),
 		ValidArgsFunction: a.firstName("Thread"),
 		RunE: a.run(func(cmd *cobra.Command, c *cluster.Cluster, args []string) error {
+			if len(args) == 2 && plumbing.NewBranchReferenceName(args[1]).Validate() != nil {
+				return exitf(ExitUsage, "%q is not a valid name for a branch", args[1])
+			}
 			err := editWorkspace(cmd, c, args[0], func(thread *v1alpha1.Thread) error {
 				workspace := &thread.Spec.Workspace
 				switch {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -141,6 +142,9 @@ func unread(f finding, err error) finding {
 	return f
 }
 
+// needsAnotherPrompt are the reasons for which a retry would fail in the same way.
+var needsAnotherPrompt = []string{"MergeConflict", "WorkElsewhere", "SecretInWork", "NotOffered", "InvalidInput"}
+
 func (e examiner) thread(thread *v1alpha1.Thread) finding {
 	status := thread.Status
 	f := finding{Kind: "Thread", Name: thread.Name, Readiness: cluster.ReadinessOf(thread.Generation, status.CommonStatus)}
@@ -166,7 +170,9 @@ func (e examiner) thread(thread *v1alpha1.Thread) finding {
 	if limit := status.RateLimit; limit != nil && limit.Status == "blocked" {
 		f.factf("the agent's account is rate limited")
 	}
-	if status.Phase == v1alpha1.PhaseFailed {
+	if status.Phase == v1alpha1.PhaseFailed && slices.Contains(needsAnotherPrompt, f.Readiness.Reason) {
+		suggest("send", thread.Name+" PROMPT")
+	} else if status.Phase == v1alpha1.PhaseFailed {
 		suggest("retry", thread.Name)
 	}
 	if work := status.Workspace; work != nil && work.UpToDate != nil && !*work.UpToDate {

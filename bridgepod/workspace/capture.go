@@ -120,11 +120,16 @@ func (i index) set(ctx context.Context, entries []string) error {
 // addAll stages every file. Git would stage a repository inside the workspace as a link to a commit that
 // nobody else has, or refuse it if it has no commit, so its files are staged in its place.
 func (i index) addAll(ctx context.Context, w *work) error {
+	if err := i.revealHidden(ctx); err != nil {
+		return err
+	}
+	worktrees := i.repository.innerWorktrees()
 	for range maxNesting {
 		addErr := i.run(ctx, "add", "--all", "--no-warn-embedded-repo")
 		nested, err := i.nestedRepositories(ctx, w.base, addErr != nil)
+		nested = slices.DeleteFunc(nested, func(path string) bool { return slices.Contains(worktrees, path) })
 		if err != nil || len(nested) == 0 {
-			return cmp.Or(addErr, err)
+			return cmp.Or(addErr, err, i.removeLinks(ctx, w, worktrees))
 		}
 		empty, err := i.output(ctx, "hash-object", "-w", os.DevNull)
 		if err != nil {
@@ -134,14 +139,54 @@ func (i index) addAll(ctx context.Context, w *work) error {
 		var entries []string
 		for _, path := range nested {
 			entries = append(entries, entry("100644 "+empty, path+"/.bobbin-stand-in"))
-			linked, _ := i.output(ctx, "ls-tree", "HEAD", "--", path) // There may be no HEAD.
-			w.polluted = w.polluted || strings.HasPrefix(linked, gitlinkMode)
+			w.polluted = w.polluted || i.committedAsLink(ctx, path)
 		}
 		if err := i.set(ctx, entries); err != nil {
 			return err
 		}
 	}
 	return errors.New("the workspace has repositories inside repositories, nested too deeply")
+}
+
+func (g git) committedAsLink(ctx context.Context, path string) bool {
+	listed, _ := g.output(ctx, "ls-tree", "HEAD", "--", path) // There may be no HEAD.
+	return strings.HasPrefix(listed, gitlinkMode)
+}
+
+// removeLinks unstages worktrees, which are other views of this repository and no part of its files.
+func (i index) removeLinks(ctx context.Context, w *work, paths []string) error {
+	for _, path := range paths {
+		w.polluted = w.polluted || i.committedAsLink(ctx, path)
+		if err := i.run(ctx, "update-index", "--force-remove", "--", path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// revealHidden clears the marks with which git passes over a file's changes. A file that a sparse checkout
+// has left out keeps its mark, or it would count as deleted.
+func (i index) revealHidden(ctx context.Context) error {
+	files, err := i.fields(ctx, "ls-files", "-z", "-v")
+	if err != nil {
+		return err
+	}
+	hidden := map[string][]string{}
+	for _, file := range files {
+		tag, path, _ := strings.Cut(file, " ")
+		if tag == "h" || tag == "s" {
+			hidden["--no-assume-unchanged"] = append(hidden["--no-assume-unchanged"], path)
+		}
+		if (tag == "S" || tag == "s") && i.repository.has(path) {
+			hidden["--no-skip-worktree"] = append(hidden["--no-skip-worktree"], path)
+		}
+	}
+	for flag, paths := range hidden {
+		if _, err := i.filter(ctx, strings.Join(paths, "\x00"), "update-index", flag, "-z", "--stdin"); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // nestedRepositories lists the new links that are no submodules, and if asked the untracked repositories.

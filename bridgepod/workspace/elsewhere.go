@@ -16,15 +16,24 @@ import (
 
 // elsewhere is work that the checked-out files do not have.
 type elsewhere struct {
-	// branches maps the names of branches and stashes to their commits.
+	// branches maps the names of branches, stashes and worktrees to their commits.
 	branches   map[string]string
 	submodules []string
 }
+
+const (
+	stashPrefix    = "stash-"
+	worktreePrefix = "worktree-"
+)
 
 func (r *repository) findElsewhere(ctx context.Context, w work) (found elsewhere, err error) {
 	found = elsewhere{branches: map[string]string{}, submodules: r.workInSubmodules(ctx)}
 	if w.head == "" {
 		return found, nil
+	}
+	found.branches, err = r.workInWorktrees(ctx, w)
+	if err != nil {
+		return found, err
 	}
 	r.nameAbandoned(ctx, w)
 	refs, err := r.output(ctx, "for-each-ref", "--no-merged=HEAD", "--format=%(objectname) %(refname)", "refs/heads", "refs/stash")
@@ -39,7 +48,7 @@ func (r *repository) findElsewhere(ctx context.Context, w work) (found elsewhere
 				return found, err
 			}
 			for i, stash := range strings.Fields(stashes) {
-				found.branches[fmt.Sprint("stash-", i)] = stash
+				found.branches[fmt.Sprint(stashPrefix, i)] = stash
 			}
 		} else if r.hasOwnWork(ctx, w, id) {
 			found.branches[strings.TrimPrefix(ref, "refs/heads/")] = id
@@ -79,7 +88,7 @@ func (e elsewhere) refusal() error {
 	var places []string
 	for _, name := range slices.Sorted(maps.Keys(e.branches)) {
 		kind := "branch "
-		if strings.HasPrefix(name, "stash-") {
+		if strings.HasPrefix(name, stashPrefix) || strings.HasPrefix(name, worktreePrefix) {
 			kind = ""
 		}
 		places = append(places, fmt.Sprintf("%s%s (%.8s)", kind, name, e.branches[name]))

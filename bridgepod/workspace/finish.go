@@ -37,6 +37,9 @@ func (v *Volume) finish(ctx context.Context, thread string, task stream.Finish, 
 func (r *repository) finish(ctx context.Context, task stream.Finish, result *stream.TaskResult) error {
 	r.report.Unpushed = true
 	r.learnOrigin(ctx, task.Git)
+	if err := r.recloneIfRemoved(ctx); err != nil {
+		return err
+	}
 	var tip string
 	var obstacle error
 	if task.Push != nil {

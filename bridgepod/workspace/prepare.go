@@ -1,10 +1,12 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"bobbin.dev/bobbin/bridgepod/link"
@@ -103,8 +105,8 @@ func (r *repository) create(ctx context.Context, task stream.Task) error {
 
 // begin puts the workspace on the thread's branch, and takes that in.
 func (r *repository) begin(ctx context.Context, request stream.Prepare, isNew bool) error {
-	if !r.has(".git") && request.Branch == "" {
-		return nil // The agent has removed the repository. It can still work, and Finish reports it.
+	if err := r.recloneIfRemoved(ctx); err != nil {
+		return err
 	}
 	if err := r.setAuthor(ctx, request.Author); err != nil {
 		return err
@@ -141,13 +143,9 @@ func (r *repository) clone(ctx context.Context, source stream.Git) error {
 			return err
 		}
 	}
-	address, _ := r.volume.spell(r.URL)
-	// Without --no-local, a path's objects would be shared by hard links.
-	if err := r.run(ctx, "clone", "--quiet", "--no-local", "--no-checkout", "--origin=origin", "--", address, "."); err != nil {
-		return r.volume.explainAccess(r.URL, err)
+	if err := r.cloneInto(ctx, r.dir); err != nil {
+		return err
 	}
-	// Images often have the program without its settings. One that lacks it gets the pointers as files.
-	_ = r.run(ctx, "lfs", "install", "--local", "--skip-repo")
 	r.BaseBranch = r.branchOf(ctx, ref)
 	if err := r.checkOut(ctx, ref); err != nil {
 		return err
@@ -159,6 +157,48 @@ func (r *repository) clone(ctx context.Context, source stream.Git) error {
 		return context.Cause(ctx)
 	}
 	return r.noteCheckout(ctx)
+}
+
+// cloneInto makes a repository with no files.
+func (r *repository) cloneInto(ctx context.Context, dir string) error {
+	address, _ := r.volume.spell(r.URL)
+	clone := r.volume.git(dir)
+	// Without --no-local, a path's objects would be shared by hard links.
+	if err := clone.run(ctx, "clone", "--quiet", "--no-local", "--no-checkout", "--origin=origin", "--", address, "."); err != nil {
+		return r.volume.explainAccess(r.URL, err)
+	}
+	// Images often have the program without its settings. One that lacks it gets the pointers as files.
+	_ = clone.run(ctx, "lfs", "install", "--local", "--skip-repo")
+	return nil
+}
+
+// recloneIfRemoved puts the history back under the files, if the agent has deleted .git.
+func (r *repository) recloneIfRemoved(ctx context.Context) error {
+	if r.has(".git") {
+		return nil
+	}
+	// A rename stays within one file system.
+	folder, err := os.MkdirTemp(r.dir, ".bobbin-clone-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(folder)
+	if err := r.cloneInto(ctx, folder); err != nil {
+		return fmt.Errorf("cloning again, since .git was deleted: %w", err)
+	}
+	if err := os.Rename(filepath.Join(folder, ".git"), r.gitDir()); err != nil {
+		return err
+	}
+	r.note("the workspace's .git was deleted, so it was cloned again; the files are as the agent left them")
+	r.Seen = r.commit(ctx, r.Seen)
+	r.Head = cmp.Or(r.Seen, r.commit(ctx, r.Cloned))
+	r.ReflogRead = 0
+	if r.Branch != "" {
+		if err := r.run(ctx, "symbolic-ref", "HEAD", "refs/heads/"+r.Branch); err != nil {
+			return err
+		}
+	}
+	return r.run(ctx, "reset", "--quiet", cmp.Or(r.Head, "HEAD"), "--")
 }
 
 func (r *repository) checkOut(ctx context.Context, ref string) error {

@@ -20,6 +20,10 @@ func (r *repository) propose(ctx context.Context, w work, away elsewhere, tip st
 	if err != nil || tip == "" && w.tree == base {
 		return err // Nothing has changed, so no branch is made.
 	}
+	if tip == "" && r.isMerged(ctx, w) {
+		r.note("%s has all of the work already, so branch %s is not made again", r.BaseBranch, r.Branch)
+		return nil
+	}
 	c := &committer{repository: r, push: push}
 	commit, err := c.commitFitWork(ctx, w, tip)
 	if err != nil {
@@ -47,6 +51,21 @@ func (r *repository) propose(ctx context.Context, w work, away elsewhere, tip st
 	}
 	r.report.Update = &stream.Update{Old: tip, New: r.Head}
 	return nil
+}
+
+// isMerged reports whether the work would add nothing to the base branch, as after a squash merge.
+func (r *repository) isMerged(ctx context.Context, w work) bool {
+	target := r.commit(ctx, remoteRef(r.BaseBranch))
+	if target == "" || target == w.base {
+		return false
+	}
+	commit, err := r.anonymous().with(newest).newCommit(ctx, w.tree, "Files", w.base)
+	if err != nil {
+		return false
+	}
+	merged, err := r.output(ctx, "merge-tree", "--write-tree", target, commit)
+	before, _ := r.treeOf(ctx, target) // Without a tree, nothing is equal to it.
+	return err == nil && merged == before
 }
 
 // commitFitWork gives a commit that may be pushed. It keeps the agent's own commits, unless one of them

@@ -19,11 +19,12 @@ type reducer struct {
 	room int64
 }
 
-// reducedBundle has no history: the files, and those of each other branch, lie directly on the merge base.
+// reducedBundle has no history but what was pushed: the files, and those of each other branch, lie directly on that.
 // It also gives the files of the workspace that hold a Secret's value.
 func (r *repository) reducedBundle(ctx context.Context, w work, others map[string]string) (b bundle, secret []string, err error) {
 	// The snapshot's own commit and trees need a little room too.
 	reduce := &reducer{repository: r, base: w.base, room: stream.MaxSnapshot - 1<<20}
+	reduce.keepPushed(ctx, w)
 	w.tree, secret, err = reduce.tree(ctx, w.tree, "")
 	if err != nil {
 		return b, secret, err
@@ -34,17 +35,29 @@ func (r *repository) reducedBundle(ctx context.Context, w work, others map[strin
 		if err != nil {
 			return b, secret, err
 		}
-		flattened[name], err = r.anonymous().newCommit(ctx, tree, "The files of "+name, w.base)
+		flattened[name], err = r.anonymous().newCommit(ctx, tree, "The files of "+name, reduce.base)
 		if err != nil {
 			return b, secret, err
 		}
 	}
-	w.head = w.base
+	w.head = reduce.base
 	b, err = r.bundleOf(ctx, w, flattened)
 	if err == nil && b.HoldsSecret() {
 		err = inspect.Refuse(stream.ObstacleSecret, "a Secret's value is in the name of a file or a branch")
 	}
 	return b, secret, err
+}
+
+// keepPushed builds on the commits that the branch has, if they are fit themselves and leave room.
+func (r *reducer) keepPushed(ctx context.Context, w work) {
+	if !r.isAncestor(ctx, w.base, r.Seen) || !r.isAncestor(ctx, r.Seen, w.head) || r.Seen == w.base {
+		return
+	}
+	pushed, err := r.pack(ctx, []string{r.Seen}, []string{w.base}, nil)
+	if err == nil && !pushed.HoldsSecret() && pushed.totalSize() < r.room/2 {
+		r.base = r.Seen
+		r.room -= pushed.totalSize()
+	}
 }
 
 // tree puts back the base's version of each unfit file. where is added to their names.

@@ -2,7 +2,10 @@ package workspace
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -80,7 +83,31 @@ func (r *repository) changedSubmodules(ctx context.Context) []string {
 	}
 	// It stops at a link that is no submodule, which capture deals with.
 	lines, _ := r.output(ctx, "submodule", "--quiet", "foreach", "--recursive", describeChanged)
-	return present(strings.Split(lines, "\n")...)
+	changed := present(strings.Split(lines, "\n")...)
+	for _, path := range slices.Sorted(slices.Values(r.submodulePaths(ctx))) {
+		if !filepath.IsLocal(path) || r.has(path+"/.git") {
+			continue
+		}
+		if sum := r.sumOfHiddenFiles(ctx, path); sum != "" {
+			changed = append(changed, sum+" "+path)
+		}
+	}
+	return changed
+}
+
+// sumOfHiddenFiles is a checksum of the files in a submodule that is not checked out, where git never looks.
+func (r *repository) sumOfHiddenFiles(ctx context.Context, path string) string {
+	var listing []byte
+	_ = filepath.Walk(filepath.Join(r.dir, path), func(name string, info fs.FileInfo, err error) error { // The folder may be gone.
+		if err == nil && !info.IsDir() {
+			listing = fmt.Appendln(listing, strings.TrimPrefix(name, r.dir), info.Size(), info.ModTime().Unix())
+		}
+		return err
+	})
+	if len(listing) == 0 || !r.committedAsLink(ctx, path) {
+		return ""
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(listing))
 }
 
 // workInSubmodules names those that the agent has changed. Their commits belong to other repositories, so

@@ -262,8 +262,9 @@ var _ = Describe("A volume", func() {
 	It("does not take a repository above the workspace for its own", func() {
 		do(clone(""))
 		sh(work, "rm -rf .git; git init -q ~/volume")
-		_, err := try(push("x"))
-		Expect(err).To(MatchError(ContainSubstring("not a git repository")))
+		sh(work, "echo new > new")
+		Expect(do(push("x"))).To(And(HaveField("Pushed", true), HaveField("FilesChanged", 1)))
+		Expect(sh(dir, "git -C volume rev-list --all")).To(BeEmpty())
 	})
 
 	It("copies modes, links and the base, and removes read-only directories", func() {

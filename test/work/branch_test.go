@@ -120,6 +120,49 @@ var _ = Describe("The thread's branch, on Gitea", func() {
 		Expect(pushedFiles()).To(ContainSubstring("app/more"))
 	})
 
+	It("names work in a worktree, saves it, and pushes no copy of the repository", func() {
+		job("", "git worktree add -q .trees/fix -b fix; echo inner > .trees/fix/inner; git worktree add -q --detach ~/outer; echo outer > ~/outer/outer")
+		Expect(lastTurn("job")).To(failed("WorkElsewhere", "worktree-fix", "worktree-outer"))
+		Expect(sh(checkout("job"), "git show bobbin-other/job/worktree-fix:inner bobbin-other/job/worktree-outer:outer")).To(Equal("inner\nouter"))
+		Expect(agent("mv .trees/fix/inner ~/outer/outer .; git add -A; git commit -qm Both")).To(completed())
+		Expect(pushedFiles()).To(Equal("README inner list outer"))
+		Expect(onBranch("git log --raw")).NotTo(ContainSubstring("160000"))
+	})
+
+	It("has the changes that git was told to pass over", func() {
+		job("", "git update-index --assume-unchanged README; git update-index --skip-worktree list; echo one > README; echo two > list")
+		ns.Ready("job")
+		Expect(onBranch("cat README list")).To(Equal("one\ntwo"))
+		Expect(agent("echo three > README; echo four > list")).To(completed())
+		Expect(onBranch("cat README list")).To(Equal("three\nfour"))
+	})
+
+	It("says that files are in a submodule that is not checked out", func() {
+		sh(clone, "git config -f .gitmodules submodule.sm.path sm; git config -f .gitmodules submodule.sm.url ../absent.git; git add .gitmodules; "+
+			"git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),sm; git commit -qm Link; git push -q")
+		job("", "echo one > one")
+		ns.Ready("job")
+		Expect(agent("mkdir -p sm; echo mine > sm/mine")).To(failed("WorkElsewhere", "submodule sm"))
+	})
+
+	It("goes on when the agent has deleted .git", func() {
+		job("", "echo one > one")
+		ns.Ready("job")
+		Expect(agent("rm -rf .git; echo two > two")).To(completed())
+		Expect(agent("echo three > three; git add three; git commit -qm Three")).To(completed())
+		Expect(pushedFiles()).To(Equal("README list one three two"))
+	})
+
+	It("is not made again once it was squashed and deleted, until there is new work", func() {
+		job("", "echo one > one")
+		ns.Ready("job")
+		onBranch("git checkout -q main; git merge -q --squash " + branch + "; git commit -qm Squashed; git push -q origin main :" + branch)
+		Expect(agent("true")).To(completed())
+		Expect(branches()).To(Equal("main"))
+		Expect(agent("echo two > two")).To(completed())
+		Expect(pushedFiles()).To(Equal("README list one two"))
+	})
+
 	It("is not made when nothing has changed", func() {
 		job("", "echo x > x; git add x; git commit -qm X; git revert --no-edit HEAD")
 		Expect(*ns.Ready("job").Workspace).To(And(HaveField("Branch", ""), HaveField("UpToDate", HaveValue(BeTrue()))))

@@ -60,6 +60,12 @@ var _ = Describe("What is pushed to Gitea", func() {
 		Expect(agent(`echo clean > config; git commit -qam "Remove $NPM_TOKEN"`)).To(completed())
 		Expect(history()).To(And(ContainSubstring("+clean"), Not(ContainSubstring(npmToken))))
 		Expect(ns.Status("job").Workspace.Snapshot).To(Equal(v1alpha1.SnapshotWhole))
+
+		By("leaving what was pushed in a partial snapshot")
+		Expect(agent(`echo "$NPM_TOKEN" > config; echo two > two`)).To(failed("SecretInWork", "config"))
+		dir = GinkgoT().TempDir()
+		refused("checkout", "job", dir)
+		Expect(sh(dir, "git rev-parse HEAD; cat config; git status --short")).To(Equal(onBranch("git rev-parse HEAD") + "\nclean\n?? two"))
 	})
 
 	It("may have an ordinary word or a setting that a Secret has, and checkout is exact where a patch is not", func() {
