@@ -21,6 +21,8 @@ const (
 	maxNamed  = 20
 )
 
+const dependencies = "a folder of dependencies"
+
 var errTooMany = errors.New("it has too many files, or folders that are nested too deeply")
 
 // File is one version of a file that a pack adds.
@@ -54,7 +56,7 @@ func Pack(from io.Reader, tips []string, secrets *Secrets, rules policy.Rules, l
 		return Report{}, fmt.Errorf("reading the pack: %w", err)
 	}
 	w := &walk{
-		pack: p, secrets: secrets, visited: map[entry]bool{}, placed: map[string]bool{},
+		pack: p, secrets: secrets, visited: map[entry]bool{}, placed: map[string]bool{}, held: map[entry]bool{},
 		earlier: &earlier{idLength: p.idLength, lookup: lookup, read: map[string]Object{}},
 	}
 	for _, root := range w.followCommits(tips) {
@@ -84,7 +86,9 @@ type walk struct {
 	// visited has the objects that were seen, each with its whole path, and placed their ids alone.
 	visited map[entry]bool
 	placed  map[string]bool
-	report  Report
+	// held has the entries of report.Held, which several trees may name.
+	held   map[entry]bool
+	report Report
 }
 
 // followCommits gives the trees of the pack's commits, and notes the commits that those build on.
@@ -129,18 +133,37 @@ func (w *walk) visit(at, id string, inHeldFolder bool) error {
 		return nil
 	}
 	if !inHeldFolder && IsDependencyFolder(path.Base(at)) {
-		inHeldFolder = w.holdIfNew(at, at+"/", "a folder of dependencies", id)
+		inHeldFolder = w.holdIfNew(at, at+"/", dependencies, id)
 	}
 	entries, err := parseTree(tree, w.idLength)
 	if err != nil {
 		return err
 	}
 	for _, child := range entries {
-		if err := w.visit(path.Join(at, child.name), child.id, inHeldFolder); err != nil {
+		childPath := path.Join(at, child.name)
+		if !inHeldFolder {
+			w.judgeCopy(childPath, child)
+		}
+		if err := w.visit(childPath, child.id, inHeldFolder); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// judgeCopy goes by the name of an entry whose content the repository has already. After a copy of
+// .env.example was pushed as .env, no later change to it would be held.
+func (w *walk) judgeCopy(at string, child treeEntry) {
+	_, isBlob := w.blobs[child.id]
+	_, isTree := w.trees[child.id]
+	isFolder := version{child.mode, child.id}.isFolder()
+	switch {
+	case isBlob, isTree:
+	case isFolder && IsDependencyFolder(child.name):
+		w.holdIfNew(at, at+"/", dependencies, child.id)
+	case !isFolder && concern(at, blob{}) != "":
+		w.holdIfNew(at, at, concern(at, blob{}), child.id)
+	}
 }
 
 // holdIfNew lets pass what the repository tracks already.
@@ -148,7 +171,10 @@ func (w *walk) holdIfNew(at, shown, why, id string) (held bool) {
 	if len(w.earlier.versions(at)) > 0 {
 		return false
 	}
-	w.report.Held = append(w.report.Held, stream.Held{Path: strings.ToValidUTF8(shown, "\ufffd"), Why: why, Object: id})
+	if !w.held[entry{at, id}] {
+		w.held[entry{at, id}] = true
+		w.report.Held = append(w.report.Held, stream.Held{Path: strings.ToValidUTF8(shown, "\ufffd"), Why: why, Object: id})
+	}
 	return true
 }
 

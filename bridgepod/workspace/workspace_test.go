@@ -220,6 +220,15 @@ var _ = Describe("A volume", func() {
 		Expect(dir + "/ran").NotTo(BeAnExistingFile())
 	})
 
+	It("holds a likely key whose content the repository has under another name", func() {
+		do(clone(""))
+		sh(work, "echo A= > .env.example; mkdir lib; echo x > lib/x")
+		do(push("fix"))
+		sh(work, "cp .env.example .env; cp -R lib node_modules; git add -A; git commit -qm Copy; echo y > y")
+		_, err := try(push("fix"))
+		Expect(err).To(MatchError(HaveSuffix("need approval: .env (a likely key), node_modules/ (a folder of dependencies)")))
+	})
+
 	It("gives a remote that needs no proxy the same checks, and reports the changes all the same", func() {
 		do(clone(""))
 		sh(work, "echo A=1 > .env")
