@@ -1,9 +1,12 @@
 package main
 
 import (
+	"errors"
 	"io"
+	"io/fs"
 	"net/http"
 	"net/url"
+	"os"
 	"slices"
 	"strconv"
 	"time"
@@ -53,7 +56,15 @@ type openCodeTokens struct {
 }
 
 type openCodeSession struct {
-	Tokens *openCodeTokens `json:"tokens"`
+	Tokens    *openCodeTokens `json:"tokens"`
+	Directory string          `json:"directory"`
+}
+
+// lostItsFolder reports whether the workspace has moved. A session fails without its folder, and a copy takes the new one.
+func (a *openCodeAPI) lostItsFolder(sessionID string) bool {
+	folder := agent.Decode[openCodeSession](a.get(sessionID, "")).Directory
+	_, err := os.Stat(folder)
+	return folder != "" && errors.Is(err, fs.ErrNotExist)
 }
 
 // used gives what a session and its sub-agents have used since it was last called. Over ACP, OpenCode

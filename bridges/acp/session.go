@@ -99,6 +99,12 @@ func open(ctx context.Context, t *agent.Thread, source agent.Source) (agent.Conv
 	if err := s.connect(ctx, args); err != nil {
 		return nil, err
 	}
+	if source.ID != "" && s.api != nil && s.api.lostItsFolder(source.ID) {
+		source.ID, err = s.known.copySession(ctx, s, source.ID)
+		if err != nil {
+			return nil, err
+		}
+	}
 	err = s.build(ctx, source)
 	if refusal, ok := errors.AsType[*agent.RPCError](err); ok && refusal.Code == codeAuthRequired {
 		return nil, protocol.Errorf(protocol.CodeBridgeError, "%v", err).WithHint(protocol.HintAuthRequired, false)
