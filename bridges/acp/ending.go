@@ -87,7 +87,7 @@ func (s *session) confirmSteers(read int) (missed []steer) {
 	return missed
 }
 
-// repeatSteers lets steers follow in the same turn. OpenCode stops at a denial, without a look at those that wait.
+// repeatSteers lets steers follow in the same turn. OpenCode misses one that arrives as it stops.
 func (s *session) repeatSteers(missed []steer) {
 	s.unread = missed
 	for _, again := range missed {

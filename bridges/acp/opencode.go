@@ -44,6 +44,8 @@ func prepareOpenCode(s *session, args []string) ([]string, error) {
 	// Formatters and language servers are programs that the repository chooses, and they run unasked.
 	config["formatter"] = false
 	config["lsp"] = false
+	// It would stop at a denial, and report half of the work as a turn that has ended well.
+	within(config, "experimental")["continue_loop_on_deny"] = true
 	config["share"] = cmp.Or(config["share"], any("disabled"))
 	for provider, variable := range map[string]string{"openai": "OPENAI_BASE_URL", "anthropic": "ANTHROPIC_BASE_URL"} {
 		if url := strings.TrimSuffix(s.Env[variable], "/"); url != "" {
