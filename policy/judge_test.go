@@ -83,7 +83,7 @@ var _ = DescribeTable("The rules allow", func(line string) {
 var _ = DescribeTable("The mode decides", func(line string) {
 	Expect(decisions(line)).To(HaveExactElements(policy.Ask, policy.Allow))
 }, each(
-	`go build`, `go testify`, `go -C x test`, `go test; make`, `go test | sh script`, `go test $(make)`, "go test `make`", `go test <(make)`,
+	`go build`, `rm -r build`, `go testify`, `go -C x test`, `go test; make`, `go test | sh script`, `go test $(make)`, "go test `make`", `go test <(make)`,
 	"cat <<EOF\n$(make)\nEOF", `./go test`, `/tmp/go test`, `./bash -c 'go test'`, `timeout 5 make`, `env go test`,
 	`GOFLAGS=-exec=x go test`, `PATH=. ; go test`, `export PATH=.; go test`, `for PATH in .; do go test; done`, `go() { make; }; go test`,
 	`go test ${X:=1}`, `go test $((X))`, `go test {fd}>out`, `go test $'\x41'`, `echo curl`+"\n"+`make`,
@@ -112,7 +112,7 @@ var _ = DescribeTable("Every mode asks about", func(line string) {
 	Expect(decisions(line)).To(HaveEach(policy.Ask))
 	Expect(judge(command("full", line))).To(And(HaveField("Why", Not(BeEmpty())), HaveField("Grants", BeEmpty())))
 }, each(
-	`rm -rf build`, `rm build -rf`, `echo x > .github/ci.yml`, `echo x > ci/ci.yml`, `echo x > $FILE`,
+	`rm -rf build`, `rm build -rf`, `rm -fr build`, `rm -f build -vr`, `echo x > .github/ci.yml`, `echo x > ci/ci.yml`, `echo x > $FILE`,
 	`$CMD x`, `$(echo curl) x`, `cur? x`, `{curl,x}`, `git $ACTION`, `echo push | xargs git`, `env $CMD`, `env -S 'curl x'`, `eval "$X"`, `bash -c "$X"`,
 	`echo curl | sh`, `bash <<< curl`, `sh /dev/stdin`, `alias x=curl`, `echo ${X@P}`, `go test 'unclosed`, "go test\rcurl", `sh -c 'go test &> f curl'`,
 	"cat <<E\n$(echo '\nE\ncurl\n')\nE", "echo $(cat <<'E'\nE)\ncurl\nE\n)",
@@ -156,6 +156,7 @@ var _ = DescribeTable("A change to", func(file string, inAcceptEdits, inFull pol
 	Entry(nil, "/tmp/scratch/note", policy.Allow, policy.Allow),
 	Entry(nil, workspace+"/.github/ci.yml", policy.Ask, policy.Ask),
 	Entry(nil, "ci/ci.yml", policy.Ask, policy.Ask),
+	Entry(nil, "lib/LICENSE", policy.Deny, policy.Deny),
 	Entry(nil, "src/../LICENSE", policy.Deny, policy.Deny),
 )
 
@@ -163,6 +164,7 @@ var _ = DescribeTable("The tool", func(tool, mode string, want policy.Decision) 
 	Expect(judge(request(mode, protocol.Subject{Kind: protocol.SubjectToolUse, Tool: tool})).Decision).To(Equal(want))
 },
 	Entry(nil, "docs_search", "accept-edits", policy.Allow),
+	Entry(nil, "GitHub_List", "full", policy.Ask),
 	Entry(nil, "github_list", "full", policy.Ask),
 	Entry(nil, "github_delete_repo", "full", policy.Deny),
 	Entry(nil, "other", "accept-edits", policy.Ask),
@@ -201,6 +203,8 @@ var _ = DescribeTable("A rule is refused", func(rule policy.Rule, cause string) 
 	Entry(nil, policy.Rule{Path: "../x"}, `".."`),
 	Entry(nil, policy.Rule{Command: []string{"git push"}}, "each word"),
 	Entry(nil, policy.Rule{Command: []string{"git", "*"}}, "prefix"),
+	Entry(nil, policy.Rule{Command: []string{"terraform*"}}, "prefix"),
+	Entry(nil, policy.Rule{Tool: "Bash"}, "command and path"),
 )
 
 // BenchmarkJudge is both passes over a line of the kind that agents send.

@@ -3,6 +3,7 @@ package policy
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -64,6 +65,9 @@ func (r Rule) Subject() string {
 // Rules are a Provider's. Their order does not matter, since the strictest match wins.
 type Rules []Rule
 
+// builtInTools are names that agents' own settings use, and that no request has.
+var builtInTools = []string{"bash", "shell", "edit", "write"}
+
 // Validate names the first rule that could never match as its author meant.
 func (rules Rules) Validate() error {
 	for i, rule := range rules {
@@ -75,8 +79,10 @@ func (rules Rules) Validate() error {
 			fault = `its path has ".."; give a path in the workspace, or an absolute one`
 		case len(rule.Command) > 0 && strings.ContainsAny(rule.Command[0], " \t"):
 			fault = "give each word of its command by itself, as in [git, push]"
-		case slices.Contains(rule.Command, "*"):
-			fault = `its command is a prefix of whole words, so it needs no "*"`
+		case slices.Contains(rule.Command, "*") || len(rule.Command) > 0 && strings.Contains(rule.Command[0], "*"):
+			fault = `its command is a prefix of whole words, and takes no "*"`
+		case slices.Contains(builtInTools, strings.ToLower(rule.Tool)):
+			fault = "an agent's shell and its edits are judged by rules with command and path, and not as tools"
 		default:
 			continue
 		}
@@ -120,15 +126,21 @@ func (rules Rules) ForPath(file string) *Rule {
 
 // ForTool gives the strictest rule for a tool, or nil.
 func (rules Rules) ForTool(name string) *Rule {
-	return rules.strictest(func(r Rule) bool { return r.Tool != "" && doublestar.MatchUnvalidated(r.Tool, name) })
+	return rules.strictest(func(r Rule) bool {
+		// Agents' own settings spell the same tool as WebFetch, webfetch or webFetch.
+		return r.Tool != "" && doublestar.MatchUnvalidated(strings.ToLower(r.Tool), strings.ToLower(name))
+	})
 }
 
-// matchesPath takes a pattern for a folder to mean all that is in it.
+// matchesPath takes a pattern for a folder to mean all that is in it. A bare name that restricts does so in any folder.
 func (r Rule) matchesPath(file string) bool {
 	if r.Path == "" || path.IsAbs(r.Path) != path.IsAbs(file) {
 		return false
 	}
 	pattern := path.Clean(r.Path)
+	if r.Decision != Allow && !strings.Contains(strings.TrimSuffix(r.Path, "/"), "/") {
+		pattern = path.Join("**", pattern)
+	}
 	return doublestar.MatchUnvalidated(pattern, file) || doublestar.MatchUnvalidated(path.Join(pattern, "**"), file)
 }
 
@@ -155,7 +167,22 @@ func (r Rule) restricts(c shell.Command) match {
 	if r.Decision == Allow || len(r.Command) == 0 || path.Base(r.Command[0]) != c.Program() {
 		return no
 	}
-	return matchWords(r.Command[1:], c[1:])
+	return max(matchWords(r.Command[1:], c[1:]), matchLetters(r.Command[1:], c[1:]))
+}
+
+// shortOptions is too short for most long options that have one dash, such as -delete.
+var shortOptions = regexp.MustCompile(`^-[A-Za-z]{1,5}$`)
+
+// matchLetters takes short options in any order and grouping, so that a rule for rm -rf covers rm -f -vr.
+func matchLetters(wanted []string, words []shell.Word) match {
+	var given string
+	for _, word := range words {
+		if word.Known && shortOptions.MatchString(word.Text) {
+			given += word.Text
+		}
+	}
+	isGiven := func(option string) bool { return shortOptions.MatchString(option) && strings.Trim(option, given) == "" }
+	return matchWords(slices.DeleteFunc(slices.Clone(wanted), isGiven), words)
 }
 
 func matchWords(wanted []string, words []shell.Word) match {

@@ -9,11 +9,17 @@ import (
 // remark passes a person's reason for a denial on to the agent. The protocol's denial has no place for it, so it
 // goes as a steer, which every bridge takes, and which becomes the next turn if the denial has ended this one.
 func (t *Thread) remark(ask *Ask, response conversation.Response) {
+	text := t.claim.masker.String("The approver denied this: " + ask.Summary + "\nTheir reason: " + response.Reason)
+	if ask.Own {
+		// A denied push fails its turn, so the next one is told.
+		t.state.Work.Denial = text
+		return
+	}
 	// No entry of a spec has a colon in its name.
 	name := "denial:" + strconv.Itoa(t.queue.count()+1)
 	authors := t.authors()
 	turn := t.queue.enter(&conversation.Entry{Name: name, Action: conversation.Steer, By: response.By}, t.claim.now)
-	turn.Remark = t.claim.masker.String("The approver denied this: " + ask.Summary + "\nTheir reason: " + response.Reason)
+	turn.Remark = text
 	turn.Authors = authors
 	t.listRemarks()
 }

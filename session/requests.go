@@ -40,7 +40,7 @@ func (t *Thread) asked(request jsontext.Value, params protocol.InteractionParams
 		}
 	}
 	ask.Changes = changedPaths(ask.Payload, item)
-	ask.Summary = headline(t.claim.masker.String(summarise(ask.Payload, ask.Changes)))
+	ask.Summary = headline(t.claim.masker.String(summarise(ask.Payload, t.inWorkspace(ask.Changes))))
 	t.asks.open(ask, t.id, t.claim.state.Run)
 
 	s := t.state.Session
@@ -66,6 +66,17 @@ func changedPaths(payload protocol.InteractionPayload, item event.Item) (paths [
 	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 }
 
+// inWorkspace makes the workspace's own paths relative. Others stay absolute, so that an approver sees where they lead.
+func (t *Thread) inWorkspace(paths []string) (shown []string) {
+	for _, path := range paths {
+		if inside, found := strings.CutPrefix(path, t.state.Cwd+"/"); found && t.state.Cwd != "" {
+			path = inside
+		}
+		shown = append(shown, path)
+	}
+	return shown
+}
+
 func summarise(payload protocol.InteractionPayload, paths []string) string {
 	switch subject := payload.Subject; {
 	case len(payload.Questions) > 0:
@@ -75,7 +86,7 @@ func summarise(payload protocol.InteractionPayload, paths []string) string {
 	case subject.Kind == protocol.SubjectCommand:
 		return "run " + subject.Command
 	case subject.Kind == protocol.SubjectFileChange:
-		return "change " + cmp.Or(strings.Join(slices.Compact(slices.Clone(paths)), ", "), "files")
+		return "change " + cmp.Or(strings.Join(slices.Compact(paths), ", "), "files")
 	case subject.Kind == protocol.SubjectToolUse:
 		return "use " + subject.Tool
 	case subject.Kind == protocol.SubjectPlan:
@@ -128,7 +139,7 @@ func (t *Thread) Respond(id string, response conversation.Response) {
 	if decision == protocol.DecisionAllowForSession && len(ask.Grants) > 0 {
 		t.keepGrants(ask.Grants)
 	}
-	if decision == protocol.DecisionDeny && response.Reason != "" && !ask.Own {
+	if decision == protocol.DecisionDeny && response.Reason != "" {
 		t.remark(ask, response)
 	}
 	if turn := t.queue.named(ask.Turn); turn != nil && len(turn.Answers) < maxAnswers {

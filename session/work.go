@@ -29,6 +29,8 @@ type work struct {
 	// must be told with it.
 	SyncedFor string `json:"syncedFor,omitzero"`
 	Briefing  string `json:"briefing,omitzero"`
+	// Denial is what the agent's next turn is told about a push that a person has denied.
+	Denial string `json:"denial,omitzero"`
 	// SettingUp identifies the set-up whose output the timeline is showing.
 	SettingUp string `json:"settingUp,omitzero"`
 }
@@ -195,9 +197,10 @@ func (t *Thread) endSetup(succeeded bool) {
 func (t *Thread) beginWork(turn *conversation.Turn, prompt string) (preface []protocol.Input) {
 	t.state.Leaving = leaving{}
 	w := &t.state.Work
-	texts := append(t.unsentPrompts(turn, prompt), w.Briefing)
+	texts := append(t.unsentPrompts(turn, prompt), w.Denial, w.Briefing)
 	w.SyncedFor = ""
 	w.Briefing = ""
+	w.Denial = ""
 	if t.state.Git != nil {
 		w.Unsaved = true
 		w.Unpushed = true

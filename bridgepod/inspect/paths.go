@@ -37,7 +37,18 @@ func (w *walk) judgePaths(tip string, rules policy.Rules) error {
 	if len(before) == 0 {
 		before = []version{{}}
 	}
-	return (&comparison{walk: w, rules: rules}).compare("", now, before)
+	c := &comparison{walk: w, rules: rules}
+	if err := c.compare("", now, before); err != nil {
+		return err
+	}
+	// The history is pushed too, with the versions that a later commit has undone.
+	judged := append(before, now)
+	for _, id := range slices.Sorted(maps.Keys(w.commits)) {
+		if err := c.compare("", version{"40000", w.commits[id].tree}, judged); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (w *walk) rootOf(id string) (version, error) {

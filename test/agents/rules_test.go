@@ -15,7 +15,7 @@ import (
 	"bobbin.dev/bobbin/test/harness"
 )
 
-// A session of thirty commands. Each denied one has a turn of its own, since OpenCode ends its turn at a denial.
+// A session of thirty commands.
 var (
 	allowedCommands = []string{
 		"pwd", "ls -la", "ls app", "cat README", "head -5 README", "tail -n 1 README", "wc -l README", "sed -n 1,2p README", "grep -rn shop .",
@@ -44,10 +44,7 @@ var _ = Describe("Under rules that allow tests and reads, and deny curl and git 
 			Expect(s.run("job", script(allowedCommands...))).To(Equal("Done."))
 			s.run("job", script(append(slices.Clone(askedCommands), askedCommands[0])...),
 				v1alpha1.DecisionAllowForSession, v1alpha1.DecisionAllowOnce, v1alpha1.DecisionAllowOnce)
-			for _, command := range deniedCommands {
-				s.send("job", v1alpha1.ActionPrompt, script(command))
-				s.Settled("job")
-			}
+			Expect(s.run("job", script(deniedCommands...))).To(Equal("Done."))
 			s.send("job", v1alpha1.ActionPrompt, script("rm made"))
 			s.Answer("job", `decision: deny, reason: "Keep that file. [[say Kept.]]"`)
 			s.Settled("job")
