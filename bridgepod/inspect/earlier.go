@@ -84,6 +84,11 @@ func (e *earlier) held(path string, values []string, secrets *Secrets) bool {
 	return !slices.ContainsFunc(values, func(value string) bool { return !slices.Contains(before, value) })
 }
 
+// heldKey reports whether the file at a path had a likely key before, as a test's fixture may.
+func (e *earlier) heldKey(path string) bool {
+	return slices.ContainsFunc(e.versions(path), func(id string) bool { return holdsKey(e.object(id).Content) })
+}
+
 func (e *earlier) evidence() (evidence Evidence) {
 	for _, object := range e.read {
 		if object.Type != "" {

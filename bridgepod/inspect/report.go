@@ -127,7 +127,11 @@ func (w *walk) visit(at, id string, inHeldFolder bool) error {
 	if isBlob {
 		secret := len(content.secrets) > 0 && !w.earlier.held(at, content.secrets, w.secrets)
 		w.report.Files = append(w.report.Files, File{Path: at, Size: content.size, Secret: secret, LFS: content.lfs})
-		if why := concern(at, content); why != "" && !inHeldFolder {
+		switch why := concern(at, content); {
+		case why == "" || inHeldFolder:
+		case content.key && !w.earlier.heldKey(at):
+			w.hold(at, at, why, id)
+		default:
 			w.holdIfNew(at, at, why, id)
 		}
 		return nil
@@ -171,11 +175,15 @@ func (w *walk) holdIfNew(at, shown, why, id string) (held bool) {
 	if len(w.earlier.versions(at)) > 0 {
 		return false
 	}
+	w.hold(at, shown, why, id)
+	return true
+}
+
+func (w *walk) hold(at, shown, why, id string) {
 	if !w.held[entry{at, id}] {
 		w.held[entry{at, id}] = true
 		w.report.Held = append(w.report.Held, stream.Held{Path: strings.ToValidUTF8(shown, "\ufffd"), Why: why, Object: id})
 	}
-	return true
 }
 
 // SecretPaths names the files that hold a Secret's value.

@@ -89,6 +89,15 @@ var _ = Describe("What is pushed to Gitea", func() {
 
 	const litter = "echo A=1 > .env; mkdir -p node_modules/x; echo x > node_modules/x/y; head -c 30000000 /dev/zero > tool; echo one > one"
 
+	It("has a token in a tracked file only with approval", func() {
+		provider("")
+		job("", "echo TOKEN=ghp_$(printf %036d 7) >> README")
+		Expect(ns.Asked("job").Spec.Request.Reason).To(ContainSubstring(`"README": a likely key`))
+		ns.Answer("job", "decision: allow_once")
+		Expect(lastTurn("job")).To(completed())
+		Expect(agent("echo more >> README")).To(completed())
+	})
+
 	It("has likely keys, dependencies and large files only once an approver has seen their names", func() {
 		provider("")
 		job("", litter)
