@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -29,13 +30,10 @@ func SumUsage(threads []api.Thread, since time.Time) []Usage {
 			group := Usage{Namespace: thread.Namespace, Provider: thread.Provider, Model: turn.Model, Usage: api.Usage{Currency: turn.Usage.Currency}}
 			sum := cmp.Or(sums[group], new(group))
 			sums[group] = sum
-			sum.Turns++
-			sum.InputTokens += turn.Usage.InputTokens
-			sum.CachedInputTokens += turn.Usage.CachedInputTokens
-			sum.OutputTokens += turn.Usage.OutputTokens
-			sum.Cost += turn.Usage.Cost
+			sum.add(1, turn.Usage)
 		}
 	}
+	joinUnpriced(sums)
 	usage := []Usage{}
 	for _, sum := range sums {
 		usage = append(usage, *sum)
@@ -44,4 +42,24 @@ func SumUsage(threads []api.Thread, since time.Time) []Usage {
 		return slices.Compare([]string{a.Namespace, a.Provider, a.Model, a.Currency}, []string{b.Namespace, b.Provider, b.Model, b.Currency})
 	})
 	return usage
+}
+
+func (u *Usage) add(turns int, more api.Usage) {
+	u.Turns += turns
+	u.InputTokens += more.InputTokens
+	u.CachedInputTokens += more.CachedInputTokens
+	u.OutputTokens += more.OutputTokens
+	u.Cost += more.Cost
+}
+
+// joinUnpriced counts the turns that reported no cost in a row of their model that has one.
+func joinUnpriced(sums map[Usage]*Usage) {
+	for _, group := range slices.SortedFunc(maps.Keys(sums), func(a, b Usage) int { return cmp.Compare(a.Currency, b.Currency) }) {
+		unpriced := group
+		unpriced.Currency = ""
+		if group != unpriced && sums[unpriced] != nil {
+			sums[group].add(sums[unpriced].Turns, sums[unpriced].Usage)
+			delete(sums, unpriced)
+		}
+	}
 }
