@@ -107,7 +107,7 @@ var _ = Describe("A thread on a real pod", func() {
 
 	It("fails no turn of a backlog with follow-ups, through an edit of the Provider while pods start", func() {
 		// The guest has no room for the ten pods that the default allows.
-		t.puppet("pool: {maxPods: 2}")
+		t.Provider("puppet", "image: "+bobbin.shellImage+"\npool: {maxPods: 2}")
 		var edit sync.Once
 		threads := t.Drain(harness.Backlog{Provider: "puppet", Threads: 5, FollowUps: 1, Prompt: func(turn string) string {
 			if strings.HasSuffix(turn, "-1") {

@@ -31,14 +31,14 @@ var _ = Describe("Rules on paths, for files that a command has written,", func()
 		add(v1alpha1.ActionPrompt, "sh git checkout -q origin/main -- .github")
 		ns.Answer("job", "decision: deny, reason: No changes to CI.")
 		Expect(lastTurn("job")).To(failed("PushDenied", ".github/ci.yml"))
-		Expect(agent("git checkout -q origin/" + branch + " -- .github")).To(completed())
+		Expect(agent("git reset -q --hard")).To(completed())
 		Expect(ns.Prompts("job")).To(ContainElement(ContainSubstring("No changes to CI.")))
 	})
 
 	It("leave out the commits whose change was undone", func() {
 		job("", "echo hidden > LICENSE; echo hidden > .github/ci.yml; git commit -qam One; git revert --no-edit HEAD; echo one > one")
 		ns.Ready("job")
-		Expect(onBranch("git log --patch")).To(And(ContainSubstring("+one"), Not(ContainSubstring("hidden"))))
+		Expect(onBranch("git log --patch --format=")).To(And(ContainSubstring("+one"), Not(ContainSubstring("hidden"))))
 	})
 
 	It("push no change that is denied, until it is undone", func() {
