@@ -77,6 +77,7 @@ var _ = Describe("PostgreSQL", Ordered, ContinueOnFailure, func() {
 		change := ThreadChange{ID: id, Events: makeEvents(id, 1, 3000), State: []byte("state"), Active: true, Turns: map[string][]byte{"a": {0}}, Fold: []byte("fold")}
 		Expect(f.Commit(ctx, f.lease, Batch{ClaimState: position, Threads: []ThreadChange{change}, Commands: []Command{{1, []byte("x")}}})).To(Succeed())
 		Expect(f.PutBlob(ctx, "file", strings.NewReader("content"))).To(Succeed())
+		Expect(f.PutSnapshot(ctx, id, "1", strings.NewReader("work"))).To(Succeed())
 		moved, restored := newDSN(), newDSN()
 		Expect(f.CopyTo(ctx, open(moved))).To(HaveEach(BeNumerically(">", 0)))
 		Expect(f.CopyTo(ctx, open(moved))).Error().To(MatchError(ContainSubstring("must be empty")))
@@ -90,6 +91,7 @@ var _ = Describe("PostgreSQL", Ordered, ContinueOnFailure, func() {
 		Expect(copied.ActiveRecords(ctx, f.claim)).To(Equal([]Record{f.record}))
 		Expect(copied.Claims(ctx)).To(Equal(Must(f.Claims(ctx))))
 		Expect(copied.Acquire(ctx, f.claim)).To(Equal(Must(f.Acquire(ctx, f.claim))))
+		Expect(copied.Snapshot(ctx, id, "1")).To(Equal(Must(f.Snapshot(ctx, id, "1"))))
 		Expect(copied.Blob(ctx, "file")).To(Equal(Must(f.Blob(ctx, "file"))))
 	})
 
