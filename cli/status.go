@@ -170,10 +170,10 @@ func (e examiner) thread(thread *v1alpha1.Thread) finding {
 	if limit := status.RateLimit; limit != nil && limit.Status == "blocked" {
 		f.factf("the agent's account is rate limited")
 	}
-	if f.Readiness.Reason == "BudgetExceeded" {
+	if f.Reason == "BudgetExceeded" {
 		f.factf("it goes on once spec.budget is higher, with a retry or another prompt")
 	}
-	if status.Phase == v1alpha1.PhaseFailed && slices.Contains(needsAnotherPrompt, f.Readiness.Reason) {
+	if status.Phase == v1alpha1.PhaseFailed && slices.Contains(needsAnotherPrompt, f.Reason) {
 		suggest("send", thread.Name+" PROMPT")
 	} else if status.Phase == v1alpha1.PhaseFailed {
 		suggest("retry", thread.Name)
