@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
+
+	"bobbin.dev/bobbin/hack/nonroot"
 )
 
 // User administers the server, and owns Token.
@@ -119,14 +121,7 @@ func (s *Server) command(args ...string) *exec.Cmd {
 	command := exec.Command(s.program, append([]string{"--config", filepath.Join(s.dir, "app.ini")}, args...)...)
 	command.Dir = s.dir
 	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.dir, "USER=gitea"}
-	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	// Gitea refuses to run as root. In a user namespace it has another id, and can still read the checkout.
-	if os.Geteuid() == 0 {
-		mapping := []syscall.SysProcIDMap{{ContainerID: 1000, HostID: 0, Size: 1}}
-		command.SysProcAttr.Cloneflags = syscall.CLONE_NEWUSER
-		command.SysProcAttr.UidMappings = mapping
-		command.SysProcAttr.GidMappings = mapping
-	}
+	command.SysProcAttr = nonroot.Attributes(syscall.SIGKILL)
 	return command
 }
 

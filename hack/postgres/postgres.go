@@ -15,6 +15,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"k8s.io/apimachinery/pkg/util/wait"
+
+	"bobbin.dev/bobbin/hack/nonroot"
 )
 
 // Server is a PostgreSQL server that keeps its data in a temporary folder.
@@ -56,14 +58,7 @@ const host = "127.0.0.54"
 
 func (s *Server) command(program string, args ...string) *exec.Cmd {
 	command := exec.Command(filepath.Join(s.Bin, program), args...)
-	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGQUIT}
-	// PostgreSQL refuses to run as root. In a user namespace it has another id, and can still read the checkout.
-	if os.Geteuid() == 0 {
-		mapping := []syscall.SysProcIDMap{{ContainerID: 1000, HostID: 0, Size: 1}}
-		command.SysProcAttr.Cloneflags = syscall.CLONE_NEWUSER
-		command.SysProcAttr.UidMappings = mapping
-		command.SysProcAttr.GidMappings = mapping
-	}
+	command.SysProcAttr = nonroot.Attributes(syscall.SIGQUIT)
 	return command
 }
 
