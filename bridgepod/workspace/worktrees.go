@@ -8,8 +8,11 @@ import (
 	"strings"
 )
 
-// worktrees gives the folders that git worktree add has made, and that still exist.
-func (r *repository) worktrees() (dirs []string) {
+// A worktree is a folder that git worktree add has made. Git has made its name unique, and fit for a branch.
+type worktree struct{ name, dir string }
+
+// worktrees gives those that still exist.
+func (r *repository) worktrees() (found []worktree) {
 	records, _ := os.ReadDir(filepath.Join(r.gitDir(), "worktrees")) // Most repositories have none.
 	for _, record := range records {
 		folder := filepath.Join(r.gitDir(), "worktrees", record.Name())
@@ -19,17 +22,17 @@ func (r *repository) worktrees() (dirs []string) {
 			link = filepath.Join(folder, link)
 		}
 		if info, err := os.Stat(link); err == nil && !info.IsDir() {
-			dirs = append(dirs, filepath.Dir(link))
+			found = append(found, worktree{record.Name(), filepath.Dir(link)})
 		}
 	}
-	return dirs
+	return found
 }
 
 // innerWorktrees gives the paths of those that lie inside the workspace.
 func (r *repository) innerWorktrees() (paths []string) {
 	root, _ := filepath.EvalSymlinks(r.dir) // Git records real paths.
-	for _, dir := range r.worktrees() {
-		if path, err := filepath.Rel(root, dir); err == nil && filepath.IsLocal(path) {
+	for _, other := range r.worktrees() {
+		if path, err := filepath.Rel(root, other.dir); err == nil && filepath.IsLocal(path) {
 			paths = append(paths, path)
 		}
 	}
@@ -39,20 +42,14 @@ func (r *repository) innerWorktrees() (paths []string) {
 // workInWorktrees gives a commit, by name, for each worktree with work that is on no branch.
 func (r *repository) workInWorktrees(ctx context.Context, w work) (map[string]string, error) {
 	found := map[string]string{}
-	for _, dir := range r.worktrees() {
-		commit, err := r.captureWorktree(ctx, dir)
+	for _, other := range r.worktrees() {
+		commit, err := r.captureWorktree(ctx, other.dir)
 		if err != nil {
-			return nil, fmt.Errorf("reading the worktree %s: %w", filepath.Base(dir), err)
+			return nil, fmt.Errorf("reading the worktree %s: %w", filepath.Base(other.dir), err)
 		}
-		if commit == "" || !r.hasOwnWork(ctx, w, commit) {
-			continue
+		if commit != "" && r.hasOwnWork(ctx, w, commit) {
+			found[worktreePrefix+other.name] = commit
 		}
-		// Git has made the record's name unique, and fit for a branch.
-		record, err := r.volume.git(dir).output(ctx, "rev-parse", "--git-dir")
-		if err != nil {
-			return nil, err
-		}
-		found[worktreePrefix+filepath.Base(record)] = commit
 	}
 	return found, nil
 }
