@@ -19,7 +19,7 @@ func (v version) isFolder() bool { return strings.TrimLeft(v.mode, "0") == "4000
 
 func (v version) isFile() bool { return v.id != "" && !v.isFolder() }
 
-// judgePaths applies the Provider's rules to every file that the tip adds, changes or deletes. A file counts
+// judgePaths applies the Provider's rules to every file that the pack adds, changes or deletes. A file counts
 // as changed if it differs from each commit that the pack builds on, so what others have done is left out.
 func (w *walk) judgePaths(tip string, rules policy.Rules) error {
 	now, err := w.rootOf(tip)

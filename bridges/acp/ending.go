@@ -47,12 +47,11 @@ func (s *session) promptEnded(raw jsontext.Value, err error) {
 		missed := s.confirmSteers(len(s.unread) - ending.unread)
 		if result.StopReason == "end_turn" {
 			s.EndMessageAs(ending.text)
-		}
-		if result.StopReason == "end_turn" && !ending.atLimit && !s.interrupted {
-			s.repeatSteers(missed)
-		}
-		if ending.atLimit && result.StopReason == "end_turn" {
-			result.StopReason = "max_tokens"
+			if ending.atLimit {
+				result.StopReason = "max_tokens"
+			} else if !s.interrupted {
+				s.repeatSteers(missed)
+			}
 		}
 	}
 	switch failure, stopped := stopFailures[result.StopReason]; {
